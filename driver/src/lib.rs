@@ -1,0 +1,1 @@
+//! A fast compiler back end for AMD GPUs, R600 and Arm Helium.

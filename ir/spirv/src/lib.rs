@@ -1,0 +1,1 @@
+//! Reads SPIR-V compute shaders into lanec's IR.

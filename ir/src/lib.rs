@@ -1,0 +1,1 @@
+//! The intermediate representation of lanec, for generic and machine code alike.

@@ -1,0 +1,1 @@
+//! The AMDGPU instruction set: opcode table, encoder, decoder and assembly text.

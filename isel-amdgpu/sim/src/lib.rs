@@ -1,0 +1,1 @@
+//! Runs AMDGPU code objects, and faults on missing waits and hazards.

@@ -1,0 +1,1 @@
+//! The Cortex-M55 and M85 back end of lanec.

@@ -1,0 +1,1 @@
+//! Runs R600 objects, and faults on any broken hardware rule.

@@ -1,0 +1,1 @@
+//! A register allocator on SSA that knows no target.

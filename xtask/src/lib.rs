@@ -1,0 +1,1 @@
+//! Chores for working on lanec.
