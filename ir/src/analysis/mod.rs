@@ -1,0 +1,7 @@
+//! What can be worked out about a function. Each analysis keeps its memory from one function to the next.
+
+mod dominators;
+mod loops;
+
+pub use dominators::Dominators;
+pub use loops::{Loop, Loops};
