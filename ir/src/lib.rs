@@ -23,8 +23,13 @@ mod call;
 mod cfg;
 mod entities;
 mod error;
+pub mod eval;
 mod function;
+#[cfg(feature = "arbitrary")]
+pub mod generate;
 mod inst;
+#[cfg(feature = "interpret")]
+pub mod interpret;
 mod isa;
 mod module;
 mod opcode;
@@ -34,8 +39,10 @@ mod register;
 mod table;
 #[doc(hidden)]
 pub mod testing;
+pub mod text;
 mod types;
 mod uses;
+mod verify;
 
 pub use access::{Access, AccessFlags, Base, Ordering, Scope};
 pub use block::{BlockData, Edge, Graph, LoopHints};
@@ -57,3 +64,4 @@ pub use register::{Bank, BankId, Class, ClassId, Reg, RegRange};
 pub use table::Table;
 pub use types::{Align, Space, Type, TypeKind};
 pub use uses::{Renames, UseCounts};
+pub use verify::verify;

@@ -1,0 +1,1 @@
+//! What each generic operation computes, for constant folding and the interpreter alike.

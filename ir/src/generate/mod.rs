@@ -1,0 +1,1 @@
+//! Random programs without undefined behaviour, for property tests and fuzzing.

@@ -1,0 +1,1 @@
+//! Runs generic IR, with work-items, barriers and memory.

@@ -1,0 +1,4 @@
+//! Tests of the IR through its public items.
+
+mod graph;
+mod text;
