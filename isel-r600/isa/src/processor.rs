@@ -61,6 +61,8 @@ impl fmt::Display for Processor {
 pub mod limits {
     /// Lanes in a wave.
     pub const LANES: usize = 64;
+    /// Work-groups in each dimension of a launch.
+    pub const MAX_GROUPS: u32 = 65535;
     /// Registers of four channels that an instruction can name.
     pub const GPRS: u8 = 128;
     /// Registers from this one on are clause temporaries, unless a program declares that many.

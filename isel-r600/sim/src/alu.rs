@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use lanec_r600_isa::limits::{FIRST_CLAUSE_TEMPORARY, GPRS, LANES, LINE_CONSTANTS};
 use lanec_r600_isa::{Alu, AluClause, AluFlags, AluOp, Channel, Group, Predicate, Processor, Select, Source};
 
-use crate::arithmetic::{compute, compute_across};
+use crate::arithmetic::{compute, compute_across, flush, read_float};
 use crate::error::{Fault, Located, Rule};
 use crate::memory::Resources;
 use crate::rules::{self, Slots, TRANS};
@@ -150,7 +150,7 @@ impl<'a, 'r> ClauseRun<'a, 'r> {
         if let Some(result) = compute(alu.op, sources) {
             return Ok(result);
         }
-        let floats = std::array::from_fn(|slot| [0, 1].map(|index| f32::from_bits(operands[slot][index][lane])));
+        let floats = std::array::from_fn(|slot| [0, 1].map(|index| read_float(operands[slot][index][lane])));
         let below = |half: u32, shift: u32| (u64::from(half) << shift & ((1 << lane) - 1)).count_ones();
         Ok(match alu.op {
             AluOp::Mova => sources[0],
@@ -173,7 +173,7 @@ impl<'a, 'r> ClauseRun<'a, 'r> {
                     parameter.origin[component] + i * parameter.along_i[component] + j * parameter.along_j[component];
                 if component == slot { value.to_bits() } else { GARBAGE }
             }
-            op => compute_across(op, floats).ok_or(Fault::Unsupported(op.name()))?[slot].to_bits(),
+            op => flush(compute_across(op, floats).ok_or(Fault::Unsupported(op.name()))?[slot]).to_bits(),
         })
     }
 

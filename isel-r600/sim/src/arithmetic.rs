@@ -1,7 +1,7 @@
 //! What each ALU operation computes in one lane.
 //!
-//! Denormals are kept, as with the `ALLOW_SINGLE_DENORM` mode bits set. Transcendentals are rounded to nearest, where
-//! hardware is within an ulp or so.
+//! Float operations flush denormal sources and results to zero; moves and selects pass all bits. Transcendentals are
+//! rounded to nearest, where hardware is within an ulp or so.
 
 use std::f64::consts::TAU;
 
@@ -11,12 +11,20 @@ use lanec_r600_isa::AluOp::{self, *};
 /// The result of an operation that depends only on its own sources; `None` for any other. A comparison that sets the
 /// predicate, or kills, gives 1 where it holds.
 pub(crate) fn compute(op: AluOp, sources: [u32; 3]) -> Option<u32> {
-    let floats = sources.map(f32::from_bits);
+    let floats = sources.map(read_float);
     integer(op, sources)
-        .or_else(|| float(op, floats).map(f32::to_bits))
+        .or_else(|| float(op, floats).map(|result| flush(result).to_bits()))
         .or_else(|| compare(op, sources))
         .or_else(|| choose(op, sources))
         .or_else(|| convert(op, sources[0]))
+}
+
+pub(crate) fn flush(number: f32) -> f32 {
+    if number.is_subnormal() { 0f32.copysign(number) } else { number }
+}
+
+pub(crate) fn read_float(bits: u32) -> f32 {
+    flush(f32::from_bits(bits))
 }
 
 fn integer(op: AluOp, [a, b, c]: [u32; 3]) -> Option<u32> {
@@ -82,8 +90,8 @@ fn float(op: AluOp, [a, b, c]: [f32; 3]) -> Option<f32> {
         Add => a + b,
         Mul => legacy_product(a, b),
         MulIeee => a * b,
-        MulAdd => legacy_product(a, b) + c,
-        MulAddIeee => a * b + c,
+        MulAdd => flush(legacy_product(a, b)) + c,
+        MulAddIeee => flush(a * b) + c,
         Fma => libm::fmaf(a, b, c),
         Max => [b, a][usize::from(a >= b)],
         Min => [b, a][usize::from(a < b)],
@@ -109,7 +117,7 @@ fn float(op: AluOp, [a, b, c]: [f32; 3]) -> Option<f32> {
 }
 
 fn compare(op: AluOp, [a, b, _]: [u32; 3]) -> Option<u32> {
-    let (x, y) = (f32::from_bits(a), f32::from_bits(b));
+    let (x, y) = (read_float(a), read_float(b));
     let holds = match op {
         SetE | SetEDx10 | PredSetE => x == y,
         SetGt | SetGtDx10 | PredSetGt | KillGt => x > y,
@@ -133,9 +141,9 @@ fn compare(op: AluOp, [a, b, _]: [u32; 3]) -> Option<u32> {
 
 fn choose(op: AluOp, [condition, a, b]: [u32; 3]) -> Option<u32> {
     let holds = match op {
-        CndE => f32::from_bits(condition) == 0.0,
-        CndGt => f32::from_bits(condition) > 0.0,
-        CndGe => f32::from_bits(condition) >= 0.0,
+        CndE => read_float(condition) == 0.0,
+        CndGt => read_float(condition) > 0.0,
+        CndGe => read_float(condition) >= 0.0,
         CndEInt => condition == 0,
         CndGtInt => condition as i32 > 0,
         CndGeInt => condition as i32 >= 0,

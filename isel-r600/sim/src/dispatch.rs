@@ -1,7 +1,7 @@
 //! Launching a kernel: its arguments, and the waves of each work-group.
 
 use lanec_launch::{Argument, Launch, Memory, Outcome, Steps};
-use lanec_r600_isa::limits::{CONSTANT_BUFFER_BYTES, LANES, LDS_BYTES};
+use lanec_r600_isa::limits::{CONSTANT_BUFFER_BYTES, LANES, LDS_BYTES, MAX_GROUPS};
 use lanec_r600_isa::{Kernel, Object, Program, ShaderKind};
 
 use crate::error::Located;
@@ -17,12 +17,12 @@ pub(crate) struct Loaded<'a> {
 }
 
 impl<'a> Loaded<'a> {
-    pub(crate) fn new(object: &'a Object, name: &str, compute: bool) -> Result<Self, Error> {
+    pub(crate) fn new(simulator: &Simulator, object: &'a Object, name: &str, compute: bool) -> Result<Self, Error> {
         let matches = |kernel: &&Kernel| kernel.name == name && (kernel.config.kind == ShaderKind::Compute) == compute;
         let kernel = object.kernels.iter().find(matches).ok_or_else(|| Error::NoSuchKernel(name.to_owned()))?;
         let text = object.linked_text()?;
         let loaded = Self { kernel, program: kernel.decode(&text)?, text };
-        rules::check(&loaded.program, object.processor).map_err(|fault| loaded.error(fault))?;
+        rules::check(&loaded.program, object.processor, simulator.strict).map_err(|fault| loaded.error(fault))?;
         Ok(loaded)
     }
 
@@ -37,19 +37,23 @@ impl<'a> Loaded<'a> {
 
 impl Simulator {
     /// Checks the group, port and clause rules of every function in `object`, without running any.
-    pub fn check(object: &Object) -> Result<(), Error> {
-        let check =
-            |kernel: &Kernel| Loaded::new(object, &kernel.name, kernel.config.kind == ShaderKind::Compute).map(drop);
+    pub fn check(&self, object: &Object) -> Result<(), Error> {
+        let check = |kernel: &Kernel| {
+            Loaded::new(self, object, &kernel.name, kernel.config.kind == ShaderKind::Compute).map(drop)
+        };
         object.kernels.iter().try_for_each(check)
     }
 
     /// Runs a kernel. Work-groups run one after another, and their waves in turn from barrier to barrier.
     pub fn run(&self, object: &Object, launch: &Launch) -> Result<Outcome, Error> {
         launch.validate()?;
-        let loaded = Loaded::new(object, &launch.kernel, true)?;
+        let loaded = Loaded::new(self, object, &launch.kernel, true)?;
         let config = loaded.kernel.config;
         if config.lds_dwords > LDS_BYTES / 4 {
             return Err(Error::TooLarge("work-group memory"));
+        }
+        if launch.groups.iter().any(|&count| count > MAX_GROUPS) {
+            return Err(Error::TooLarge("work-groups"));
         }
         let mut global = Memory::new(Memory::GAP);
         let buffers = global.map_buffers(launch);

@@ -36,7 +36,7 @@ use lanec_launch::Steps;
 pub struct Simulator {
     /// How many instructions a run may take.
     pub steps: Steps,
-    /// Mesa and LLVM disagree on Cayman's stack size and on the extent of the push bugs. By default only what both
-    /// forbid is a fault; with this, what either forbids.
+    /// Mesa and LLVM disagree on Cayman's stack size, on the extent of the push bugs, on `FLT_TO_INT` in slot T and on
+    /// what may share a barrier's clause. By default only what both forbid is a fault; with this, what either forbids.
     pub strict: bool,
 }

@@ -249,8 +249,7 @@ impl Wave {
         if rat.id != resource::GLOBAL_RAT {
             return Err(Fault::Unsupported("this random-access target"));
         }
-        Rule::Wait.require(rat.acknowledged || !rat.returns, "a returning atomic asks for no acknowledgement")?;
-        self.private.returning |= rat.returns;
+        self.private.returning |= rat.returns && rat.acknowledged;
         let is_store = matches!(rat.op, RatOp::StoreRaw | RatOp::StoreDword) && !rat.returns;
         let compares_z = rat.op == RatOp::CompareExchange && self.processor == Processor::Cayman;
         for lane in lanes(self.stack.active) {
@@ -263,7 +262,8 @@ impl Wave {
                 let old = little_endian(place);
                 let new = update(rat.op, old, self.registers.get(rat.data, channel, lane)?, other);
                 place.copy_from_slice(&new.to_le_bytes()[..place.len()]);
-                if rat.returns {
+                // LLVM uses the returning operations, unacknowledged, where it wants no result.
+                if rat.returns && rat.acknowledged {
                     let slot = self.registers.get(rat.data, Channel::Y, lane)?;
                     *self.return_slot(slot, lane)? = old;
                 }

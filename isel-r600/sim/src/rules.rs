@@ -19,12 +19,12 @@ const TRANS_CYCLES: [[usize; 3]; 4] = [[2, 1, 0], [1, 2, 2], [2, 1, 2], [2, 2, 1
 const SWIZZLE_210: u8 = 5;
 
 /// Checks every word of `program`, executed or not.
-pub(crate) fn check(program: &Program, processor: Processor) -> Result<(), Located> {
+pub(crate) fn check(program: &Program, processor: Processor, strict: bool) -> Result<(), Located> {
     let length = program.statements.len();
     for (address, statement) in program.statements.iter().enumerate() {
         check_control(statement, length, processor).map_err(|fault| (address, fault))?;
         if let Control::Alu(clause) = &statement.control {
-            let mut state = Clause { header: clause, processor, previous: [None; 5], seen: Seen::default() };
+            let mut state = Clause { header: clause, processor, strict, previous: [None; 5], seen: Seen::default() };
             for (index, group) in statement.groups.iter().enumerate() {
                 state.check(group, index + 1 == statement.groups.len()).map_err(|fault| (group.address, fault))?;
             }
@@ -76,8 +76,7 @@ pub(crate) fn slots(group: &Group, processor: Processor) -> Result<Slots<'_>, Fa
         Rule::Group.require(unit != Unit::Absent, "the processor lacks this operation")?;
         let slot = if unit == Unit::Trans || (alu.channel as usize) < next { TRANS } else { alu.channel as usize };
         Rule::Group.require(slot >= next, "two operations need slot T")?;
-        let fits = slot != TRANS || (processor.has_trans_slot() && matches!(unit, Unit::Any | Unit::Trans));
-        Rule::Group.require(fits, "an operation's slot is taken, and it cannot run in T")?;
+        Rule::Group.require(slot != TRANS || processor.has_trans_slot(), "an operation's slot is taken")?;
         slots[slot] = Some(alu);
         next = slot + 1;
     }
@@ -96,6 +95,7 @@ struct Seen {
 struct Clause<'a> {
     header: &'a AluClause,
     processor: Processor,
+    strict: bool,
     previous: Slots<'a>,
     seen: Seen,
 }
@@ -103,6 +103,12 @@ struct Clause<'a> {
 impl<'a> Clause<'a> {
     fn check(&mut self, group: &'a Group, is_last: bool) -> Result<(), Fault> {
         let slots = slots(group, self.processor)?;
+        let in_trans = |alu: &Alu| {
+            matches!(alu.op.unit(self.processor), Unit::Any | Unit::Trans)
+                || (alu.op == AluOp::FltToInt && !self.strict)
+        };
+        Rule::Group
+            .require(slots[TRANS].is_none_or(in_trans), "an operation's slot is taken, and it cannot run in T")?;
         self.check_companions(&slots)?;
         check_writes(group)?;
         check_register_ports(&slots)?;
@@ -201,7 +207,7 @@ impl<'a> Clause<'a> {
         )?;
         seen.barrier_conflict |=
             updates + count(&|alu| alu.op == AluOp::KillGt || alu.op.is(AluFlags::INTERPOLATES)) != 0;
-        let conflict = seen.barrier_conflict && count(&|alu| alu.op == AluOp::GroupBarrier) != 0;
+        let conflict = self.strict && seen.barrier_conflict && count(&|alu| alu.op == AluOp::GroupBarrier) != 0;
         Rule::Clause.require(!conflict, "a barrier shares a clause with a kill, an interpolation or a predicate update")
     }
 }

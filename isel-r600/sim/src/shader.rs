@@ -59,7 +59,7 @@ pub struct Output {
 impl Simulator {
     /// Runs the shader `name` once, and returns its exports in order. A killed pixel exports nothing.
     pub fn shade(&self, object: &Object, name: &str, invocation: &Invocation) -> Result<Vec<Output>, Error> {
-        let loaded = Loaded::new(object, name, false)?;
+        let loaded = Loaded::new(self, object, name, false)?;
         let bytes =
             |buffer: &Vec<[f32; 4]>| buffer.as_flattened().iter().flat_map(|value| value.to_le_bytes()).collect();
         let mut resources = Resources {
