@@ -1,0 +1,64 @@
+//! What a function's attributes say of the launches that run it.
+
+use super::Bits;
+use lanec_ir::{Function, Module, Opcode};
+
+/// The most work-items in a group on any target.
+const MAX_GROUP_SIZE: u32 = 1024;
+
+/// Bounds on a launch, for each dimension.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LaunchBounds {
+    /// The most work-items in a group.
+    pub group_size: [u32; 3],
+    /// Whether a group has exactly that many.
+    pub is_exact: bool,
+    /// The most groups.
+    pub group_count: [u32; 3],
+}
+
+impl Default for LaunchBounds {
+    fn default() -> Self {
+        Self { group_size: [MAX_GROUP_SIZE; 3], is_exact: false, group_count: [u32::MAX; 3] }
+    }
+}
+
+fn positive_numbers<const N: usize>(text: &str) -> Option<[u32; N]> {
+    let mut fields = text.split(',').map(|field| field.trim().parse().ok().filter(|&number| number > 0));
+    let mut numbers = [0; N];
+    for number in &mut numbers {
+        *number = fields.next()??;
+    }
+    Some(numbers)
+}
+
+impl LaunchBounds {
+    /// The bounds that `reqd_work_group_size`, `amdgpu-flat-work-group-size` and `amdgpu-max-num-workgroups` set.
+    pub fn of(func: &Function, module: &Module) -> Self {
+        let mut bounds = Self::default();
+        let Some(declaration) = module.symbols.get(func.symbol).and_then(|symbol| symbol.as_function()) else {
+            return bounds;
+        };
+        let attribute = |name| declaration.attributes.get(name);
+        if let Some(size) = attribute("reqd_work_group_size").and_then(positive_numbers) {
+            (bounds.group_size, bounds.is_exact) = (size, true);
+        } else if let Some([_, most]) = attribute("amdgpu-flat-work-group-size").and_then(positive_numbers) {
+            bounds.group_size = [most; 3];
+        }
+        if let Some(count) = attribute("amdgpu-max-num-workgroups").and_then(positive_numbers) {
+            bounds.group_count = count;
+        }
+        bounds
+    }
+
+    pub(super) fn bits(&self, opcode: Opcode, dimension: usize, width: u32) -> Option<Bits> {
+        let (size, count) = (u64::from(*self.group_size.get(dimension)?), u64::from(self.group_count[dimension]));
+        Some(match opcode {
+            Opcode::GROUP_SIZE if self.is_exact => Bits::constant(width, size),
+            Opcode::GROUP_SIZE => Bits::unknown(width).at_most(size),
+            Opcode::LOCAL_ID => Bits::unknown(width).at_most(size - 1),
+            Opcode::GROUP_ID => Bits::unknown(width).at_most(count - 1),
+            _ => Bits::unknown(width).at_most(count),
+        })
+    }
+}

@@ -1,0 +1,5 @@
+//! What can be worked out about generic code, for passes and for instruction selection.
+
+mod known_bits;
+
+pub use known_bits::{Bits, KnownBits, LaunchBounds};
