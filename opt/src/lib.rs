@@ -3,6 +3,8 @@
 pub mod analysis;
 pub mod combine;
 mod dead_code;
+pub mod gpu;
+pub mod legalise;
 
 pub use dead_code::DeadCode;
 
