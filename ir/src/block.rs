@@ -42,13 +42,15 @@ pub(crate) struct Edges {
 }
 
 bitflags::bitflags! {
-    /// What the input asks of the loop that a block heads.
+    /// What is asked or known of the loop that a block heads.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct LoopHints: u8 {
         /// Unroll it if at all possible.
         const UNROLL = 1;
         /// Do not unroll it.
         const NO_UNROLL = 1 << 1;
+        /// Lanes that enter it together may leave it in different turns.
+        const DIVERGENT_EXIT = 1 << 2;
     }
 }
 
@@ -61,7 +63,7 @@ pub struct BlockData {
     pub insts: Vec<Inst>,
     /// How often it runs for each run of the entry, as an estimate.
     pub frequency: f32,
-    /// What is asked of the loop that it heads.
+    /// What is asked or known of the loop that it heads.
     pub hints: LoopHints,
     pub(crate) edges: [Edges; 2],
 }

@@ -214,6 +214,55 @@ impl Function {
         middle
     }
 
+    /// Sends the edges from `preds` to `to` through one new block, in which phis merge what the phis of `to`
+    /// took along them. This makes a loop's preheader, or its one latch. The function has one graph.
+    pub fn funnel_edges(&mut self, preds: &[Block], to: Block) -> Block {
+        if let [only] = *preds {
+            return self.split_edge(only, to);
+        }
+        let middle = self.new_block();
+        self[middle].frequency = preds.iter().map(|&pred| self[pred].frequency).sum::<f32>().min(self[to].frequency);
+        let place = |&pred| self.pred_index(Graph::Linear, pred, to).expect("each is a predecessor");
+        let places: Vec<usize> = preds.iter().map(place).collect();
+        let (mut merged, mut phis) = (Vec::new(), Vec::new());
+        for phi in self[to].phis.clone() {
+            let sources: Vec<Operand> = places.iter().map(|&place| self.sources(phi)[place]).collect();
+            if sources.iter().all(|&source| source == sources[0]) {
+                merged.push((phi, sources[0]));
+            } else {
+                let result = self.new_value(self.result(phi).ty());
+                phis.push(self.new_inst(self[phi].head(), &[result], &sources, self.origin(phi)));
+                merged.push((phi, result));
+            }
+        }
+        for &pred in preds {
+            self.redirect(pred, to, middle);
+        }
+        self[middle].phis = phis;
+        let jump = self.new_inst(Opcode::JUMP, &[], &[Operand::block(to)], self.origin(self.terminator(preds[0])));
+        self[middle].insts.push(jump);
+        let place = self.add_edge(Graph::Linear, middle, to);
+        merged.into_iter().for_each(|(phi, source)| self.sources_mut(phi)[place] = source);
+        middle
+    }
+
+    /// Gives a function with no blocks the blocks and edges of `source`, without their code.
+    pub fn copy_graph_from(&mut self, source: &Self) {
+        self.has_logical_graph = source.has_logical_graph;
+        for data in source.blocks.values() {
+            let insts = Vec::with_capacity(data.insts.len() * 2);
+            self.blocks.push(BlockData { phis: Vec::new(), insts, edges: data.edges.clone(), ..*data });
+        }
+    }
+
+    /// Makes the edges so far the logical ones, and leaves the linear graph without any. The caller takes
+    /// out the phis of the linear graph first, and then adds its edges.
+    pub fn start_linear_graph(&mut self) {
+        debug_assert!(!self.has_logical_graph);
+        self.has_logical_graph = true;
+        self.blocks.values_mut().for_each(|data| data.edges.swap(0, 1));
+    }
+
     /// Splits each linear edge from a block with several successors to one with several predecessors.
     /// The new blocks go right after their predecessors, and the others keep their order.
     pub fn split_critical_edges(&mut self) {

@@ -133,6 +133,9 @@ pub(super) fn machine(func: &Function, inst: Inst) -> Check {
         Opcode::SPILL => results.is_empty() && sources.len() >= 2,
         Opcode::RELOAD => results.len() == 1 && !sources.is_empty(),
         Opcode::JUMP => results.is_empty() && matches!(sources, [target] if target.as_block().is_some()),
+        Opcode::BRANCH => {
+            matches!(sources, [_, then, otherwise] if then.as_block().and(otherwise.as_block()).is_some())
+        }
         Opcode::UNREACHABLE | Opcode::RETURN | Opcode::CALL | Opcode::ASM => true,
         _ => return Err("this opcode belongs to generic code"),
     };
