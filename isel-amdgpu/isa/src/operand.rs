@@ -118,6 +118,8 @@ impl Type {
         match (bits << unused) as i64 >> unused {
             small @ 0..=64 => Some(INLINE_ZERO + small as u8),
             small @ -16..0 => Some(INLINE_64 + small.unsigned_abs() as u8),
+            // An inline float is not the same at 16 bits on every processor, unless it is read as one.
+            _ if self == Self::B16 => None,
             _ => {
                 let bits = self.truncate(bits);
                 self.inline_floats().iter().position(|&float| float == bits).map(|index| INLINE_FLOATS + index as u8)

@@ -39,6 +39,14 @@ pub enum Format {
     Valu,
 }
 
+impl Format {
+    /// Whether its instructions go to a cache or to work-group memory.
+    #[inline]
+    pub const fn is_memory(self) -> bool {
+        matches!(self, Self::Smem | Self::Ds | Self::Flat | Self::Scratch | Self::Global | Self::Buffer)
+    }
+}
+
 /// The part of the processor that runs an opcode, which sets its timing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unit {
@@ -127,6 +135,8 @@ bitflags! {
         const NEG_IS_SIGNED = 1 << 11;
         /// Is written and decoded as the earlier opcode of the same number.
         const ALIAS = 1 << 12;
+        /// Its VOP3 form takes no `op_sel` on gfx9 or gfx12.
+        const LOW_HALVES = 1 << 13;
     }
 }
 
@@ -136,7 +146,7 @@ pub(crate) mod flags {
         ($($name:ident)*) => { $(pub const $name: super::Flags = super::Flags::$name;)* };
     }
     bare!(LOADS STORES SIDE_EFFECT READS_EXEC WRITES_EXEC CROSS_LANE PERMUTES SATURATES SHORT_ONLY NARROW_BUS);
-    bare!(TWO_OFFSETS NEG_IS_SIGNED ALIAS);
+    bare!(TWO_OFFSETS NEG_IS_SIGNED ALIAS LOW_HALVES);
     pub const NONE: super::Flags = super::Flags::empty();
 }
 

@@ -7,6 +7,8 @@ use crate::{Generation, Subtarget, WaveSize};
 pub enum Place {
     /// A register of either bank, or a constant.
     Any,
+    /// A register of either bank, or an inline constant.
+    AnyButLiteral,
     /// A vector register.
     Vgpr,
     /// A vector register or an inline constant.
@@ -17,6 +19,10 @@ pub enum Place {
     SgprOrInline,
     /// A scalar register or any constant.
     SgprOrConstant,
+    /// An inline constant.
+    Inline,
+    /// `null`.
+    Null,
     /// A constant that always takes the literal word, as in `v_fmaak_f32`.
     Literal,
     /// A 16-bit field of the instruction.
@@ -162,6 +168,8 @@ pub(crate) mod names {
         SgprOrInline { SI32 = B32 }
         SgprOrConstant { SK32 = B32, SK64 = B64, SKI64 = I64, SKF16 = F16, SKF32 = F32 }
         Literal { K32 = B32, KF16 = F16, KF32 = F32 }
+        AnyButLiteral { COUNT = B32 }
+        Inline { INLINE = B32 }
         Immediate { IMM = B16 }
         Label { LABEL = B16 }
         Tied { TIED = B32 }
@@ -171,6 +179,8 @@ pub(crate) mod names {
     }
     slots! { true:
         Vgpr { V32_OR_NONE = B32, V64_OR_NONE = B64 }
+        Null { NULL = B32 }
+        SgprOrInline { SI32_OR_NONE = B32 }
         Sgpr { S32_OR_NONE = B32, S64_OR_NONE = B64, MASK_OR_NONE = Mask }
     }
 }

@@ -262,7 +262,7 @@ opcodes! {
         SMovrelsB64 "s_movrels_b64" [43, 47, 65, 65] [S64] [S64, M0];
         SMovreldB32 "s_movreld_b32" [44, 48, 66, 66] [S32] [SK32, M0];
         SMovreldB64 "s_movreld_b64" [45, 49, 67, 67] [S64] [SK64, M0];
-        SBarrierSignal "s_barrier_signal" [__, __, __, 78] [] [SI32];
+        SBarrierSignal "s_barrier_signal" [__, __, __, 78] [] [INLINE];
     }
 
     Sopk, Scalar, SIDE_EFFECT {
@@ -311,10 +311,10 @@ opcodes! {
     }
 
     Sopk, Hint, SIDE_EFFECT {
-        SWaitcntVscnt "s_waitcnt_vscnt" [__, 23, 24, __] [] [S32_OR_NONE, IMM];
-        SWaitcntVmcnt "s_waitcnt_vmcnt" [__, 24, 25, __] [] [S32_OR_NONE, IMM];
-        SWaitcntExpcnt "s_waitcnt_expcnt" [__, 25, 26, __] [] [S32_OR_NONE, IMM];
-        SWaitcntLgkmcnt "s_waitcnt_lgkmcnt" [__, 26, 27, __] [] [S32_OR_NONE, IMM];
+        SWaitcntVscnt "s_waitcnt_vscnt" [__, 23, 24, __] [] [NULL, IMM];
+        SWaitcntVmcnt "s_waitcnt_vmcnt" [__, 24, 25, __] [] [NULL, IMM];
+        SWaitcntExpcnt "s_waitcnt_expcnt" [__, 25, 26, __] [] [NULL, IMM];
+        SWaitcntLgkmcnt "s_waitcnt_lgkmcnt" [__, 26, 27, __] [] [NULL, IMM];
     }
 
     // Scalar memory: base, offset register.
@@ -413,12 +413,12 @@ opcodes! {
         VBfeU32 "v_bfe_u32" [456, 328, 528, 528] [V32] [B32, B32, B32];
         VBfeI32 "v_bfe_i32" [457, 329, 529, 529] [V32] [B32, B32, B32];
         VBfiB32 "v_bfi_b32" [458, 330, 530, 530] [V32] [B32, B32, B32];
-        VAlignbitB32 "v_alignbit_b32" [462, 334, 534, 534] [V32] [B32, B32, B32];
-        VAlignbyteB32 "v_alignbyte_b32" [463, 335, 535, 535] [V32] [B32, B32, B32];
         VPermB32 "v_perm_b32" [493, 836, 580, 580] [V32] [B32, B32, B32];
         VLshlOrB32 "v_lshl_or_b32" [512, 879, 598, 598] [V32] [B32, B32, B32];
         VLshlAddU32 "v_lshl_add_u32" [509, 838, 582, 582] [V32] [B32, B32, B32];
         VMsadU8 "v_msad_u8" [484, 369, 569, 569] [V32] [B32, B32, B32];
+        VAlignbitB32 "v_alignbit_b32" [462, 334, 534, 534] [V32] [B32, B32, COUNT];
+        VAlignbyteB32 "v_alignbyte_b32" [463, 335, 535, 535] [V32] [B32, B32, COUNT];
         VLshlrevB64 "v_lshlrev_b64" [655, 767, 828, 287] [V64] [B32, B64] .with(NARROW_BUS);
         VLshrrevB64 "v_lshrrev_b64" [656, 768, 829, 829] [V64] [B32, B64] .with(NARROW_BUS);
         VAshrrevI64 "v_ashrrev_i64" [657, 769, 830, 830] [V64] [B32, I64] .with(NARROW_BUS);
@@ -438,7 +438,7 @@ opcodes! {
     Valu, Vector, NONE {
         VMovB16 "v_mov_b16" [__, __, 412, __] [V16] [B16];
         VNotB16 "v_not_b16" [__, __, 489, 489] [V16] [B16];
-        VCndmaskB16 "v_cndmask_b16" [__, __, 605, 605] [V16] [B16, B16, MASK];
+        VCndmaskB16 "v_cndmask_b16" [__, __, 605, 605] [V16] [B16, B16, MASK] .with(LOW_HALVES);
         VCvtI32I16 "v_cvt_i32_i16" [__, __, 490, 490] [V32] [B16];
         VCvtU32U16 "v_cvt_u32_u16" [__, __, 491, 491] [V32] [B16];
         VSatPkU8I16 "v_sat_pk_u8_i16" [399, 482, 482, 482] [V16] [B32];
@@ -447,21 +447,23 @@ opcodes! {
         VSubNcU16 "v_sub_nc_u16" [295, 772, 772, 772] [V16] [B16, B16] .with(SATURATES).gfx9("v_sub_u16");
         VSubNcI16 "v_sub_nc_i16" [671, 782, 782, 782] [V16] [B16, B16] .with(SATURATES).gfx9("v_sub_i16");
         VSubrevU16 "v_subrev_u16" [296, __, __, __] [V16] [B16, B16] .with(SATURATES).twin(VSubNcU16);
-        VMulLoU16 "v_mul_lo_u16" [297, 773, 773, 773] [V16] [B16, B16] .commutes();
-        VMinU16 "v_min_u16" [305, 779, 779, 779] [V16] [B16, B16] .commutes();
-        VMinI16 "v_min_i16" [306, 780, 780, 780] [V16] [B16, B16] .commutes();
-        VMaxU16 "v_max_u16" [303, 777, 777, 777] [V16] [B16, B16] .commutes();
-        VMaxI16 "v_max_i16" [304, 778, 778, 778] [V16] [B16, B16] .commutes();
-        VAndB16 "v_and_b16" [__, __, 866, 866] [V16] [B16, B16] .commutes();
-        VOrB16 "v_or_b16" [__, __, 867, 867] [V16] [B16, B16] .commutes();
-        VXorB16 "v_xor_b16" [__, __, 868, 868] [V16] [B16, B16] .commutes();
-        VLshlrevB16 "v_lshlrev_b16" [298, 788, 824, 824] [V16] [B16, B16];
-        VLshrrevB16 "v_lshrrev_b16" [299, 775, 825, 825] [V16] [B16, B16];
-        VAshrrevI16 "v_ashrrev_i16" [300, 776, 826, 826] [V16] [B16, B16];
+        VMulLoU16 "v_mul_lo_u16" [297, 773, 773, 773] [V16] [B16, B16] .commutes().with(LOW_HALVES);
+        VMinU16 "v_min_u16" [305, 779, 779, 779] [V16] [B16, B16] .commutes().with(LOW_HALVES);
+        VMinI16 "v_min_i16" [306, 780, 780, 780] [V16] [B16, B16] .commutes().with(LOW_HALVES);
+        VMaxU16 "v_max_u16" [303, 777, 777, 777] [V16] [B16, B16] .commutes().with(LOW_HALVES);
+        VMaxI16 "v_max_i16" [304, 778, 778, 778] [V16] [B16, B16] .commutes().with(LOW_HALVES);
+        VAndB16 "v_and_b16" [__, __, 866, 866] [V16] [B16, B16] .commutes().with(LOW_HALVES);
+        VOrB16 "v_or_b16" [__, __, 867, 867] [V16] [B16, B16] .commutes().with(LOW_HALVES);
+        VXorB16 "v_xor_b16" [__, __, 868, 868] [V16] [B16, B16] .commutes().with(LOW_HALVES);
+        VLshlrevB16 "v_lshlrev_b16" [298, 788, 824, 824] [V16] [B16, B16] .with(LOW_HALVES);
+        VLshrrevB16 "v_lshrrev_b16" [299, 775, 825, 825] [V16] [B16, B16] .with(LOW_HALVES);
+        VAshrrevI16 "v_ashrrev_i16" [300, 776, 826, 826] [V16] [B16, B16] .with(LOW_HALVES);
         VMadU16 "v_mad_u16" [516, 832, 577, 577] [V16] [B16, B16, B16] .commutes().with(SATURATES);
         VMadI16 "v_mad_i16" [517, 862, 595, 595] [V16] [B16, B16, B16] .commutes().with(SATURATES);
-        VMadLegacyU16 "v_mad_legacy_u16" [491, __, __, __] [V16] [B16, B16, B16] .commutes().with(SATURATES);
-        VMadLegacyI16 "v_mad_legacy_i16" [492, __, __, __] [V16] [B16, B16, B16] .commutes().with(SATURATES);
+        VMadLegacyU16 "v_mad_legacy_u16" [491, __, __, __] [V16] [B16, B16, B16]
+            .commutes().with(SATURATES).with(LOW_HALVES);
+        VMadLegacyI16 "v_mad_legacy_i16" [492, __, __, __] [V16] [B16, B16, B16]
+            .commutes().with(SATURATES).with(LOW_HALVES);
         VMin3I16 "v_min3_i16" [501, 850, 586, 586] [V16] [B16, B16, B16] .commutes();
         VMin3U16 "v_min3_u16" [502, 851, 587, 587] [V16] [B16, B16, B16] .commutes();
         VMax3I16 "v_max3_i16" [504, 853, 589, 589] [V16] [B16, B16, B16] .commutes();
@@ -553,9 +555,9 @@ opcodes! {
         VFrexpExpI16F16 "v_frexp_exp_i16_f16" [387, 474, 474, 474] [V16] [F16];
         VLdexpF16 "v_ldexp_f16" [307, 315, 315, 315] [VF16] [F16, B16];
         VDivFixupF16 "v_div_fixup_f16" [519, 863, 596, 596] [VF16] [F16, F16, F16];
-        VMadLegacyF16 "v_mad_legacy_f16" [490, __, __, __] [VF16] [F16, F16, F16] .commutes();
-        VFmaLegacyF16 "v_fma_legacy_f16" [494, __, __, __] [VF16] [F16, F16, F16] .commutes();
-        VDivFixupLegacyF16 "v_div_fixup_legacy_f16" [495, __, __, __] [VF16] [F16, F16, F16];
+        VMadLegacyF16 "v_mad_legacy_f16" [490, __, __, __] [VF16] [F16, F16, F16] .commutes().with(LOW_HALVES);
+        VFmaLegacyF16 "v_fma_legacy_f16" [494, __, __, __] [VF16] [F16, F16, F16] .commutes().with(LOW_HALVES);
+        VDivFixupLegacyF16 "v_div_fixup_legacy_f16" [495, __, __, __] [VF16] [F16, F16, F16] .with(LOW_HALVES);
         VPackB32F16 "v_pack_b32_f16" [672, 785, 785, 785] [V32] [F16, F16];
     }
 
@@ -1267,41 +1269,50 @@ opcodes! {
 
     // Buffers, for private memory before gfx11: data, vector offset, descriptor, scalar offset.
     Buffer, VectorMemory, LOADS {
-        BufferLoadB32 "buffer_load_b32" [20, 12, 20, 20] [V32] [V32_OR_NONE, S128, SI32] .old("buffer_load_dword");
-        BufferLoadB64 "buffer_load_b64" [21, 13, 21, 21] [V64] [V32_OR_NONE, S128, SI32] .old("buffer_load_dwordx2");
-        BufferLoadB96 "buffer_load_b96" [22, 15, 22, 22] [V96] [V32_OR_NONE, S128, SI32] .old("buffer_load_dwordx3");
-        BufferLoadB128 "buffer_load_b128" [23, 14, 23, 23] [V128] [V32_OR_NONE, S128, SI32] .old("buffer_load_dwordx4");
-        BufferLoadU8 "buffer_load_u8" [16, 8, 16, 16] [V32] [V32_OR_NONE, S128, SI32] .old("buffer_load_ubyte");
-        BufferLoadU16 "buffer_load_u16" [18, 10, 18, 18] [V32] [V32_OR_NONE, S128, SI32] .old("buffer_load_ushort");
-        BufferLoadI8 "buffer_load_i8" [17, 9, 17, 17] [V32] [V32_OR_NONE, S128, SI32] .old("buffer_load_sbyte");
-        BufferLoadI16 "buffer_load_i16" [19, 11, 19, 19] [V32] [V32_OR_NONE, S128, SI32] .old("buffer_load_sshort");
-        BufferLoadD16U8 "buffer_load_d16_u8" [32, 32, 30, 30] [V32] [V32_OR_NONE, S128, SI32, TIED]
+        BufferLoadB32 "buffer_load_b32" [20, 12, 20, 20] [V32] [V32_OR_NONE, S128, SI32_OR_NONE]
+            .old("buffer_load_dword");
+        BufferLoadB64 "buffer_load_b64" [21, 13, 21, 21] [V64] [V32_OR_NONE, S128, SI32_OR_NONE]
+            .old("buffer_load_dwordx2");
+        BufferLoadB96 "buffer_load_b96" [22, 15, 22, 22] [V96] [V32_OR_NONE, S128, SI32_OR_NONE]
+            .old("buffer_load_dwordx3");
+        BufferLoadB128 "buffer_load_b128" [23, 14, 23, 23] [V128] [V32_OR_NONE, S128, SI32_OR_NONE]
+            .old("buffer_load_dwordx4");
+        BufferLoadU8 "buffer_load_u8" [16, 8, 16, 16] [V32] [V32_OR_NONE, S128, SI32_OR_NONE] .old("buffer_load_ubyte");
+        BufferLoadU16 "buffer_load_u16" [18, 10, 18, 18] [V32] [V32_OR_NONE, S128, SI32_OR_NONE]
+            .old("buffer_load_ushort");
+        BufferLoadI8 "buffer_load_i8" [17, 9, 17, 17] [V32] [V32_OR_NONE, S128, SI32_OR_NONE] .old("buffer_load_sbyte");
+        BufferLoadI16 "buffer_load_i16" [19, 11, 19, 19] [V32] [V32_OR_NONE, S128, SI32_OR_NONE]
+            .old("buffer_load_sshort");
+        BufferLoadD16U8 "buffer_load_d16_u8" [32, 32, 30, 30] [V32] [V32_OR_NONE, S128, SI32_OR_NONE, TIED]
             .old("buffer_load_ubyte_d16");
-        BufferLoadD16I8 "buffer_load_d16_i8" [34, 34, 31, 31] [V32] [V32_OR_NONE, S128, SI32, TIED]
+        BufferLoadD16I8 "buffer_load_d16_i8" [34, 34, 31, 31] [V32] [V32_OR_NONE, S128, SI32_OR_NONE, TIED]
             .old("buffer_load_sbyte_d16");
-        BufferLoadD16B16 "buffer_load_d16_b16" [36, 36, 32, 32] [V32] [V32_OR_NONE, S128, SI32, TIED]
+        BufferLoadD16B16 "buffer_load_d16_b16" [36, 36, 32, 32] [V32] [V32_OR_NONE, S128, SI32_OR_NONE, TIED]
             .old("buffer_load_short_d16");
-        BufferLoadD16HiU8 "buffer_load_d16_hi_u8" [33, 33, 33, 33] [V32] [V32_OR_NONE, S128, SI32, TIED]
+        BufferLoadD16HiU8 "buffer_load_d16_hi_u8" [33, 33, 33, 33] [V32] [V32_OR_NONE, S128, SI32_OR_NONE, TIED]
             .old("buffer_load_ubyte_d16_hi");
-        BufferLoadD16HiI8 "buffer_load_d16_hi_i8" [35, 35, 34, 34] [V32] [V32_OR_NONE, S128, SI32, TIED]
+        BufferLoadD16HiI8 "buffer_load_d16_hi_i8" [35, 35, 34, 34] [V32] [V32_OR_NONE, S128, SI32_OR_NONE, TIED]
             .old("buffer_load_sbyte_d16_hi");
-        BufferLoadD16HiB16 "buffer_load_d16_hi_b16" [37, 37, 35, 35] [V32] [V32_OR_NONE, S128, SI32, TIED]
+        BufferLoadD16HiB16 "buffer_load_d16_hi_b16" [37, 37, 35, 35] [V32] [V32_OR_NONE, S128, SI32_OR_NONE, TIED]
             .old("buffer_load_short_d16_hi");
     }
 
     Buffer, VectorMemory, STORES {
-        BufferStoreB32 "buffer_store_b32" [28, 28, 26, 26] [] [V32, V32_OR_NONE, S128, SI32] .old("buffer_store_dword");
-        BufferStoreB64 "buffer_store_b64" [29, 29, 27, 27] [] [V64, V32_OR_NONE, S128, SI32]
+        BufferStoreB32 "buffer_store_b32" [28, 28, 26, 26] [] [V32, V32_OR_NONE, S128, SI32_OR_NONE]
+            .old("buffer_store_dword");
+        BufferStoreB64 "buffer_store_b64" [29, 29, 27, 27] [] [V64, V32_OR_NONE, S128, SI32_OR_NONE]
             .old("buffer_store_dwordx2");
-        BufferStoreB96 "buffer_store_b96" [30, 31, 28, 28] [] [V96, V32_OR_NONE, S128, SI32]
+        BufferStoreB96 "buffer_store_b96" [30, 31, 28, 28] [] [V96, V32_OR_NONE, S128, SI32_OR_NONE]
             .old("buffer_store_dwordx3");
-        BufferStoreB128 "buffer_store_b128" [31, 30, 29, 29] [] [V128, V32_OR_NONE, S128, SI32]
+        BufferStoreB128 "buffer_store_b128" [31, 30, 29, 29] [] [V128, V32_OR_NONE, S128, SI32_OR_NONE]
             .old("buffer_store_dwordx4");
-        BufferStoreB8 "buffer_store_b8" [24, 24, 24, 24] [] [V32, V32_OR_NONE, S128, SI32] .old("buffer_store_byte");
-        BufferStoreB16 "buffer_store_b16" [26, 26, 25, 25] [] [V32, V32_OR_NONE, S128, SI32] .old("buffer_store_short");
-        BufferStoreD16HiB8 "buffer_store_d16_hi_b8" [25, 25, 36, 36] [] [V32, V32_OR_NONE, S128, SI32]
+        BufferStoreB8 "buffer_store_b8" [24, 24, 24, 24] [] [V32, V32_OR_NONE, S128, SI32_OR_NONE]
+            .old("buffer_store_byte");
+        BufferStoreB16 "buffer_store_b16" [26, 26, 25, 25] [] [V32, V32_OR_NONE, S128, SI32_OR_NONE]
+            .old("buffer_store_short");
+        BufferStoreD16HiB8 "buffer_store_d16_hi_b8" [25, 25, 36, 36] [] [V32, V32_OR_NONE, S128, SI32_OR_NONE]
             .old("buffer_store_byte_d16_hi");
-        BufferStoreD16HiB16 "buffer_store_d16_hi_b16" [27, 27, 37, 37] [] [V32, V32_OR_NONE, S128, SI32]
+        BufferStoreD16HiB16 "buffer_store_d16_hi_b16" [27, 27, 37, 37] [] [V32, V32_OR_NONE, S128, SI32_OR_NONE]
             .old("buffer_store_short_d16_hi");
     }
 
@@ -1323,5 +1334,10 @@ opcodes! {
     // are really needed, which may be none.
     Pseudo, Hint, SIDE_EFFECT {
         SoftWait "soft_wait" [0, 0, 0, 0] [] [IMM];
+    }
+
+    // The address of a symbol, which becomes `s_getpc_b64` and additions.
+    Pseudo, Scalar, NONE {
+        LoadAddress "load_address" [0, 0, 0, 0] [S64, SCC] [K32];
     }
 }
