@@ -1,1 +1,3 @@
 //! The AMDGPU back end of lanec.
+
+pub mod emit;

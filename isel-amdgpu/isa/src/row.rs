@@ -186,7 +186,7 @@ bitflags! {
 }
 
 /// In place of an opcode number: the generation lacks the opcode.
-pub(crate) const __: u16 = u16::MAX;
+pub(crate) const ABSENT: u16 = u16::MAX;
 
 /// All that is known of one opcode. What passes ask most comes first, to share a cache line.
 #[repr(C)]
@@ -363,7 +363,7 @@ impl Op {
     #[inline]
     pub const fn number(self, generation: Generation) -> Option<u16> {
         match self.row().numbers[generation as usize] {
-            __ => None,
+            ABSENT => None,
             number => Some(number),
         }
     }

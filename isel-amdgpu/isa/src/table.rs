@@ -6,7 +6,7 @@
 //! number of its short form follows.
 
 use crate::row::flags::*;
-use crate::row::{__, Condition as If, Format, Row, Unit, opcodes};
+use crate::row::{ABSENT as __, Condition as If, Format, Row, Unit, opcodes};
 use crate::slot::names::*;
 
 opcodes! {

@@ -253,7 +253,13 @@ impl<'a> Text<'a> {
         let sources = self.flag_bits(Modifiers::HIGH, if permutes { 2 } else { op.sources().len() });
         let has_result = !permutes && op.results().first().is_some_and(|slot| slot.ty != Type::Mask);
         let op_sel = sources.chain(has_result.then_some(controls.high_result.into()));
-        if self.form == Form::Long && op_sel.clone().any(|bit| bit != 0) {
+        let mut operands = self.instruction.modifiers.iter().zip(self.instruction.sources);
+        let high_scalar = operands
+            .any(|(modifiers, source)| modifiers.contains(Modifiers::HIGH) && !matches!(source, Operand::Vector(_)));
+        if self.form == Form::Long
+            && (permutes || high_scalar || !self.names_halves())
+            && op_sel.clone().any(|bit| bit != 0)
+        {
             list(f, "op_sel", op_sel)?;
         }
         f.write_str(if controls.clamp { " clamp" } else { "" })?;
