@@ -2,4 +2,5 @@
 
 mod known_bits;
 
+pub(crate) use known_bits::low_mask;
 pub use known_bits::{Bits, KnownBits, LaunchBounds};

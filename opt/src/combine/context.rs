@@ -292,6 +292,15 @@ impl<D: Dialect> Context<'_, D> {
         self.sweep.places[earlier].block
     }
 
+    /// Whether `operand` is known on every linear way into the current block.
+    pub fn is_known_on_entry(&self, operand: Operand) -> bool {
+        self.func.producer(operand).map(|producer| self.sweep.places[producer]).is_none_or(
+            |Place { block, region, .. }| {
+                region != 0 && block != self.block() && self.sweep.dominators[0].dominates(block, self.block())
+            },
+        )
+    }
+
     /// Whether `earlier` is in the current block, with no [end of a region](Dialect::ends_region) since.
     #[inline]
     pub fn is_in_region(&self, earlier: Inst) -> bool {

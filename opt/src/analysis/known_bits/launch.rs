@@ -33,9 +33,11 @@ fn positive_numbers<const N: usize>(text: &str) -> Option<[u32; N]> {
 }
 
 impl LaunchBounds {
-    /// The bounds that `reqd_work_group_size`, `amdgpu-flat-work-group-size` and `amdgpu-max-num-workgroups` set.
+    /// The bounds that `reqd_work_group_size`, `amdgpu-flat-work-group-size` and `amdgpu-max-num-workgroups` set,
+    /// and the function's fact `max_group_count`.
     pub fn of(func: &Function, module: &Module) -> Self {
-        let mut bounds = Self::default();
+        let most_groups = func.facts.get("max_group_count").and_then(|count| count.try_into().ok());
+        let mut bounds = Self { group_count: [most_groups.unwrap_or(u32::MAX).max(1); 3], ..Self::default() };
         let Some(declaration) = module.symbols.get(func.symbol).and_then(|symbol| symbol.as_function()) else {
             return bounds;
         };
@@ -46,7 +48,7 @@ impl LaunchBounds {
             bounds.group_size = [most; 3];
         }
         if let Some(count) = attribute("amdgpu-max-num-workgroups").and_then(positive_numbers) {
-            bounds.group_count = count;
+            bounds.group_count = count.map(|count| count.min(bounds.group_count[0]));
         }
         bounds
     }

@@ -1,0 +1,142 @@
+//! Address arithmetic. Constant offsets move outwards, to where an access can take them in (C38).
+
+use super::{Cx, Generic, immediate, require};
+use crate::{
+    combine::{Fired, Rule},
+    rule,
+};
+use lanec_ir::{Flags, Inst, Opcode, Operand, OperandKind};
+
+/// How many operations deep a constant is looked for.
+const MAX_DEPTH: u32 = 6;
+
+pub(super) static RULES: &[Rule<Generic>] = &[
+    rule!(offset_into_object, [Opcode::PTR_ADD], "slot or symbol + k -> an address in it"),
+    rule!(merge_offsets, [Opcode::PTR_ADD], "(p + j) + k -> p + (j + k)"),
+    rule!(offset_out_of_base, [Opcode::PTR_ADD], "(p + k) + x -> (p + x) + k"),
+    rule!(offset_out_of_index, [Opcode::PTR_ADD], "p + (x + k) * s -> (p + x * s) + k * s, through extensions"),
+];
+
+fn is_object(operand: Operand) -> bool {
+    matches!(operand.kind(), OperandKind::Slot | OperandKind::Symbol)
+}
+
+fn offset_into_object(cx: &mut Cx) -> Option<Fired> {
+    let [base, bytes] = cx.args();
+    require(is_object(base))?;
+    let offset = i64::from(base.offset()).checked_add(bytes.as_signed()?)?;
+    cx.replace(base.with_offset(offset.try_into().ok()?))
+}
+
+fn merge_offsets(cx: &mut Cx) -> Option<Fired> {
+    let (inner, k) = cx.with_immediate()?;
+    let (base, j) = cx.made_with_immediate(inner, Opcode::PTR_ADD)?;
+    let flags = cx.flags() & cx.flags_of(inner);
+    let flags = if flags.contains(Flags::INBOUNDS) { flags } else { flags - Flags::NSW };
+    cx.rewrite_with_immediate(Opcode::PTR_ADD.with_flags(flags), base, j.wrapping_add(k))
+}
+
+fn offset_out_of_base(cx: &mut Cx) -> Option<Fired> {
+    let [inner, index] = cx.args();
+    require(index.is_value() && cx.dialect.tuning.shares_addresses && !inner.ty().is_vector())?;
+    let (base, k, flags) = match cx.made_with_immediate(inner, Opcode::PTR_ADD) {
+        Some((base, k)) => (base, k, cx.flags() & cx.flags_of(inner) & Flags::NUW),
+        None if is_object(inner) && inner.offset() > 0 => {
+            (inner.with_offset(0), inner.offset() as u64, cx.flags() & Flags::NUW)
+        }
+        None => return None,
+    };
+    let moved = cx.binary(Opcode::PTR_ADD.with_flags(flags), base, index);
+    cx.rewrite_with_immediate(Opcode::PTR_ADD.with_flags(flags), moved, k)
+}
+
+fn offset_out_of_index(cx: &mut Cx) -> Option<Fired> {
+    let [base, index] = cx.args();
+    require(!base.ty().is_vector())?;
+    cx.early()?;
+    let (rest, k) = separate(cx, index, Wrap::Allowed, 0)?;
+    let k = i32::try_from(Operand::int(index.ty(), k).as_signed()?).ok()?;
+    let bytes = Operand::int(index.ty(), k.into());
+    let is_in_order = k >= 0 && cx.bits(rest)?.adds_without_carry(cx.bits(bytes)?);
+    let head = Opcode::PTR_ADD.with_flags(if is_in_order { cx.flags() & Flags::NUW } else { Flags::empty() });
+    let moved = cx.binary(head, base, rest);
+    cx.rewrite(head, &[moved, bytes])
+}
+
+/// What must not happen to a sum for a constant to be taken out of it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Wrap {
+    /// It is as wide as the address, so it may wrap.
+    Allowed,
+    /// It will be zero-extended.
+    NotUnsigned,
+    /// It will be sign-extended.
+    NotSigned,
+}
+
+/// Whether `inst`, a sum, product or shift of `x` and `y`, is known to keep to `wrap`.
+fn keeps_to(cx: &Cx, inst: Inst, [x, y]: [Operand; 2], wrap: Wrap) -> bool {
+    let (flags, x_bits, y_bits) = (cx.func[inst].flags, cx.dialect.known.of(x), cx.dialect.known.of(y));
+    let greatest = match cx.func.opcode(inst) {
+        Opcode::OR => return flags.contains(Flags::DISJOINT) || x_bits.possible() & y_bits.possible() == 0,
+        Opcode::ADD => u128::from(x_bits.max()) + u128::from(y_bits.max()),
+        Opcode::MUL => u128::from(x_bits.max()) * u128::from(y_bits.max()),
+        _ => u128::from(x_bits.max()) << y_bits.max().min(u64::BITS.into()),
+    };
+    match wrap {
+        Wrap::Allowed => true,
+        Wrap::NotUnsigned => {
+            flags.contains(Flags::NUW)
+                || greatest <= x.ty().lane_mask().into()
+                || (flags.contains(Flags::NSW) && x_bits.is_non_negative() && y_bits.is_non_negative())
+        }
+        Wrap::NotSigned => flags.contains(Flags::NSW) || x_bits.sign_bits().min(y_bits.sign_bits()) > 1,
+    }
+}
+
+/// `operand` as the sum of another and a constant, where that sum keeps to `wrap`.
+fn separate(cx: &mut Cx, operand: Operand, wrap: Wrap, depth: u32) -> Option<(Operand, i64)> {
+    let inst = cx.producer(operand).filter(|_| depth < MAX_DEPTH && operand.ty().lane_bits() <= u64::BITS)?;
+    require(cx.dialect.tuning.shares_addresses || cx.uses(operand) == 1)?;
+    let opcode = cx.func.opcode(inst);
+    // What is left of a sum that does not wrap unsigned is smaller, and so does not wrap either.
+    let kept = if wrap == Wrap::NotUnsigned { Flags::NUW } else { Flags::empty() };
+    match (opcode, cx.func.sources(inst)) {
+        (Opcode::ZEXT | Opcode::SEXT, &[narrow]) => separate_extended(cx, inst, narrow, wrap, depth + 1),
+        (Opcode::ADD | Opcode::OR, &[x, y]) if y.is_const() => {
+            require(keeps_to(cx, inst, [x, y], wrap))?;
+            let k = if wrap == Wrap::NotUnsigned { y.as_const()? as i64 } else { y.as_signed()? };
+            let (rest, j) = separate(cx, x, wrap, depth + 1).unwrap_or((x, 0));
+            Some((rest, j.wrapping_add(k)))
+        }
+        // Without its constant, a signed sum or product could overflow.
+        _ if wrap == Wrap::NotSigned => None,
+        (Opcode::ADD | Opcode::OR, &[x, y]) => {
+            require(keeps_to(cx, inst, [x, y], wrap))?;
+            let [left, right] = [x, y].map(|side| separate(cx, side, wrap, depth + 1));
+            require(left.is_some() || right.is_some())?;
+            let ((x, j), (y, k)) = (left.unwrap_or((x, 0)), right.unwrap_or((y, 0)));
+            Some((cx.binary(Opcode::ADD.with_flags(kept), x, y), j.wrapping_add(k)))
+        }
+        (Opcode::SHL | Opcode::MUL, &[x, y]) => {
+            let factor =
+                if opcode == Opcode::MUL { immediate(y)? } else { 1u64.checked_shl(immediate(y)?.try_into().ok()?)? };
+            require(keeps_to(cx, inst, [x, y], wrap))?;
+            let (rest, k) = separate(cx, x, wrap, depth + 1)?;
+            Some((cx.binary(opcode.with_flags(kept), rest, y), k.wrapping_mul(factor as i64)))
+        }
+        _ => None,
+    }
+}
+
+fn separate_extended(cx: &mut Cx, inst: Inst, narrow: Operand, wrap: Wrap, depth: u32) -> Option<(Operand, i64)> {
+    let (head, ty) = (cx.func[inst].head(), cx.func.result(inst).ty());
+    if head.opcode == Opcode::ZEXT
+        && let Some((rest, k)) = separate(cx, narrow, Wrap::NotUnsigned, depth)
+    {
+        return Some((cx.op(head, ty, &[rest]), k));
+    }
+    require(wrap != Wrap::NotUnsigned && (head.opcode == Opcode::SEXT || head.flags.contains(Flags::NNEG)))?;
+    let (rest, k) = separate(cx, narrow, Wrap::NotSigned, depth)?;
+    Some((cx.op(Opcode::SEXT, ty, &[rest]), k))
+}
