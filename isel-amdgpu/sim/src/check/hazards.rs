@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use lanec_amdgpu_isa::{
-    Flags, Format, Generation, Instruction, Modifiers, Op, Operand, Place, Subtarget, Unit, WaveSize,
+    Flags, Format, Generation, Instruction, MAX_SOURCES, Modifiers, Op, Operand, Place, Subtarget, Unit, WaveSize,
 };
 
 use super::Dependency;
@@ -258,7 +258,14 @@ impl Hazards {
                 "a WMMA needs a VALU instruction after the WMMA that wrote one of its factors",
             )?;
         }
-        if is_gfx11 { self.check_gfx11_forwarding(step, is_wave64) } else { Ok(()) }
+        hazard_if(
+            is_gfx11 && self.reads_fresh_transcendental(step),
+            "a transcendental's result is read too soon; it needs `depctr 0x0fff` (H11)",
+        )?;
+        hazard_if(
+            is_gfx11 && is_wave64 && self.reads_across_exec_write(step),
+            "two sources were just written on either side of a scalar write of exec; they need `depctr 0x0fff` (H12)",
+        )
     }
 
     fn reads_fresh_transcendental(&self, step: &Step) -> bool {
@@ -278,26 +285,21 @@ impl Hazards {
         step.reads.iter().any(|&register| has_fresh(register, BOTH_HALVES)) && step.instructions().any(reads_fresh_half)
     }
 
-    fn check_gfx11_forwarding(&self, step: &Step, is_wave64: bool) -> Result<(), Fault> {
-        let now = self.now;
-        let in_flight = || {
-            let vector_reads = step.reads.iter().filter(|register| register.is_vector());
-            let writes = vector_reads.filter_map(|register| self.vector_writes[register.index()].as_ref());
-            writes.filter(|write| write.after.vector > self.drained)
+    /// Whether two sources were just written on either side of a scalar write of `exec`. Like llc, this does not take
+    /// the halves of a 64-bit source for two.
+    fn reads_across_exec_write(&self, step: &Step) -> bool {
+        let in_flight = |index| {
+            let writes = self.source(step, index).filter(|register| register.is_vector());
+            let writes = writes.filter_map(|register| self.vector_writes[register.index()]);
+            writes.map(|write| write.after).filter(|after| after.vector > self.drained).max_by_key(|after| after.vector)
         };
-        hazard_if(
-            self.reads_fresh_transcendental(step),
-            "a transcendental's result is read too soon; it needs `depctr 0x0fff` (H11)",
-        )?;
-        let straddle = |first: Progress, second: Progress| {
+        let writes: [Option<Progress>; MAX_SOURCES] = std::array::from_fn(in_flight);
+        let straddle = |first: &Progress, second: &Progress| {
             first.scalar_exec_writes < second.scalar_exec_writes
                 && second.vector - first.vector <= 3
-                && now.vector - second.vector < 5
+                && self.now.vector - second.vector < 5
         };
-        hazard_if(
-            is_wave64 && in_flight().any(|first| in_flight().any(|second| straddle(first.after, second.after))),
-            "two sources were just written on either side of a scalar write of exec; they need `depctr 0x0fff` (H12)",
-        )
+        writes.iter().flatten().any(|first| writes.iter().flatten().any(|second| straddle(first, second)))
     }
 }
 

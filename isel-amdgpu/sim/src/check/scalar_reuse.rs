@@ -40,7 +40,7 @@ impl ScalarReuse {
             Unit::Lds | Unit::VectorMemory => {}
             _ => {
                 self.read(step, target)?;
-                self.write(step);
+                self.write(step, target);
             }
         }
         Ok(())
@@ -94,10 +94,14 @@ impl ScalarReuse {
         }
     }
 
-    fn write(&mut self, step: &Step) {
+    fn write(&mut self, step: &Step, target: Subtarget) {
         let written = set_of(step.writes.iter().copied()) & self.held;
         if written == 0 {
             return;
+        }
+        // On gfx11 only the first write after the read is at risk.
+        if target.generation() == Generation::Gfx11 {
+            self.held &= !written;
         }
         if step.op().is_valu() {
             (self.scalar_writes, self.vector_writes) = (self.scalar_writes & !written, self.vector_writes | written);
