@@ -96,7 +96,8 @@ pub enum Fault {
         alignment: usize,
     },
     /// The target of a load was used before a wait covered the load.
-    #[error("{register} is {} before the wait for its load at {load:#x}", if *.written { "overwritten" } else { "read" })]
+    #[error("{register} is {} before the wait for its load at {load:#x}",
+        if *.written { "overwritten" } else { "read" })]
     MissingWait {
         /// The load's target.
         register: Register,

@@ -182,7 +182,7 @@ macro_rules! kernels {
 }
 pub(super) use kernels;
 
-/// Splits a mnemonic into its operation and its type, whichever ALU and packing it has: `v_pk_min_u16` is `min` of `u16`.
+/// A mnemonic's operation and type, whichever ALU and packing it has: `v_pk_min_u16` is `min` of `u16`.
 pub(super) fn family(op: Op) -> Option<(&'static str, &'static str)> {
     let name = ["v_pk_", "v_s_", "v_", "s_"].into_iter().find_map(|prefix| op.name().strip_prefix(prefix))?;
     let (operation, ty) = name.rsplit_once('_')?;
