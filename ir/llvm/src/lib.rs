@@ -1,1 +1,75 @@
-//! Reads LLVM IR into lanec's IR.
+//! Reads LLVM IR, as LLVM 15 to 22 write it, into lanec's IR.
+//!
+//! ```
+//! use lanec_ir::{Function, Isa};
+//! use lanec_llvm::{Context, Family};
+//!
+//! let text = "define i32 @twice(i32 %number) {
+//!   %doubled = shl i32 %number, 1
+//!   ret i32 %doubled
+//! }";
+//! let (module, bodies) = lanec_llvm::read(text.as_bytes(), Some(Family::Arm))?;
+//! let mut func = Function::new(module.find("twice").unwrap(), Isa::GENERIC);
+//! bodies.read(&module, &mut Context::default(), &mut func)?;
+//! assert_eq!(func.size(), 3);
+//! # Ok::<(), lanec_ir::Error>(())
+//! ```
+//!
+//! [`read`] takes the declarations and only locates the bodies. Each body is then read alone, in any order
+//! and on any thread. What comes out passes the verifier: types are checked, and so is that each definition
+//! dominates its uses. Blocks that nothing leads to are skipped unread.
+
+mod attributes;
+mod declarations;
+mod emit;
+mod family;
+mod keywords;
+pub mod limits;
+mod metadata;
+mod text;
+mod types;
+
+pub use family::Family;
+
+use lanec_ir::{Error, Function, Module, Result, Symbol};
+
+/// Reads all of `input` but the bodies of its functions.
+///
+/// Data is laid out for `family` or, without one, for the input's triple. If there are both, they must agree.
+pub fn read(input: &[u8], family: Option<Family>) -> Result<(Module, Bodies<'_>)> {
+    text::read_module(input, family).map(|(module, source)| (module, Bodies(source)))
+}
+
+/// The function bodies of one input, not yet read.
+#[derive(Debug)]
+pub struct Bodies<'a>(text::Source<'a>);
+
+/// The buffers that one thread keeps from one body to the next, of any module.
+#[derive(Debug, Default)]
+pub struct Context(text::Scratch);
+
+impl Bodies<'_> {
+    /// The family that data was laid out for.
+    pub fn family(&self) -> Family {
+        self.0.family
+    }
+
+    /// How many bytes of the input the body of `symbol` takes, as a measure of the work in it.
+    pub fn length(&self, symbol: Symbol) -> usize {
+        self.0.body_length(symbol)
+    }
+
+    /// Fills `func` with the body of `func.symbol`. `module` is the one that came with these bodies.
+    ///
+    /// An intrinsic that is no generic operation is looked up in `func.isa`.
+    pub fn read(&self, module: &Module, context: &mut Context, func: &mut Function) -> Result<()> {
+        let data = &module[func.symbol];
+        let declaration = data.as_function().filter(|declaration| declaration.has_body);
+        let declaration =
+            declaration.ok_or_else(|| Error::invalid(data.origin, format!("`@{}` has no body", data.name)))?;
+        func.reset(func.symbol, func.isa);
+        func.float_mode = attributes::float_mode(&declaration.attributes);
+        self.0.read_body(module, &mut context.0, func)?;
+        lanec_ir::verify(func, module)
+    }
+}

@@ -1,0 +1,73 @@
+//! The reader of LLVM's text form.
+
+mod attributes;
+mod body;
+mod call;
+mod constant;
+mod cursor;
+mod index;
+mod initialiser;
+mod instruction;
+mod metadata;
+mod module;
+mod names;
+mod outline;
+mod types;
+
+pub(crate) use body::Scratch;
+pub(crate) use module::{Source, read_module};
+
+use crate::{
+    emit::{Emitter, Flow, Val},
+    types::Ty,
+};
+use cursor::Cursor;
+use lanec_ir::{Block, Error, Result, Type};
+use types::TypeParser;
+
+/// A named value, and the block that defines it.
+#[derive(Clone, Copy, Debug)]
+struct Local {
+    value: Val,
+    block: Block,
+}
+
+/// Reads the instructions of one function, or the constants of a module.
+struct Parser<'a> {
+    cursor: Cursor<'a>,
+    source: &'a Source<'a>,
+    emit: Emitter<'a>,
+    scope: &'a mut body::Scope,
+    flow: &'a Flow,
+    /// How many constants are open around the cursor.
+    depth: u32,
+}
+
+impl<'a> Parser<'a> {
+    #[inline]
+    fn type_parser(&mut self) -> TypeParser<'_, 'a, 'a> {
+        TypeParser { cursor: &mut self.cursor, types: &mut self.emit.types, index: &self.source.index }
+    }
+
+    fn ty(&mut self) -> Result<Ty> {
+        self.type_parser().parse()
+    }
+
+    /// A scalar or vector type.
+    #[inline]
+    fn plain_type(&mut self) -> Result<Type> {
+        let origin = self.cursor.origin();
+        match self.ty()? {
+            Ty::Plain(ty) if ty != Type::VOID => Ok(ty),
+            other => {
+                let found = self.emit.types.name(other);
+                Err(Error::invalid(origin, format!("type mismatch: expected a scalar or a vector, found `{found}`")))
+            }
+        }
+    }
+
+    #[inline]
+    fn comma(&mut self) -> Result<()> {
+        self.cursor.expect(b',')
+    }
+}
