@@ -1,1 +1,36 @@
-//! A fast compiler back end for AMD GPUs, R600 and Arm Helium.
+//! The whole of lanec as one call: LLVM IR, SPIR-V or `.lir` in, an object out.
+//!
+//! ```
+//! use lanec::{Compiler, Emit, Options};
+//!
+//! let kernel = b"define amdgpu_kernel void @clear(ptr addrspace(1) %out) {
+//!   store i32 0, ptr addrspace(1) %out
+//!   ret void
+//! }";
+//! let options = Options { emit: Emit::Ir, ..Options::for_target("gfx1100") };
+//! let mut compiler = Compiler::default();
+//! let output = compiler.compile(kernel, &options)?;
+//! assert!(output.bytes.starts_with(b"lir "));
+//! # Ok::<(), lanec::Error>(())
+//! ```
+//!
+//! A [`Compiler`] keeps its buffers from one call to the next, so a JIT should keep one. [`Options::pipeline`]
+//! leaves out passes and adds the caller's own, and [`Options::observer`] sees each function after each pass.
+//! Each target, reader and simulator is a Cargo feature.
+
+mod backend;
+mod compiler;
+mod error;
+mod inlining;
+mod input;
+mod options;
+mod pipeline;
+mod session;
+mod targets;
+
+pub use compiler::{Compiler, FunctionStatistics, Output};
+pub use error::{Error, Result};
+pub use lanec_ir as ir;
+pub use options::{Emit, Event, Observer, Options};
+pub use pipeline::{CustomPass, PassInfo, Pipeline};
+pub use targets::{passes, processors};

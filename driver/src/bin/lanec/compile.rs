@@ -1,0 +1,125 @@
+//! `lanec compile` and `lanec opt`.
+
+use crate::{
+    arguments::{Compile, Format, Opt},
+    failure::Failure,
+    files,
+    watch::Watcher,
+};
+use indicatif::ProgressBar;
+use lanec::{Compiler, Emit, FunctionStatistics, Options, Pipeline};
+use serde_json::{Map, Value, json};
+use std::{
+    collections::HashSet,
+    fs, mem,
+    num::NonZeroUsize,
+    path::{Path, PathBuf},
+    sync::atomic::{AtomicUsize, Ordering},
+    thread,
+};
+
+pub fn compile(arguments: &Compile) -> Result<(), Failure> {
+    if arguments.stop_after.is_some() && arguments.emit != Format::Ir {
+        return Err(Failure::usage("`--stop-after` needs `--emit ir`"));
+    }
+    let pipeline = arguments.stop_after.iter().fold(Pipeline::default(), |pipeline, name| pipeline.stop_after(name));
+    let mut options = Options {
+        emit: arguments.emit.emit(),
+        threads: arguments.threads.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get),
+        function_sections: arguments.function_sections,
+        data_sections: arguments.data_sections,
+        pipeline: arguments.skip.iter().fold(pipeline, |pipeline, name| pipeline.skip(name)),
+        ..arguments.target.options()
+    };
+    let watcher = Watcher::attach(&arguments.watch, &mut options);
+    let functions = match &arguments.inputs[..] {
+        [input] if !arguments.output.is_dir() => last_file(input, &arguments.output, &options)?,
+        inputs => many_files(inputs, &arguments.output, arguments.emit, options)?,
+    };
+    watcher.report();
+    arguments.stats.as_ref().map_or(Ok(()), |path| files::write(path, statistics(&functions).as_bytes()))
+}
+
+pub fn opt(arguments: &Opt) -> Result<(), Failure> {
+    let pipeline = Pipeline::default().only(&arguments.passes);
+    let mut options = Options { emit: Emit::Ir, pipeline, ..arguments.target.options() };
+    let watcher = Watcher::attach(&arguments.watch, &mut options);
+    last_file(&arguments.input, &arguments.output, &options)?;
+    watcher.report();
+    Ok(())
+}
+
+fn one_file(
+    compiler: &mut Compiler,
+    input: &Path,
+    output: &Path,
+    options: &Options,
+) -> Result<Vec<FunctionStatistics>, Failure> {
+    let bytes = files::read(input)?;
+    let compiled = compiler.compile(&bytes, options).map_err(|error| Failure::compilation(input, &bytes, error))?;
+    files::write(output, &compiled.bytes).map(|()| compiled.functions)
+}
+
+/// Compiles the only file of this process, whose end frees the buffers faster than dropping them would.
+pub fn last_file(input: &Path, output: &Path, options: &Options) -> Result<Vec<FunctionStatistics>, Failure> {
+    one_file(&mut mem::ManuallyDrop::new(Compiler::default()), input, output, options)
+}
+
+/// Compiles each input into `folder`, a file to a thread. One that fails does not stop the others.
+fn many_files(
+    inputs: &[PathBuf],
+    folder: &Path,
+    format: Format,
+    mut options: Options,
+) -> Result<Vec<FunctionStatistics>, Failure> {
+    let outputs = output_names(inputs, folder, format)?;
+    fs::create_dir_all(folder).map_err(|error| Failure::file(folder, error))?;
+    let threads = options.threads.min(inputs.len());
+    options.threads /= threads;
+    let (progress, taken) = (ProgressBar::new(inputs.len() as u64), AtomicUsize::new(0));
+    let work = || {
+        let (mut compiler, mut results) = (Compiler::default(), Vec::new());
+        while let Some(index) = Some(taken.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < inputs.len()) {
+            results.push((index, one_file(&mut compiler, &inputs[index], &outputs[index], &options)));
+            progress.inc(1);
+        }
+        results
+    };
+    let mut results = thread::scope(|scope| {
+        let others: Vec<_> =
+            (1..threads).map_while(|_| thread::Builder::new().spawn_scoped(scope, work).ok()).collect();
+        let mut results = work();
+        results.extend(others.into_iter().flat_map(|thread| thread.join().expect("the compiler catches panics")));
+        results
+    });
+    progress.finish_and_clear();
+    results.sort_unstable_by_key(|&(index, _)| index);
+    let mut functions = Vec::new();
+    let failures = results.into_iter().filter_map(|(_, result)| result.map(|more| functions.extend(more)).err());
+    failures.reduce(Failure::and).map_or(Ok(functions), Err)
+}
+
+fn output_names(inputs: &[PathBuf], folder: &Path, format: Format) -> Result<Vec<PathBuf>, Failure> {
+    let mut seen = HashSet::new();
+    let name = |input: &PathBuf| {
+        let name = input.file_name().filter(|_| !files::is_standard(input) && !files::is_standard(folder));
+        let name = name.ok_or_else(|| Failure::usage("with several inputs, each must be a file and `-o` a folder"))?;
+        let output = folder.join(name).with_extension(format.extension());
+        if !seen.insert(output.clone()) {
+            return Err(Failure::usage(format!("two inputs would both be written to {}", output.display())));
+        }
+        if fs::canonicalize(&output).is_ok_and(|output| fs::canonicalize(input).is_ok_and(|input| input == output)) {
+            return Err(Failure::usage(format!("{} would be overwritten by its own output", input.display())));
+        }
+        Ok(output)
+    };
+    inputs.iter().map(name).collect()
+}
+
+fn statistics(functions: &[FunctionStatistics]) -> String {
+    let entry = |function: &FunctionStatistics| {
+        let figures = function.figures.iter().map(|&(name, figure)| (name.to_owned(), Value::from(figure)));
+        figures.chain([("name".to_owned(), json!(function.name))]).collect::<Map<_, _>>()
+    };
+    format!("{:#}\n", json!({ "functions": functions.iter().map(entry).collect::<Vec<_>>() }))
+}

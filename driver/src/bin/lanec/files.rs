@@ -1,0 +1,49 @@
+//! Reading inputs, and writing outputs whole or not at all.
+
+use crate::failure::Failure;
+use std::{
+    fs,
+    io::{self, Read, Write},
+    path::Path,
+};
+
+pub fn is_standard(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
+    let mut bytes = Vec::new();
+    let read = if is_standard(path) { io::stdin().read_to_end(&mut bytes).map(|_| bytes) } else { fs::read(path) };
+    read.map_err(|error| Failure::file(path, error))
+}
+
+pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
+    if is_standard(path) {
+        let mut out = io::stdout().lock();
+        return out
+            .write_all(bytes)
+            .and_then(|()| out.flush())
+            .map_err(|error| Failure::file(Path::new("<stdout>"), error));
+    }
+    match fs::symlink_metadata(path) {
+        Ok(old) if old.is_file() => replace(path, bytes, Some(old.permissions())),
+        // A link leads to the file to replace. A device or a pipe can only be written as it is.
+        Ok(_) => match fs::canonicalize(path).ok().filter(|file| file.is_file()) {
+            Some(file) => return write(&file, bytes),
+            None => fs::write(path, bytes),
+        },
+        Err(_) => replace(path, bytes, None),
+    }
+    .map_err(|error| Failure::file(path, error))
+}
+
+/// Writes a file beside `path`, and then renames it.
+fn replace(path: &Path, bytes: &[u8], permissions: Option<fs::Permissions>) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    let mut file = tempfile::Builder::new().make_in(folder, |name| fs::File::create_new(name))?;
+    file.as_file_mut().write_all(bytes)?;
+    if let Some(permissions) = permissions {
+        file.as_file().set_permissions(permissions)?;
+    }
+    file.persist(path).map(drop).map_err(|error| error.error)
+}

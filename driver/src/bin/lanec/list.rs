@@ -1,0 +1,17 @@
+//! `lanec passes` and `lanec targets`.
+
+use crate::{failure::Failure, files};
+use std::path::Path;
+
+fn print(lines: impl Iterator<Item = String>) -> Result<(), Failure> {
+    files::write(Path::new("-"), lines.map(|line| line + "\n").collect::<String>().as_bytes())
+}
+
+pub fn passes(processor: Option<&str>) -> Result<(), Failure> {
+    let passes = lanec::passes(processor).map_err(Failure::usage)?;
+    print(passes.iter().map(|pass| format!("{:<22}{:<11}{}", pass.name, pass.stage.name(), pass.summary)))
+}
+
+pub fn targets() -> Result<(), Failure> {
+    print(lanec::processors().map(str::to_owned))
+}

@@ -1,0 +1,48 @@
+//! The `lanec` program.
+
+mod arguments;
+mod compile;
+mod failure;
+mod files;
+mod list;
+mod objects;
+mod watch;
+
+use arguments::{Arguments, Command};
+use clap::{CommandFactory, Parser};
+use failure::Failure;
+use std::{env, io, path::Path, process::ExitCode};
+use tracing_subscriber::{filter::Targets, fmt::format::FmtSpan, layer::SubscriberExt, util::SubscriberInitExt};
+
+fn main() -> ExitCode {
+    let command = Arguments::parse().command;
+    match start_log().and_then(|()| run(command)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => failure.report(),
+    }
+}
+
+fn run(command: Command) -> Result<(), Failure> {
+    match command {
+        Command::Compile(arguments) => compile::compile(&arguments),
+        Command::Opt(arguments) => compile::opt(&arguments),
+        Command::Run(arguments) => objects::run(&arguments),
+        Command::Disassemble(arguments) => objects::disassemble(&arguments),
+        Command::Passes { target } => list::passes(target.as_deref()),
+        Command::Targets => list::targets(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "lanec", &mut script);
+            files::write(Path::new("-"), &script)
+        }
+    }
+}
+
+/// Logs the spans that `RUST_LOG` asks for. Without it, a span costs one comparison.
+fn start_log() -> Result<(), Failure> {
+    let Ok(filter) = env::var("RUST_LOG") else { return Ok(()) };
+    let filter: Targets = filter.parse().map_err(|error| Failure::usage(format!("RUST_LOG: {error}")))?;
+    let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_span_events(FmtSpan::CLOSE);
+    tracing_subscriber::registry().with(lines.with_timer(tracing_subscriber::fmt::time::uptime())).with(filter).init();
+    Ok(())
+}

@@ -1,0 +1,66 @@
+//! `lanec run` and `lanec disassemble`.
+
+use crate::{
+    arguments::{Disassemble, Run},
+    failure::Failure,
+    files,
+};
+use lanec::Compiler;
+use lanec_launch::{Launch, Outcome};
+use std::{error::Error, path::Path};
+
+const ELF_MAGIC: &[u8] = b"\x7fELF";
+
+pub fn run(arguments: &Run) -> Result<(), Failure> {
+    let launch =
+        String::from_utf8(files::read(&arguments.launch)?).map_err(|error| Failure::file(&arguments.launch, error))?;
+    let launch = Launch::parse(&launch).map_err(|error| Failure::file(&arguments.launch, error))?;
+    let mut bytes = files::read(&arguments.input)?;
+    if !bytes.starts_with(ELF_MAGIC) {
+        let compiled = Compiler::default().compile(&bytes, &arguments.target.options());
+        bytes = compiled.map_err(|error| Failure::compilation(&arguments.input, &bytes, error))?.bytes;
+    }
+    let outcome = simulate(&bytes, &launch, arguments).map_err(|error| Failure::file(&arguments.input, error))?;
+    files::write(Path::new("-"), (outcome.to_json() + "\n").as_bytes())
+}
+
+#[cfg_attr(not(any(feature = "amdgpu-sim", feature = "r600-sim")), expect(unused_variables))]
+fn simulate(bytes: &[u8], launch: &Launch, arguments: &Run) -> Result<Outcome, Box<dyn Error>> {
+    #[cfg(feature = "r600-sim")]
+    if lanec_r600_isa::Object::recognises(bytes) {
+        let mut object = lanec_r600_isa::Object::parse(bytes)?;
+        if let Some(name) = &arguments.target.target {
+            object.processor =
+                lanec_r600_isa::Processor::from_name(name).ok_or(format!("this R600 object cannot run on {name}"))?;
+        }
+        let simulator =
+            lanec_r600_sim::Simulator { steps: lanec_launch::Steps::new(arguments.max_steps), strict: false };
+        return Ok(simulator.run(&object, launch)?);
+    }
+    #[cfg(feature = "amdgpu-sim")]
+    {
+        let object = lanec_amdgpu_sim::CodeObject::load(bytes)?;
+        let own = object.processor().name();
+        if let Some(name) = arguments.target.target.as_ref().filter(|&name| name != own) {
+            return Err(format!("this object is for {own}, not {name}").into());
+        }
+        let options = lanec_amdgpu_sim::Options { step_limit: arguments.max_steps, ..Default::default() };
+        Ok(object.run(launch, &options)?)
+    }
+    #[cfg(not(feature = "amdgpu-sim"))]
+    Err("this build of lanec has no simulator for this object".into())
+}
+
+pub fn disassemble(arguments: &Disassemble) -> Result<(), Failure> {
+    let text = listing(&files::read(&arguments.object)?).map_err(|error| Failure::file(&arguments.object, error))?;
+    files::write(Path::new("-"), text.as_bytes())
+}
+
+#[cfg_attr(not(any(feature = "r600", feature = "r600-sim")), expect(unused_variables))]
+fn listing(bytes: &[u8]) -> Result<String, Box<dyn Error>> {
+    #[cfg(any(feature = "r600", feature = "r600-sim"))]
+    if lanec_r600_isa::Object::recognises(bytes) {
+        return Ok(lanec_r600_isa::disassemble(&lanec_r600_isa::Object::parse(bytes)?)?);
+    }
+    Err("this is no object that this build of lanec can disassemble".into())
+}

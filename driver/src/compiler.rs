@@ -1,0 +1,65 @@
+//! The entry point: from an input to a target, and on to a session for that target.
+
+use crate::{
+    Error, Options, Result,
+    input::{self, Bodies},
+    session::Worker,
+    targets,
+};
+use lanec_ir::{Module, text::Program};
+
+/// Compiles inputs one after another, and keeps its buffers between them.
+#[derive(Debug, Default)]
+pub struct Compiler {
+    workers: Vec<Worker>,
+}
+
+/// The result of a compilation.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Output {
+    /// What [`Options::emit`] asked for.
+    pub bytes: Vec<u8>,
+    /// The figures of each function that was encoded, in the input's order.
+    pub functions: Vec<FunctionStatistics>,
+}
+
+/// The figures of one function.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FunctionStatistics {
+    /// Its name in the object.
+    pub name: String,
+    /// `instructions`, `code_bytes`, `spills`, and what the target adds.
+    pub figures: Vec<(&'static str, u64)>,
+}
+
+impl Compiler {
+    /// Compiles LLVM IR, SPIR-V or `.lir`; the first bytes of `input` say which it is.
+    pub fn compile(&mut self, input: &[u8], options: &Options) -> Result<Output> {
+        let named = options.target.as_deref().map(targets::named).transpose()?;
+        let (module, bodies) = {
+            let _span = tracing::info_span!("declarations").entered();
+            input::read(input, named.map(|(target, _)| target), options)?
+        };
+        self.finish(module, &bodies, options)
+    }
+
+    /// Compiles functions that the caller has built. They are verified first.
+    pub fn compile_program(&mut self, program: Program, options: &Options) -> Result<Output> {
+        program.functions.iter().try_for_each(|func| lanec_ir::verify(func, &program.module))?;
+        let (module, bodies) = input::built(program);
+        self.finish(module, &bodies, options)
+    }
+
+    fn finish(&mut self, mut module: Module, bodies: &Bodies, options: &Options) -> Result<Output> {
+        let has_sign = |feature: &&str| feature.is_empty() || feature.starts_with(['+', '-']);
+        if let Some(feature) = options.features.split(',').find(|feature| !has_sign(feature)) {
+            return Err(Error::Usage(format!("a feature starts with `+` or `-`, but `{feature}` does not")));
+        }
+        if let Some(triple) = &options.triple {
+            module.triple.clone_from(triple);
+        }
+        let (target, processor) = targets::choose(&module, options)?;
+        (target.compile)(crate::backend::Request { processor, module: &module, options }, bodies, &mut self.workers)
+    }
+}

@@ -1,0 +1,96 @@
+//! Which functions are inlined, and in what order they are made ready for it: callees before their callers.
+
+use crate::{
+    Result,
+    backend::Backend,
+    session::{Session, Worker},
+};
+use lanec_ir::{Convention, EntityRef, Error, Function, Module, Opcode, Symbol, SymbolData, SymbolKind};
+use std::mem;
+
+/// The most instructions that a function may have once its callees are inlined.
+const MAX_SIZE: usize = 4_000_000;
+
+/// The functions that are inlined wherever they are called, each with its own calls inlined and optimised.
+#[derive(Debug, Default)]
+pub(crate) struct Callees {
+    /// By symbol; empty if there are none.
+    bodies: Vec<Option<Box<Function>>>,
+}
+
+impl Callees {
+    pub fn get(&self, symbol: Symbol) -> Option<&Function> {
+        self.bodies.get(symbol.index())?.as_deref()
+    }
+
+    pub fn inline_into(
+        &self,
+        func: &mut Function,
+        module: &Module,
+        inline: &mut lanec_opt::Inline,
+    ) -> lanec_ir::Result<()> {
+        if self.bodies.is_empty() || func.calls.is_empty() {
+            return Ok(());
+        }
+        let body = |symbol| self.get(definition(module, symbol));
+        if callees(func).filter_map(body).map(Function::inst_bound).sum::<usize>() > MAX_SIZE {
+            let message = format!("with its calls inlined, a function may have at most {MAX_SIZE} instructions");
+            return Err(Error::limit(module[func.symbol].origin, message));
+        }
+        inline.run(func, module, body).map(drop)
+    }
+}
+
+fn callees(func: &Function) -> impl Iterator<Item = Symbol> {
+    func.all_insts()
+        .filter(|&inst| func.opcode(inst) == Opcode::CALL)
+        .filter_map(|call| func.sources(call)[0].as_symbol())
+}
+
+/// `symbol`, or the function that it is another name for.
+fn definition(module: &Module, symbol: Symbol) -> Symbol {
+    match module[symbol].kind {
+        SymbolKind::Alias { target, offset: 0 } if !module[symbol].linkage.is_replaceable() => target,
+        _ => symbol,
+    }
+}
+
+fn is_inlined<B: Backend>(data: &SymbolData) -> bool {
+    data.as_function().filter(|function| function.has_body).is_some_and(|function| match B::KEEPS_CALLS {
+        true => function.attributes.has("alwaysinline") && !data.linkage.is_replaceable(),
+        false => matches!(function.signature.convention, Convention::C | Convention::Fast),
+    })
+}
+
+/// Reads all functions that are inlined, and takes each through the early passes. A call that closes a cycle
+/// finds no body yet, and stays a call.
+pub(crate) fn prepare<B: Backend>(session: &Session<B>, worker: &mut Worker) -> Result<Callees> {
+    let module = session.request.module;
+    let mut waiting: Vec<bool> = module.symbols.values().map(is_inlined::<B>).collect();
+    if !session.plan.inlines() || !waiting.contains(&true) {
+        return Ok(Callees::default());
+    }
+    let mut ready = Callees { bodies: vec![None; waiting.len()] };
+    // Each entry is a function that has been read, and the callees that are still to be looked at.
+    let mut stack = vec![(None::<Box<Function>>, module.symbols.keys().rev().collect::<Vec<_>>())];
+    while let Some((func, pending)) = stack.last_mut() {
+        if let Some(symbol) = pending.pop().map(|symbol| definition(module, symbol)) {
+            if mem::take(&mut waiting[symbol.index()]) {
+                session.on_function(symbol, worker, |worker, job| session.read(symbol, worker, job))?;
+                let pending = callees(&worker.func).collect();
+                stack.push((Some(Box::new(mem::take(&mut worker.func))), pending));
+            }
+            continue;
+        }
+        if let Some(mut func) = func.take() {
+            let symbol = func.symbol;
+            mem::swap(&mut worker.func, &mut func);
+            session
+                .on_function(symbol, worker, |worker, job| session.run(session.plan.split().0, worker, job, &ready))?;
+            mem::swap(&mut worker.func, &mut func);
+            ready.bodies[symbol.index()] = Some(func);
+        }
+        stack.pop();
+    }
+    Ok(ready)
+}

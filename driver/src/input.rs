@@ -1,0 +1,113 @@
+//! Tells the kinds of input apart, and hands out their functions one by one.
+
+use crate::{Options, Result, targets::Target};
+use lanec_ir::{EntityRef, Error, Function, Isa, Module, Origin, Symbol, text::Program};
+use std::sync::Mutex;
+
+/// The functions of one input.
+pub(crate) enum Bodies<'a> {
+    #[cfg(feature = "llvm")]
+    Llvm(Box<lanec_llvm::Bodies<'a>>),
+    /// By symbol, its size and its body until that is taken.
+    Built(Vec<(usize, Mutex<Option<Function>>)>, std::marker::PhantomData<&'a [u8]>),
+}
+
+/// The buffers that one thread keeps for reading.
+#[derive(Debug, Default)]
+pub(crate) struct Readers {
+    #[cfg(feature = "llvm")]
+    llvm: lanec_llvm::Context,
+}
+
+const SPIRV_MAGIC: u32 = 0x0723_0203;
+
+/// Reads the declarations of `input`, for `target` if that is known.
+pub(crate) fn read<'a>(input: &'a [u8], target: Option<&Target>, options: &Options) -> Result<(Module, Bodies<'a>)> {
+    let magic = input.first_chunk().map(|&bytes| [u32::from_le_bytes(bytes), u32::from_be_bytes(bytes)]);
+    if magic.is_some_and(|magic| magic.contains(&SPIRV_MAGIC)) {
+        return read_spirv(input, target, options).map(built);
+    }
+    if !is_lir(input) {
+        return read_llvm(input, target);
+    }
+    let text = str::from_utf8(input)
+        .map_err(|error| Error::syntax(Origin::at(error.valid_up_to()), "this text is not UTF-8"))?;
+    Ok(built(lanec_ir::text::parse(text, &crate::targets::isas())?))
+}
+
+/// Whether the first line that is no comment states a version of `.lir`.
+fn is_lir(input: &[u8]) -> bool {
+    let input = input.strip_prefix("\u{feff}".as_bytes()).unwrap_or(input);
+    let mut lines = input.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_start);
+    lines.find(|line| !line.is_empty() && !line.starts_with(b";")).is_some_and(|line| line.starts_with(b"lir"))
+}
+
+pub(crate) fn built<'a>(Program { module, functions }: Program) -> (Module, Bodies<'a>) {
+    let mut bodies: Vec<_> = module.symbols.keys().map(|_| (0, Mutex::new(None))).collect();
+    for function in functions {
+        let index = function.symbol.index();
+        bodies[index] = (function.size(), Mutex::new(Some(function)));
+    }
+    (module, Bodies::Built(bodies, std::marker::PhantomData))
+}
+
+#[cfg(feature = "llvm")]
+fn read_llvm<'a>(input: &'a [u8], target: Option<&Target>) -> Result<(Module, Bodies<'a>)> {
+    let (module, bodies) =
+        lanec_llvm::read(input, target.and_then(|target| lanec_llvm::Family::from_triple(target.triple)))?;
+    Ok((module, Bodies::Llvm(Box::new(bodies))))
+}
+
+#[cfg(not(feature = "llvm"))]
+fn read_llvm<'a>(_: &'a [u8], _: Option<&Target>) -> Result<(Module, Bodies<'a>)> {
+    Err(Error::unsupported(Origin::UNKNOWN, "this build of lanec does not read LLVM IR").into())
+}
+
+fn read_spirv(_: &[u8], _: Option<&Target>, _: &Options) -> Result<Program> {
+    Err(Error::unsupported(Origin::UNKNOWN, "this build of lanec does not read SPIR-V").into())
+}
+
+impl Bodies<'_> {
+    /// About how many instructions the body of `symbol` has.
+    pub fn size(&self, symbol: Symbol) -> usize {
+        match self {
+            #[cfg(feature = "llvm")]
+            Self::Llvm(bodies) => {
+                const BYTES_PER_INSTRUCTION: usize = 50;
+                bodies.length(symbol) / BYTES_PER_INSTRUCTION
+            }
+            Self::Built(bodies, _) => bodies[symbol.index()].0,
+        }
+    }
+
+    /// Makes `func` the body of `symbol`, for `isa`. Each body is taken at most once.
+    #[cfg_attr(not(feature = "llvm"), expect(unused_variables))]
+    pub fn take(
+        &self,
+        module: &Module,
+        symbol: Symbol,
+        isa: &'static Isa,
+        readers: &mut Readers,
+        func: &mut Function,
+    ) -> Result<(), Error> {
+        match self {
+            #[cfg(feature = "llvm")]
+            Self::Llvm(bodies) => {
+                (func.symbol, func.isa) = (symbol, isa);
+                bodies.read(module, &mut readers.llvm, func)
+            }
+            Self::Built(bodies, _) => {
+                let origin = module[symbol].origin;
+                let body = bodies[symbol.index()].1.lock().ok().and_then(|mut body| body.take());
+                *func = body.ok_or_else(|| Error::invalid(origin, format!("`{}` has no body", module[symbol].name)))?;
+                if func.isa.name == Isa::GENERIC.name {
+                    func.isa = isa;
+                } else if func.isa.name != isa.name && isa.name != Isa::GENERIC.name {
+                    let message = format!("this function is for `{}`, but the target is `{}`", func.isa.name, isa.name);
+                    return Err(Error::invalid(origin, message));
+                }
+                Ok(())
+            }
+        }
+    }
+}

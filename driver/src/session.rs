@@ -1,0 +1,215 @@
+//! One module's way through one target: which functions are compiled, on which threads, and by what loop.
+
+use crate::{
+    Emit, Error, Event, FunctionStatistics, Output, Result,
+    backend::{Backend, Job, Request},
+    inlining::{self, Callees},
+    input::{Bodies, Readers},
+    pipeline::{Action, Plan, Step},
+};
+use lanec_ir::{Attributes, Declaration, Function, Stage, Symbol};
+use std::{
+    any::Any,
+    cmp::Reverse,
+    panic::{self, AssertUnwindSafe},
+    sync::atomic::{AtomicUsize, Ordering},
+    thread,
+    time::Instant,
+};
+
+/// What one thread keeps from one function, and from one compilation, to the next.
+#[derive(Default)]
+pub(crate) struct Worker {
+    pub func: Function,
+    readers: Readers,
+    optimiser: lanec_opt::Optimiser,
+    inline: lanec_opt::Inline,
+    /// The [`Backend::Passes`] of the target that it last served.
+    passes: Option<Box<dyn Any + Send>>,
+    /// The pass that is running.
+    current: &'static str,
+}
+
+impl std::fmt::Debug for Worker {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Worker")
+    }
+}
+
+fn passes_of<B: Backend>(slot: &mut Option<Box<dyn Any + Send>>) -> &mut B::Passes {
+    slot.take_if(|passes| !passes.is::<B::Passes>());
+    slot.get_or_insert_with(|| Box::new(B::Passes::default())).downcast_mut().expect("it has this type")
+}
+
+/// Starting a thread costs about as much as compiling this many instructions.
+const INSTRUCTIONS_PER_THREAD: usize = 500;
+
+pub(crate) struct Session<'a, B: Backend> {
+    pub request: Request<'a>,
+    pub plan: Plan<B>,
+    bodies: &'a Bodies<'a>,
+}
+
+pub(crate) fn compile<B: Backend>(request: Request, bodies: &Bodies, workers: &mut Vec<Worker>) -> Result<Output> {
+    let Request { module, options, .. } = request;
+    let session = Session::<B> { request, plan: Plan::new(&options.pipeline)?, bodies };
+    let has_code = |symbol: &Symbol| {
+        let data = &module[*symbol];
+        data.as_function().is_some() && data.is_defined() && (session.plan.is_exact || B::compiles(data))
+    };
+    let symbols: Vec<Symbol> = module.symbols.keys().filter(has_code).collect();
+    let size: usize = symbols.iter().map(|&symbol| bodies.size(symbol)).sum();
+    let threads = options.threads.min(symbols.len()).min(size / INSTRUCTIONS_PER_THREAD).max(1);
+    workers.resize_with(workers.len().max(threads), Worker::default);
+    let callees = inlining::prepare(&session, &mut workers[0])?;
+    let workers = &mut workers[..threads];
+
+    if options.emit == Emit::Ir {
+        let functions = session.each(&symbols, &callees, workers, |worker, _| Ok(std::mem::take(&mut worker.func)))?;
+        let text = lanec_ir::text::print(module, functions.iter().map(|(_, func)| func));
+        return Ok(Output { bytes: text.into_bytes(), functions: Vec::new() });
+    }
+    let codes = session.each(&symbols, &callees, workers, |worker, job| {
+        session.timed("encode", worker, |worker| B::encode(passes_of::<B>(&mut worker.passes), &mut worker.func, job))
+    })?;
+    let _span = tracing::info_span!("write").entered();
+    let backend = match symbols.first() {
+        Some(&first) => session.backend(first)?,
+        None => B::new(request, &Attributes::default())?,
+    };
+    let bytes = match options.emit {
+        Emit::Assembly => backend.assembly(request, &codes)?.into_bytes(),
+        _ => backend.object(request, &codes)?,
+    };
+    let figures = |(symbol, code): &(Symbol, _)| FunctionStatistics {
+        name: module[*symbol].name.clone(),
+        figures: B::statistics(code),
+    };
+    Ok(Output { bytes, functions: codes.iter().map(figures).collect() })
+}
+
+impl<'a, B: Backend> Session<'a, B> {
+    fn declaration(&self, symbol: Symbol) -> &'a Declaration {
+        self.request.module[symbol].as_function().expect("only functions are compiled")
+    }
+
+    fn backend(&self, symbol: Symbol) -> Result<B> {
+        let origin = self.request.module[symbol].origin;
+        Ok(B::new(self.request, &self.declaration(symbol).attributes).map_err(|error| error.or_at(origin))?)
+    }
+
+    /// Runs the passes and then `finish` on each function. The results, and the error if there are several, are
+    /// the same on any number of threads.
+    fn each<T: Send>(
+        &self,
+        symbols: &[Symbol],
+        callees: &Callees,
+        workers: &mut [Worker],
+        finish: impl Fn(&mut Worker, &Job<B>) -> Result<T> + Sync,
+    ) -> Result<Vec<(Symbol, T)>> {
+        let compile = |worker: &mut Worker, symbol| {
+            self.on_function(symbol, worker, |worker, job| {
+                let (early, late) = self.plan.split();
+                if let Some(prepared) = callees.get(symbol) {
+                    worker.func.clone_from(prepared);
+                } else {
+                    self.read(symbol, worker, job)?;
+                    self.run(early, worker, job, callees)?;
+                }
+                self.run(late, worker, job, callees)?;
+                finish(worker, job)
+            })
+        };
+        let (own, others) = workers.split_first_mut().expect("there is always a worker");
+        if others.is_empty() {
+            return symbols.iter().map(|&symbol| Ok((symbol, compile(own, symbol)?))).collect();
+        }
+        let (mut queue, taken) = (symbols.to_vec(), AtomicUsize::new(0));
+        queue.sort_by_key(|&symbol| Reverse(self.bodies.size(symbol)));
+        let work = |worker: &mut Worker| {
+            let jobs = std::iter::from_fn(|| queue.get(taken.fetch_add(1, Ordering::Relaxed)));
+            jobs.map(|&symbol| (symbol, compile(worker, symbol))).collect::<Vec<_>>()
+        };
+        let mut results = thread::scope(|scope| {
+            // If the system grants fewer threads, those that there are do all of the work.
+            let spawn = |worker| thread::Builder::new().spawn_scoped(scope, || work(worker)).ok();
+            let threads: Vec<_> = others.iter_mut().map_while(spawn).collect();
+            let mut results = work(own);
+            results.extend(threads.into_iter().flat_map(|thread| thread.join().expect("panics are caught")));
+            results
+        });
+        results.sort_unstable_by_key(|&(symbol, _)| symbol);
+        results.into_iter().map(|(symbol, result)| Ok((symbol, result?))).collect()
+    }
+
+    /// Calls `work` with the job for `symbol`. A panic in it becomes an error that names the pass.
+    pub fn on_function<T>(
+        &self,
+        symbol: Symbol,
+        worker: &mut Worker,
+        work: impl FnOnce(&mut Worker, &Job<B>) -> Result<T>,
+    ) -> Result<T> {
+        let Request { module, options, .. } = self.request;
+        let _span = tracing::info_span!("function", name = module[symbol].name).entered();
+        let job = Job { backend: &self.backend(symbol)?, module, declaration: self.declaration(symbol), options };
+        let result = panic::catch_unwind(AssertUnwindSafe(|| work(worker, &job))).unwrap_or_else(|payload| {
+            let message =
+                payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+            Err(self.internal(worker.current, symbol, message.unwrap_or("it panicked")))
+        });
+        result.map_err(|error| {
+            // A pass that stops halfway may leave its buffers in any state.
+            *worker = Worker::default();
+            if let Error::Input(error) = error { error.or_at(module[symbol].origin).into() } else { error }
+        })
+    }
+
+    fn internal(&self, pass: &'static str, symbol: Symbol, message: &str) -> Error {
+        Error::Internal { pass, function: self.request.module[symbol].name.clone(), message: message.to_owned() }
+    }
+
+    pub fn read(&self, symbol: Symbol, worker: &mut Worker, job: &Job<B>) -> Result<()> {
+        let isa = job.backend.isa();
+        self.timed("read", worker, |worker| {
+            self.bodies.take(job.module, symbol, isa, &mut worker.readers, &mut worker.func)
+        })
+    }
+
+    /// Runs `steps` on the worker's function. One that was stored at a later stage goes on from there.
+    pub fn run(&self, steps: &[Step<B>], worker: &mut Worker, job: &Job<B>, callees: &Callees) -> Result<()> {
+        let start = if self.plan.is_exact { Stage::Generic } else { worker.func.stage };
+        for step in steps.iter().filter(|step| step.info.stage >= start) {
+            self.timed(step.info.name, worker, |Worker { func, optimiser, inline, passes, .. }| match &step.action {
+                Action::Inline => callees.inline_into(func, job.module, inline),
+                Action::Generic(step) => (step.run)(optimiser, func, job.module, &job.backend.tuning()),
+                Action::Target(run) => run(passes_of::<B>(passes), func, job),
+                Action::Custom(run) => run(func, job.module),
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Runs one pass, with its span, its observer and its verification.
+    #[inline]
+    fn timed<T>(
+        &self,
+        pass: &'static str,
+        worker: &mut Worker,
+        run: impl FnOnce(&mut Worker) -> lanec_ir::Result<T>,
+    ) -> Result<T> {
+        let Request { module, options, .. } = self.request;
+        let span = tracing::debug_span!("pass", name = pass).entered();
+        let watch = options.observer.as_ref().map(|observer| (observer, Instant::now()));
+        worker.current = pass;
+        let result = run(worker)?;
+        drop(span);
+        if let Some((observer, start)) = watch {
+            observer.0(Event { pass, function: &worker.func, module, time: start.elapsed() });
+        }
+        if options.verify_each {
+            lanec_ir::verify(&worker.func, module)
+                .map_err(|error| self.internal(pass, worker.func.symbol, &error.to_string()))?;
+        }
+        Ok(result)
+    }
+}
