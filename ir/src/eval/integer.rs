@@ -123,6 +123,7 @@ fn binary(head: Head, a: &Number, b: &Number) -> Result<Number, Failure> {
     }
     let pick = |signed, lesser| if a.compare(b, signed).is_lt() == lesser { a } else { b }.clone();
     Ok(match opcode {
+        Opcode::MUL if head.flags.is_empty() => a.times(b),
         Opcode::ADD | Opcode::SUB | Opcode::MUL | Opcode::SHL => {
             poison_if(has(Flags::NSW) && overflowing(opcode, a, b, true).1)?;
             let (result, wrapped) = overflowing(opcode, a, b, false);
