@@ -8,43 +8,77 @@
 //!
 //! [`Allocator`] runs all three, and shares their analyses.
 
+mod assign;
+mod edges;
+mod file;
+mod lower;
+mod need;
+mod pieces;
+mod slots;
+mod spill;
+mod survey;
 mod target;
 mod units;
+mod webs;
 
+pub use assign::Assigner;
+pub use lower::Lowerer;
+pub use slots::spilled_bytes;
+pub use spill::Spiller;
 pub use target::{LaneChange, Registers, Swap, Target};
 pub use units::MAX_UNITS;
 
-use lanec_ir::{BankId, Error, Function, Origin, Result};
+use lanec_ir::{BankId, Error, Function, Origin, Result, Stage};
 
-macro_rules! passes {
-    ($($(#[$doc:meta])* $name:ident;)*) => {$(
-        $(#[$doc])*
-        #[derive(Debug, Default)]
-        pub struct $name {}
-
-        impl $name {
-            /// Runs the pass.
-            pub fn run(&mut self, _func: &mut Function, _target: &dyn Target) -> Result<()> {
-                Err(Error::unsupported(Origin::UNKNOWN, "register allocation is not built yet"))
-            }
-        }
-    )*};
+/// Spills, assigns and lowers, and surveys a function that needs no spill only once.
+#[derive(Debug, Default)]
+pub struct Allocator {
+    survey: survey::Survey,
+    spiller: spill::State,
+    assigner: assign::State,
+    lowerer: Lowerer,
 }
 
-passes! {
-    /// Brings the demand for each bank within its limit.
-    Spiller;
-    /// Gives each value operand a register.
-    Assigner;
-    /// Leaves SSA.
-    Lowerer;
-    /// Spills, assigns and lowers.
-    Allocator;
+impl Allocator {
+    /// Takes `func` from selected to lowered.
+    pub fn run(&mut self, func: &mut Function, target: &dyn Target) -> Result<()> {
+        self.allocate(func, target)?;
+        self.lowerer.run(func, target)
+    }
+
+    /// Takes `func` from selected to allocated, where it can be [checked](check).
+    pub fn allocate(&mut self, func: &mut Function, target: &dyn Target) -> Result<()> {
+        func.expect_stage(Stage::Selected, "allocate")?;
+        self.spiller.run(func, target, &mut self.survey)?;
+        self.assigner.run(func, target, &self.survey)
+    }
 }
 
-/// The size of all spill slots that hold values of `bank`. No slot serves two banks.
-pub fn spilled_bytes(func: &Function, bank: BankId) -> u32 {
-    func.facts.get(&format!("spilled.{}", func.isa.banks[usize::from(bank.0)].name)).unwrap_or(0) as u32
+/// The most units of each bank that a function needs at once.
+#[derive(Debug, Default)]
+pub struct Demand(survey::Survey);
+
+impl Demand {
+    /// Measures `func`, which is selected. On the way it marks the dying operands and drops dead phis.
+    pub fn compute(&mut self, func: &mut Function, target: &dyn Target) -> Result<()> {
+        func.expect_stage(Stage::Selected, "demand")?;
+        self.0.run(func, target)
+    }
+
+    /// The peak in the whole function. What a call destroys counts as needed.
+    pub fn peak(&self, bank: BankId) -> u32 {
+        self.0.peaks[usize::from(bank.0)]
+    }
+
+    /// The peak in `block`.
+    pub fn peak_in(&self, block: lanec_ir::Block, bank: BankId) -> u32 {
+        self.0.block_peak(block, bank.0.into())
+    }
+
+    /// The live values that the peaks were counted from.
+    pub fn liveness(&self) -> &lanec_ir::analysis::Liveness {
+        &self.0.liveness
+    }
 }
 
 /// Checks that `after`, which is allocated, computes what the selected function `before` does.

@@ -37,6 +37,11 @@ impl UnitSet {
     }
 
     #[inline]
+    pub fn only(unit: u16) -> Self {
+        Self::of(unit..unit + 1)
+    }
+
+    #[inline]
     pub fn insert(&mut self, units: Range<u16>) {
         words_of(units).for_each(|(word, bits)| self.0[word] |= bits);
     }
@@ -44,6 +49,12 @@ impl UnitSet {
     #[inline]
     pub fn remove(&mut self, units: Range<u16>) {
         words_of(units).for_each(|(word, bits)| self.0[word] &= !bits);
+    }
+
+    #[inline]
+    pub fn set(&mut self, unit: u16, is_member: bool) {
+        let (word, bit) = (&mut self.0[usize::from(unit / WORD_BITS) % WORDS], unit % WORD_BITS);
+        *word = *word & !(1 << bit) | u64::from(is_member) << bit;
     }
 
     #[inline]

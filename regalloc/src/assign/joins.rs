@@ -1,0 +1,259 @@
+//! The ends of blocks: taking over from a predecessor, placing phis (R18), and reconciling edges (R19).
+
+use super::{
+    Walk,
+    puzzle::{Item, Phases},
+    rearrange::{ATTEMPTS, Licence},
+};
+use crate::{edges, file::fixed_reg, survey::Position, units::UnitSet};
+use lanec_ir::{Block, EntityRef, Error, Graph, Opcode, Operand, Result, Value};
+use smallvec::SmallVec;
+
+/// For each block so far, where each value of its live-in or live-out list starts.
+#[derive(Debug, Default)]
+pub(super) struct Snapshots {
+    starts: Vec<u16>,
+    firsts: Vec<usize>,
+}
+
+impl Snapshots {
+    pub fn clear(&mut self) {
+        self.starts.clear();
+        self.firsts.clear();
+    }
+
+    fn push(&mut self, starts: impl Iterator<Item = u16>) {
+        self.firsts.push(self.starts.len());
+        self.starts.extend(starts);
+    }
+
+    fn of(&self, block: Block) -> &[u16] {
+        &self.starts[self.firsts[block.index()]..]
+    }
+}
+
+/// A live-in value, and where it would best be.
+type Wishes = SmallVec<[(Value, u16); 8]>;
+
+impl Walk<'_> {
+    pub(super) fn enter(&mut self) -> Result<()> {
+        let mut wishes = Wishes::new();
+        for &graph in self.func.graphs() {
+            self.inherit(graph)?;
+            if self.func.preds_in(graph, self.block).len() > 1 {
+                self.find_wishes(graph, &mut wishes);
+            }
+        }
+        let mut unsettled = wishes.iter().fold(0_u32, |banks, wish| banks | 1 << self.bank_of(wish.0));
+        for index in 0..self.func[self.block].phis.len() {
+            let result = self.func.results(self.func[self.block].phis[index])[0];
+            let Some(value) = result.as_value() else { continue };
+            if unsettled >> self.bank_of(value) & 1 != 0 || !self.place_phi(index, result, value) {
+                unsettled |= 1 << self.bank_of(value);
+            }
+        }
+        for bank in (0..self.survey.file.banks.len()).filter(|bank| unsettled >> bank & 1 != 0) {
+            self.settle(bank, &wishes)?;
+        }
+        let occupancy = &self.state.occupancy;
+        for index in 0..self.func[self.block].phis.len() {
+            let phi = self.func[self.block].phis[index];
+            let result = &mut self.func.results_mut(phi)[0];
+            if let Some(value) = result.as_value() {
+                *result = result.with_reg(self.survey.file.class(result.ty()).reg(occupancy.start(value)));
+            }
+        }
+        self.state.entries.push(self.survey.liveness.live_in(self.block).iter().map(|&value| occupancy.start(value)));
+        Ok(())
+    }
+
+    pub(super) fn leave(&mut self) {
+        let occupancy = &mut self.state.occupancy;
+        self.state.exits.push(self.survey.liveness.live_out(self.block).iter().map(|&value| occupancy.start(value)));
+        occupancy.release_all(self.func, &self.survey.file);
+    }
+
+    fn bank_of(&self, value: Value) -> usize {
+        self.survey.file.class_of(self.func, value).bank
+    }
+
+    fn is_on(&self, graph: Graph, value: Value) -> bool {
+        !self.func.has_logical_graph || self.survey.file.banks[self.bank_of(value)].graph == graph
+    }
+
+    /// The index of the busiest edge from a block that is done.
+    fn busiest_pred(&self, graph: Graph) -> Option<usize> {
+        let preds = self.func.preds_in(graph, self.block);
+        let frequency = |&index: &usize| edges::frequency(self.func, graph, preds[index].block, self.block).to_bits();
+        (0..preds.len()).rev().filter(|&index| preds[index].block < self.block).max_by_key(frequency)
+    }
+
+    fn start_at_exit(&self, block: Block, value: Value) -> u16 {
+        let index = self.survey.liveness.live_out(block).binary_search(&value).expect("the value is live out");
+        self.state.exits.of(block)[index]
+    }
+
+    /// Puts the live-in values where the busiest predecessor has left them.
+    fn inherit(&mut self, graph: Graph) -> Result<()> {
+        let liveness = &self.survey.liveness;
+        let pred = self.busiest_pred(graph).map(|index| self.func.preds_in(graph, self.block)[index].block);
+        let (values, mut index) = (pred.map_or(&[][..], |pred| liveness.live_out(pred)), 0);
+        for &value in liveness.live_in(self.block) {
+            if !self.is_on(graph, value) {
+                continue;
+            }
+            let (Some(pred), Some(skipped)) = (pred, values[index..].iter().position(|&other| other == value)) else {
+                let origin = self.func.origin(self.func.terminator(self.block));
+                return Err(Error::invalid(origin, format!("{} comes after none of its predecessors", self.block)));
+            };
+            index += skipped;
+            let class = self.survey.file.class_of(self.func, value);
+            self.state.occupancy.occupy(value, class, self.state.exits.of(pred)[index]);
+        }
+        Ok(())
+    }
+
+    /// Finds the values that should go elsewhere: before a loop, so that they need not move inside it, and
+    /// at a join if some predecessor has them at home already.
+    fn find_wishes(&self, graph: Graph, wishes: &mut Wishes) {
+        let (preds, state) = (self.func.preds_in(graph, self.block), &*self.state);
+        let latch = preds.iter().map(|edge| edge.block).max().filter(|&last| last >= self.block);
+        for &value in self.survey.liveness.live_in(self.block).iter().filter(|&&value| self.is_on(graph, value)) {
+            let (start, home) = (state.occupancy.start(value), state.plan.home(value));
+            let wish = match (home, latch) {
+                _ if home == Some(start) => None,
+                (Some(home), None) => {
+                    preds.iter().any(|edge| self.start_at_exit(edge.block, value) == home).then_some(home)
+                }
+                (Some(home), Some(_)) => Some(home),
+                (None, Some(latch)) => self.quieter_start(value, self.survey.positions(latch).end, wishes),
+                (None, None) => None,
+            };
+            wishes.extend(wish.map(|wish| (value, wish)));
+        }
+    }
+
+    /// A free start for `value` that stays unbooked longer, up to `end`, than the one it has.
+    fn quieter_start(&self, value: Value, end: Position, wishes: &Wishes) -> Option<u16> {
+        let (class, state) = (self.survey.file.class_of(self.func, value), &*self.state);
+        let (start, mut busy) =
+            (state.occupancy.start(value), *state.occupancy.used(class.bank) | state.plan.costly[class.bank]);
+        for &(other, wish) in wishes.iter().filter(|wish| self.bank_of(wish.0) == class.bank) {
+            busy.insert(self.survey.file.class_of(self.func, other).units(wish));
+        }
+        let candidates = (class.starts - busy.blocked_starts(class.size)) | UnitSet::only(start);
+        let quiet = state.plan.longest_unbooked(class, candidates, self.position..end);
+        self.survey.file.banks[class.bank].best(quiet).filter(|_| !quiet.contains(start))
+    }
+
+    /// Where the source of the phi at `index` is on the busiest edge so far.
+    fn incoming_start(&self, index: usize) -> Option<u16> {
+        let phi = self.func[self.block].phis[index];
+        let graph = self.func.phi_graph(phi);
+        let pred = self.busiest_pred(graph)?;
+        Some(
+            self.start_at_exit(
+                self.func.preds_in(graph, self.block)[pred].block,
+                self.func.sources(phi)[pred].as_value()?,
+            ),
+        )
+    }
+
+    fn place_phi(&mut self, index: usize, result: Operand, value: Value) -> bool {
+        let class = self.survey.file.class(result.ty());
+        let start = match fixed_reg(result).map(|reg| reg.unit()).or(self.state.plan.home(value)) {
+            Some(home) => Some(home).filter(|&home| self.state.occupancy.is_free(class, home)),
+            None => self.choose_freely(value, class, UnitSet::EMPTY, self.incoming_start(index)),
+        };
+        start.map(|start| self.state.occupancy.occupy(value, class, start)).is_some()
+    }
+
+    /// Finds places for all phis and live-in values of `bank` at once. The edges will do the moving.
+    fn settle(&mut self, bank: usize, wishes: &Wishes) -> Result<()> {
+        let is_solved = ATTEMPTS.into_iter().any(|(tactic, licence)| {
+            self.pose_join(bank, wishes, licence);
+            self.solve(bank, tactic, licence)
+        });
+        if !is_solved {
+            return Err(self.out_of_registers(bank, self.func[self.block].insts[0]));
+        }
+        for item in self.state.puzzle.items.iter().filter(|item| item.place != item.current) {
+            let class = self.survey.file.class_of(self.func, item.value);
+            self.state.occupancy.release(item.value, class);
+            self.state.occupancy.occupy(item.value, class, item.place.expect("the puzzle is solved"));
+        }
+        Ok(())
+    }
+
+    fn pose_join(&mut self, bank: usize, wishes: &Wishes, licence: Licence) {
+        let file = &self.survey.file;
+        let phis = self.func[self.block].phis.iter().map(|&phi| self.func.results(phi)[0]);
+        let phis: SmallVec<[_; 16]> = phis
+            .enumerate()
+            .filter_map(|(index, result)| Some((index, result, file.value_in(bank, result)?)))
+            .collect();
+        phis.iter().for_each(|&(_, result, value)| self.state.occupancy.release(value, file.class(result.ty())));
+        self.pose_residents(bank, licence);
+        for item in &mut self.state.puzzle.items {
+            item.wish = wishes.iter().find(|wish| wish.0 == item.value).map(|wish| wish.1).or(item.wish);
+        }
+        for (index, result, value) in phis {
+            let class = file.class(result.ty());
+            let starts = match fixed_reg(result) {
+                Some(reg) => UnitSet::only(reg.unit()),
+                None if class.size == 1 && licence >= Licence::Crowded => file.banks[bank].allocatable,
+                None => class.starts,
+            };
+            let mut item = Item::new(value, class.size, starts, Phases::BOTH);
+            item.wish = self.state.plan.home(value).or_else(|| self.incoming_start(index));
+            self.state.puzzle.items.push(item);
+        }
+    }
+
+    /// Gives the sources of the phis of `block` their registers, and adds a phi for each live-in value that
+    /// some predecessor leaves elsewhere. Values that never moved get none (R20).
+    pub(super) fn reconcile(&mut self, block: Block) {
+        for index in 0..self.func[block].phis.len() {
+            let phi = self.func[block].phis[index];
+            let graph = self.func.phi_graph(phi);
+            for index in 0..self.func.sources(phi).len() {
+                let source = self.func.sources(phi)[index];
+                let Some(value) = source.as_value() else { continue };
+                let start = self.start_at_exit(self.func.preds_in(graph, block)[index].block, value);
+                self.func.sources_mut(phi)[index] = source.with_reg(self.survey.file.class(source.ty()).reg(start));
+            }
+        }
+        for &graph in self.func.graphs() {
+            for index in self.moved_values(graph, block) {
+                let value = self.survey.liveness.live_in(block)[index];
+                let ty = self.func.value_type(value);
+                let register = |start| Operand::register(ty, self.survey.file.class(ty).reg(start));
+                let preds = self.func.preds_in(graph, block).iter();
+                let sources: SmallVec<[Operand; 4]> =
+                    preds.map(|edge| register(self.start_at_exit(edge.block, value))).collect();
+                let origin = self.func.origin(self.func[block].insts[0]);
+                let phi =
+                    self.func.new_inst(Opcode::PHI, &[register(self.state.entries.of(block)[index])], &sources, origin);
+                self.func[block].phis.push(phi);
+            }
+        }
+    }
+
+    /// The indices of the live-in values of `block` that move on some edge.
+    fn moved_values(&self, graph: Graph, block: Block) -> SmallVec<[usize; 8]> {
+        let (liveness, mut moved) = (&self.survey.liveness, SmallVec::new());
+        let preds = self.func.preds_in(graph, block);
+        for edge in preds.iter().filter(|_| preds.len() > 1) {
+            let mut exits = liveness.live_out(edge.block).iter().zip(self.state.exits.of(edge.block));
+            let entries = liveness.live_in(block).iter().zip(self.state.entries.of(block)).enumerate();
+            for (index, (value, start)) in entries.filter(|(_, (value, _))| self.is_on(graph, **value)) {
+                if exits.find(|exit| exit.0 == value).is_some_and(|exit| exit.1 != start) {
+                    moved.push(index);
+                }
+            }
+        }
+        moved.sort_unstable();
+        moved.dedup();
+        moved
+    }
+}

@@ -1,0 +1,219 @@
+//! Where code that belongs to an edge, or to one end of a block, may go.
+
+use crate::{
+    LaneChange, Target,
+    file::{RegisterFile, clobbers},
+};
+use lanec_ir::{Block, Function, Graph, Inst, Opcode, Operand, Result, Table};
+use smallvec::SmallVec;
+
+/// The first index in `block` at which code for values on `graph` may stand.
+pub(crate) fn top(func: &Function, target: &dyn Target, graph: Graph, block: Block) -> usize {
+    let opens = |&inst: &Inst| target.lane_change(func, inst) == Some(LaneChange::Opens);
+    match graph {
+        Graph::Linear => 0,
+        Graph::Logical => func[block].insts.iter().rposition(opens).map_or(0, |last| last + 1),
+    }
+}
+
+/// The last such index.
+pub(crate) fn bottom(func: &Function, target: &dyn Target, graph: Graph, block: Block) -> usize {
+    let end = func.terminators_start(block);
+    let closes = |&inst: &Inst| target.lane_change(func, inst) == Some(LaneChange::Closes);
+    match graph {
+        Graph::Linear => end,
+        Graph::Logical => func[block].insts[..end].iter().position(closes).unwrap_or(end),
+    }
+}
+
+pub(crate) fn insert(func: &mut Function, block: Block, index: usize, code: &[Inst]) {
+    func[block].insts.splice(index..index, code.iter().copied());
+}
+
+/// How often the edge from `from` to `to` is taken, as far as the blocks' frequencies tell.
+pub(crate) fn frequency(func: &Function, graph: Graph, from: Block, to: Block) -> f32 {
+    let most = func[from].frequency.min(func[to].frequency);
+    let is_certain = |block: Block| func.preds_in(graph, block).len() == 1;
+    match func.succs_in(graph, from) {
+        [first, second] if !is_certain(to) => {
+            let other = if first.block == to { second.block } else { first.block };
+            let rest = func[from].frequency - func[other].frequency;
+            if is_certain(other) && rest > 0.0 { rest.min(most) } else { most }
+        }
+        _ => most,
+    }
+}
+
+/// Leaves only phis that join several edges, and whose value sources are whole and of their own bank.
+/// Copies take over the rest of the job.
+pub(crate) fn simplify_phis(func: &mut Function, target: &dyn Target, file: &RegisterFile) {
+    let mut copies: Vec<(Block, bool, Inst)> = Vec::new();
+    for block in func.blocks() {
+        let mut phis = std::mem::take(&mut func[block].phis);
+        phis.retain(|&phi| {
+            let (graph, result) = (func.phi_graph(phi), func.results(phi)[0]);
+            for index in 0..func.sources(phi).len() {
+                let source = func.sources(phi)[index];
+                let shape = |ty| (file.class(ty).bank, file.class(ty).size);
+                let is_alike = |value| shape(func.value_type(value)) == shape(result.ty());
+                if source.as_value().map_or(source.reg().is_some() && !source.is_undef(), |value| !is_alike(value)) {
+                    let whole = func.new_value(result.ty());
+                    let copy = func.new_inst(Opcode::COPY, &[whole], &[source], func.origin(phi));
+                    copies.push((func.preds_in(graph, block)[index].block, graph == Graph::Logical, copy));
+                    func.sources_mut(phi)[index] = whole;
+                }
+            }
+            let &[only] = func.sources(phi) else { return true };
+            let copy = func.new_inst(Opcode::COPY, &[result], &[only], func.origin(phi));
+            let index = top(func, target, graph, block);
+            insert(func, block, index, &[copy]);
+            false
+        });
+        func[block].phis = phis;
+    }
+    copies.sort_by_key(|&(block, is_logical, _)| (block, is_logical));
+    for group in copies.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
+        let (block, graph) = (group[0].0, if group[0].1 { Graph::Logical } else { Graph::Linear });
+        let index = bottom(func, target, graph, block);
+        func[block].insts.splice(index..index, group.iter().map(|copy| copy.2));
+    }
+}
+
+/// Puts code on edges, and splits those that have no end of their own (P4).
+///
+/// Blocks keep their numbers, and branches their targets, until [`finish`](Self::finish).
+#[derive(Debug, Default)]
+pub(crate) struct EdgeWriter {
+    /// The predecessor, the new block and the successor of each linear edge that was split.
+    splits: Vec<[Block; 3]>,
+    /// New blocks, each with the old block by which it goes and whether it comes after that.
+    placements: Vec<(Block, bool, Block)>,
+}
+
+impl EdgeWriter {
+    pub fn reset(&mut self) {
+        self.splits.clear();
+        self.placements.clear();
+    }
+
+    /// Makes `code` run on the edge from `from` to `to`. It may stand before the terminators of `from` unless
+    /// one of those has an operand that it `disturbs`.
+    pub fn place(
+        &mut self,
+        func: &mut Function,
+        target: &dyn Target,
+        (graph, from, to): (Graph, Block, Block),
+        code: &[Inst],
+        disturbs: impl Fn(Operand, bool) -> bool,
+    ) -> Result<()> {
+        if func.succs_in(graph, from).len() == 1 && try_bottom(func, target, graph, from, code, disturbs) {
+            return Ok(());
+        }
+        let block = match graph {
+            _ if func.preds_in(graph, to).len() == 1 => to,
+            Graph::Linear => self.split_linear(func, from, to),
+            Graph::Logical => self.split_logical(func, target, from, to)?,
+        };
+        let index = top(func, target, graph, block);
+        insert(func, block, index, code);
+        Ok(())
+    }
+
+    fn split_linear(&mut self, func: &mut Function, from: Block, to: Block) -> Block {
+        let middle = func.new_block();
+        func[middle].frequency = frequency(func, Graph::Linear, from, to);
+        let jump = func.new_inst(Opcode::JUMP, &[], &[Operand::block(to)], func.origin(func.terminator(from)));
+        func[middle].insts.push(jump);
+        let old = func.pred_index(Graph::Linear, from, to).expect("the edge exists");
+        let new = func.add_edge(Graph::Linear, middle, to);
+        for index in 0..func[to].phis.len() {
+            let phi = func[to].phis[index];
+            if func.phi_graph(phi) == Graph::Linear {
+                func.sources_mut(phi).swap(old, new);
+            }
+        }
+        // The last predecessor, which is the new block, takes the index of the edge that goes.
+        func.remove_edge(Graph::Linear, from, to);
+        func.add_edge(Graph::Linear, from, middle);
+        self.splits.push([from, middle, to]);
+        self.placements.push((from, true, middle));
+        middle
+    }
+
+    fn split_logical(&mut self, func: &mut Function, target: &dyn Target, from: Block, to: Block) -> Result<Block> {
+        self.redirect_branches(func);
+        let (known, origin) = (func.block_count(), func.origin(func.terminator(from)));
+        let middle = target.split_logical_edge(func, from, to).map_err(|error| error.or_at(origin))?;
+        let others = func.blocks().skip(known).filter(|&block| block != middle);
+        self.placements.extend(others.chain([middle]).map(|block| (to, false, block)));
+        Ok(middle)
+    }
+
+    /// One sweep over each predecessor's targets, however many of its edges were split.
+    fn redirect_branches(&mut self, func: &mut Function) {
+        self.splits.sort_unstable_by_key(|&[from, _, to]| (from, to));
+        for splits in self.splits.chunk_by(|a, b| a[0] == b[0]) {
+            func.map_targets(splits[0][0], |target| {
+                splits.binary_search_by_key(&target, |split| split[2]).map_or(target, |index| splits[index][1])
+            });
+        }
+        self.splits.clear();
+    }
+
+    /// Sends branches to the new blocks, and puts those in their places.
+    pub fn finish(&mut self, func: &mut Function) {
+        if self.placements.is_empty() {
+            return;
+        }
+        self.redirect_branches(func);
+        let mut ranks = Table::filled(func.block_count(), (Block::ENTRY, 1));
+        func.blocks().for_each(|block| ranks[block].0 = block);
+        let mut order: Vec<Block> = func.blocks().take(func.block_count() - self.placements.len()).collect();
+        for (anchor, is_after, block) in self.placements.drain(..) {
+            let is_old = ranks[anchor].1 == 1;
+            ranks[block] = if is_old { (anchor, if is_after { 2 } else { 0 }) } else { ranks[anchor] };
+            order.push(block);
+        }
+        order.sort_by_key(|&block| ranks[block]);
+        func.reorder_blocks(&order);
+    }
+}
+
+/// Puts `code` at the bottom of `block`, unless what stands after that has an operand that it `disturbs`.
+/// That is told whether the operand is a result.
+pub(crate) fn try_bottom(
+    func: &mut Function,
+    target: &dyn Target,
+    graph: Graph,
+    block: Block,
+    code: &[Inst],
+    disturbs: impl Fn(Operand, bool) -> bool,
+) -> bool {
+    let index = bottom(func, target, graph, block);
+    let is_clear = func[block].insts[index..].iter().all(|&inst| {
+        let (results, sources) = (func.results(inst).iter(), func.sources(inst).iter());
+        let mut operands = results.map(|result| (result, true)).chain(sources.map(|source| (source, false)));
+        !operands.any(|(&operand, is_result)| disturbs(operand, is_result)) && clobbers(func, inst).is_empty()
+    });
+    if is_clear {
+        insert(func, block, index, code);
+    }
+    is_clear
+}
+
+/// The phis of `block` that follow `graph`.
+pub(crate) fn phis_on(func: &Function, graph: Graph, block: Block) -> SmallVec<[Inst; 8]> {
+    func[block].phis.iter().copied().filter(|&phi| func.phi_graph(phi) == graph).collect()
+}
+
+/// Adds each instruction to `block` before the one that now has its index. The indices do not fall.
+pub(crate) fn insert_all(func: &mut Function, block: Block, additions: &[(usize, Inst)]) {
+    let insts = &mut func[block].insts;
+    let mut end = insts.len();
+    insts.extend(additions.iter().map(|addition| addition.1));
+    for (earlier, &(index, inst)) in additions.iter().enumerate().rev() {
+        insts.copy_within(index..end, index + earlier + 1);
+        insts[index + earlier] = inst;
+        end = index;
+    }
+}

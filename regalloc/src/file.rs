@@ -1,0 +1,165 @@
+//! A target's banks and classes as masks, within the limits of one function.
+
+use crate::{
+    Registers, Target,
+    units::{MAX_UNITS, UnitSet},
+};
+use lanec_ir::{AuxKind, BankId, Class, ClassId, Function, Graph, Inst, Isa, Operand, Reg, RegRange, Type, Value};
+use std::ops::Range;
+
+/// A [`Reg`] has room for this many banks.
+pub(crate) const MAX_BANKS: usize = 16;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct BankInfo {
+    registers: Registers,
+    tiers: Vec<UnitSet>,
+    pub allocatable: UnitSet,
+    pub limit: u32,
+    pub graph: Graph,
+}
+
+impl BankInfo {
+    /// The candidate that the target likes best.
+    #[inline]
+    pub fn best(&self, candidates: UnitSet) -> Option<u16> {
+        self.tiers.iter().find_map(|&tier| (candidates & tier).first())
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct ClassInfo {
+    pub bank: usize,
+    pub size: u16,
+    /// What a value adds to the demand: its size, with the gap that alignment leaves after a tuple.
+    pub weight: u32,
+    /// Where a value may start.
+    pub legal: UnitSet,
+    /// The legal starts that cover only allocatable units.
+    pub starts: UnitSet,
+    /// The start, if there is just one, as for condition flags.
+    pub only_start: Option<u16>,
+}
+
+impl ClassInfo {
+    fn new(class: &Class) -> Self {
+        let mut legal = UnitSet::EMPTY;
+        let starts = (class.first..class.end.min(MAX_UNITS)).step_by(class.stride.max(1).into());
+        for start in starts.filter(|start| start + class.size <= class.end.min(MAX_UNITS)) {
+            legal.insert(start..start + 1);
+        }
+        let weight = if class.size > 1 { class.size.next_multiple_of(class.stride.max(1)) } else { class.size };
+        Self {
+            bank: class.bank.0.into(),
+            size: class.size,
+            weight: weight.into(),
+            legal,
+            starts: UnitSet::EMPTY,
+            only_start: None,
+        }
+    }
+
+    #[inline]
+    pub fn reg(&self, unit: u16) -> Reg {
+        Reg::new(BankId(self.bank as u8), unit)
+    }
+
+    #[inline]
+    pub fn units(&self, start: u16) -> Range<u16> {
+        start..start + self.size
+    }
+}
+
+/// The masks are worked out again only when the instruction set or the limits change.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct RegisterFile {
+    isa: Option<&'static Isa>,
+    pub banks: Vec<BankInfo>,
+    classes: Vec<ClassInfo>,
+}
+
+impl RegisterFile {
+    pub fn update(&mut self, func: &Function, target: &dyn Target) {
+        if !self.isa.is_some_and(|isa| std::ptr::eq(isa, func.isa)) {
+            self.isa = Some(func.isa);
+            self.classes = func.isa.classes.iter().map(ClassInfo::new).collect();
+            self.banks = vec![BankInfo::default(); func.isa.banks.len()];
+        }
+        for (index, bank) in self.banks.iter_mut().enumerate() {
+            let id = BankId(index as u8);
+            let first_class = func.isa.classes.iter().find(|class| class.bank == id);
+            bank.graph = first_class.filter(|_| func.has_logical_graph).map_or(Graph::Linear, |class| class.graph);
+            let registers = target.registers(func, id);
+            if registers == bank.registers {
+                continue;
+            }
+            bank.allocatable = registers.units() & UnitSet::of(0..func.isa.banks[index].units);
+            bank.limit = bank.allocatable.len();
+            bank.tiers = registers.tiers.iter().map(|tier| UnitSet::of(tier.clone())).collect();
+            bank.registers = registers;
+            let reserved = UnitSet::of(0..MAX_UNITS) - bank.allocatable;
+            for class in self.classes.iter_mut().filter(|class| class.bank == index) {
+                class.starts = class.legal - reserved.blocked_starts(class.size);
+                class.only_start = class.starts.first().filter(|_| class.starts.len() == 1);
+            }
+        }
+    }
+
+    #[inline]
+    pub fn class(&self, ty: Type) -> &ClassInfo {
+        &self.classes[usize::from(class_id(ty).0)]
+    }
+
+    #[inline]
+    pub fn class_of(&self, func: &Function, value: Value) -> &ClassInfo {
+        self.class(func.value_type(value))
+    }
+
+    /// The value that `operand` names, if it lives in `bank`.
+    #[inline]
+    pub fn value_in(&self, bank: usize, operand: Operand) -> Option<Value> {
+        operand.as_value().filter(|_| self.class(operand.ty()).bank == bank)
+    }
+
+    /// Whether `source` is in a legal register wherever its value's class lets that value be.
+    #[inline]
+    pub fn is_always_legal(&self, func: &Function, value: Value, source: Operand) -> bool {
+        let whole = func.value_type(value);
+        whole == source.ty()
+            || (self.class(whole).starts - self.class(source.ty()).legal.shifted_down(source.part_start())).is_empty()
+    }
+}
+
+#[inline]
+pub(crate) fn class_id(ty: Type) -> ClassId {
+    ty.class().expect("a value of machine code has a register class")
+}
+
+/// The register in which `operand` must be.
+#[inline]
+pub(crate) fn fixed_reg(operand: Operand) -> Option<Reg> {
+    operand.reg().filter(|_| operand.constraints().contains(lanec_ir::Constraints::FIXED))
+}
+
+/// The registers that `inst` destroys.
+#[inline]
+pub(crate) fn clobbers(func: &Function, inst: Inst) -> &[RegRange] {
+    match func.info(inst).aux {
+        AuxKind::Call => &func[func[inst].call()].clobbers,
+        _ => &[],
+    }
+}
+
+#[inline]
+pub(crate) fn units_of(range: RegRange) -> Range<u16> {
+    range.start.unit()..range.start.unit() + range.units
+}
+
+/// The units of `bank` that `inst` destroys.
+pub(crate) fn clobbered_units(func: &Function, inst: Inst, bank: usize) -> UnitSet {
+    let mut units = UnitSet::EMPTY;
+    for &range in clobbers(func, inst).iter().filter(|range| usize::from(range.start.bank().0) == bank) {
+        units.insert(units_of(range));
+    }
+    units
+}
