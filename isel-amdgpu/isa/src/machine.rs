@@ -16,6 +16,8 @@
 //! - After `s_getpc_b64`, a symbol stands for the low half of its distance from that instruction's end in `s_add_u32`,
 //!   and for the high half in `s_addc_u32`. [`Op::LoadAddress`] becomes these three.
 
+use std::ops::Range;
+
 use lanec_ir::{
     self as ir, AuxKind, Bank, BankId, Class, ClassId, Effects, Field, Function, Graph, Head, Inst, Isa, Mods, OpInfo,
     Opcode, OperandKind, Reg,
@@ -282,4 +284,18 @@ impl Instruction {
         }
         Some(instruction)
     }
+}
+
+/// The registers of all banks in one row, for tables: SGPRs and `scc` by their [`scalar`] numbers, then VGPRs.
+pub const UNITS: usize = 512;
+/// Where `v0` is among the [`UNITS`].
+pub const FIRST_VGPR: usize = 256;
+
+/// The [`UNITS`] that an allocated operand covers; none if it is no register.
+#[inline]
+pub fn units(operand: ir::Operand) -> Range<usize> {
+    const STARTS: [usize; 4] = [0, FIRST_VGPR, scalar::SCC as usize, 0];
+    let (Some(reg), Some(class)) = (operand.reg(), operand.ty().class()) else { return 0..0 };
+    let start = STARTS[usize::from(reg.bank().0 & 3)] + usize::from(reg.unit());
+    start.min(UNITS)..(start + usize::from(CLASSES[usize::from(class.0)].size)).min(UNITS)
 }

@@ -36,10 +36,9 @@ bitflags! {
 }
 
 impl Inputs {
-    /// Those that are user SGPRs, each a pair. Their bits are those of the descriptor's properties.
-    pub(super) const USER: Self = Self::from_bits_retain(0b11_1110);
-    /// The group ids. Their bits are those of `COMPUTE_PGM_RSRC2`.
-    pub(super) const GROUP_IDS: Self = Self::from_bits_retain(0b111 << 7);
+    /// Those that are user SGPRs, each a pair.
+    const USER: Self = Self::from_bits_retain(0b11_1110);
+    const GROUP_IDS: Self = Self::from_bits_retain(0b111 << 7);
 
     fn count(self) -> u8 {
         self.bits().count_ones() as u8

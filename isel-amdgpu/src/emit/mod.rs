@@ -1,7 +1,22 @@
-//! Lowered machine code to words, assembly text and code objects.
+//! Finished machine code to words, assembly text and HSA code objects.
+//!
+//! An [`Emitter`] turns each function into [`Code`], on any thread. [`link`] joins those into a code object of version 5
+//! that needs no further linking, and [`assembly`] into text from which LLVM's assembler makes the same instructions.
 
 mod abi;
 mod arguments;
+mod code;
+mod descriptor;
+mod elf;
+mod image;
+mod islands;
+mod listing;
+mod metadata;
+mod resources;
 
 pub use abi::{Abi, Inputs};
 pub use arguments::{Argument, Arguments, Hidden};
+pub use code::{Code, Emitter};
+pub use elf::link;
+pub use listing::{assembly, disassemble};
+pub use resources::{OccupancyLimit, Statistics, statistics};

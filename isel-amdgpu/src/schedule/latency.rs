@@ -1,0 +1,236 @@
+//! The forward sweep, which fills stalls.
+//!
+//! It follows the plan, and takes an instruction out of turn in two cases: it is or leads to a load whose result will
+//! soon be needed, or the next in turn would stall. The plan's pressure is kept up to date for all that is still to come,
+//! so a move is only made when no later point goes over the budget for it.
+
+use std::ops::Range;
+
+use lanec_ir::Inst;
+
+use super::graph::{Graph, NONE};
+use super::pressure::{Plan, Pressure};
+
+/// How far ahead loads are looked for.
+const LOAD_WINDOW: u32 = 384;
+/// How many candidates of each kind are looked at for one place.
+const CANDIDATES: usize = 24;
+
+/// The most registers that may be live because of a move.
+#[derive(Clone, Copy, Debug)]
+pub struct Budget {
+    /// For a load and what it needs.
+    pub loads: Pressure,
+    pub others: Pressure,
+}
+
+/// What is known of the instruction at a position of the plan.
+#[derive(Clone, Copy, Debug)]
+struct Timing {
+    /// The cycle at which its placed sources are ready.
+    earliest: u32,
+    /// If it is or leads to a load, the position of the plan from which it should go first.
+    urgent_from: u32,
+    height: u32,
+}
+
+/// A set of positions.
+#[derive(Debug, Default)]
+struct Positions(Vec<u64>);
+
+impl Positions {
+    fn reset(&mut self, count: usize) {
+        self.0.clear();
+        self.0.resize(count / 64 + 1, 0);
+    }
+
+    #[inline]
+    fn set(&mut self, position: u32, is_member: bool) {
+        let (word, bit) = (&mut self.0[position as usize / 64], position % 64);
+        *word = *word & !(1 << bit) | u64::from(is_member) << bit;
+    }
+
+    /// The members in `range`, in order.
+    #[inline]
+    fn within(&self, range: Range<u32>) -> impl Iterator<Item = u32> {
+        let mut base = range.start & !63;
+        let mut word = self.0[base as usize / 64] & u64::MAX << (range.start % 64);
+        std::iter::from_fn(move || {
+            while word == 0 {
+                base += 64;
+                word = *self.0.get(base as usize / 64).filter(|_| base < range.end)?;
+            }
+            let position = base + word.trailing_zeros();
+            word &= word - 1;
+            (position < range.end).then_some(position)
+        })
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Hoister {
+    timings: Vec<Timing>,
+    /// The positions whose predecessors are all placed, and those of them that are or lead to loads.
+    ready: Positions,
+    ready_for_loads: Positions,
+    order: Vec<Inst>,
+    clock: u32,
+    window: u32,
+    choices: u32,
+}
+
+impl Hoister {
+    /// Gives all instructions of the function in their final order.
+    pub fn run(&mut self, graph: &mut Graph, plan: &mut Plan, budget: Budget) -> &[Inst] {
+        let count = graph.nodes.len();
+        self.timings.clear();
+        self.timings.resize(count, Timing { earliest: 0, urgent_from: NONE, height: 0 });
+        self.ready.reset(count);
+        self.ready_for_loads.reset(count);
+        self.order.clear();
+        self.clock = 0;
+        self.window = super::knob("WIN", 64) as u32;
+        self.choices = super::knob("CH", 1) as u32;
+        let reach = super::knob("REACH", 24) as u32;
+        for index in 0..graph.regions.len() {
+            let region = graph.regions[index].clone();
+            self.find_urgency(graph, plan, region.clone(), reach);
+            let mut next = region.start;
+            for _ in region.clone() {
+                // The first that is not placed is always ready.
+                next = self.ready.within(next..region.end).next().expect("the plan respects the graph");
+                let chosen = self.choose(graph, plan, budget, next..region.end);
+                self.place(graph, plan, next, chosen);
+            }
+        }
+        &self.order
+    }
+
+    /// A load is due its latency before its first use, but not before the stores and barriers that it must follow.
+    fn find_urgency(&mut self, graph: &mut Graph, plan: &Plan, region: Range<u32>, reach: u32) {
+        for position in region.clone().rev() {
+            let id = plan.steps[position as usize].node;
+            let node = graph.nodes[id as usize];
+            let mut urgent_from = self.timings[position as usize].urgent_from;
+            if node.is_load {
+                let mut first_use = region.end;
+                graph.visit_succs(id, |edge, _| {
+                    first_use = first_use.min(if edge.is_data { plan.positions[edge.to as usize] } else { NONE })
+                });
+                let orders = graph.pred_range(id).map(|index| graph.edge(index)).filter(|edge| !edge.is_data);
+                let gate = orders.map(|edge| plan.positions[edge.from as usize]).max().unwrap_or(0);
+                urgent_from = urgent_from.min(first_use).saturating_sub(u32::from(node.latency) + reach).max(gate);
+                self.timings[position as usize].urgent_from = urgent_from;
+            }
+            let height = self.timings[position as usize].height + u32::from(node.latency.min(10));
+            self.timings[position as usize].height = height;
+            for edge in graph.pred_range(id).map(|index| graph.edge(index)).filter(|edge| edge.from >= region.start) {
+                let earlier = &mut self.timings[plan.positions[edge.from as usize] as usize];
+                earlier.height = earlier.height.max(height);
+                // What a load must follow for the sake of `scc` leads to it too, but a store does not.
+                if edge.is_data || !node.is_load {
+                    earlier.urgent_from = earlier.urgent_from.min(urgent_from);
+                }
+            }
+            self.ready.set(position, node.waiting_preds == 0);
+            self.ready_for_loads.set(position, node.waiting_preds == 0 && urgent_from != NONE);
+        }
+    }
+
+    /// The position to place next, of those `left`.
+    #[inline]
+    fn choose(&self, graph: &Graph, plan: &Plan, budget: Budget, left: Range<u32>) -> u32 {
+        let _ = graph;
+        let next = left.start;
+        let window = |size: u32| next..left.end.min(next + size);
+        let start = |position: u32| self.timings[position as usize].earliest.max(self.clock);
+        let mut best = (start(next), next);
+        for position in self.ready_for_loads.within(window(LOAD_WINDOW)).take(CANDIDATES) {
+            if self.timings[position as usize].urgent_from > next || start(position) > best.0 {
+                continue;
+            }
+            if !fits(plan, next, position, budget.loads) {
+                break;
+            }
+            if start(position) == self.clock {
+                return position;
+            }
+            if start(position) < best.0 || best.1 == next && self.timings[next as usize].urgent_from > next {
+                best = (start(position), position);
+            }
+        }
+        let mut choices = self.choices - u32::from(best.0 == self.clock);
+        for position in self.ready.within(window(self.window)).skip(1).take(CANDIDATES) {
+            if choices == 0 {
+                break;
+            }
+            let height = |position: u32| self.timings[position as usize].height;
+            let better = start(position) < best.0 || start(position) == self.clock && height(position) > height(best.1);
+            choices -= u32::from(start(position) == self.clock && !better);
+            if better && fits(plan, next, position, budget.others) {
+                best = (start(position), position);
+                choices -= u32::from(best.0 == self.clock);
+            }
+        }
+        best.1
+    }
+
+    /// Places the instruction at `position`, when that at `next` is the first in turn.
+    #[inline]
+    fn place(&mut self, graph: &mut Graph, plan: &mut Plan, next: u32, position: u32) {
+        let step = plan.steps[position as usize].clone();
+        let node = graph.nodes[step.node as usize];
+        self.order.push(node.inst);
+        self.ready.set(position, false);
+        self.ready_for_loads.set(position, false);
+        let mut change = step.defined;
+        for index in step.reads {
+            let ending = &mut plan.endings[plan.reads[index as usize] as usize];
+            ending.readers -= 1;
+            match (ending.readers, *ending) {
+                (0, ending) if ending.position == position => change -= ending.size,
+                (0, ending) => add(&mut plan.live, next..ending.position, Pressure::default() - ending.size),
+                _ => {}
+            }
+        }
+        add(&mut plan.live, next..position, change);
+
+        let start = self.clock.max(self.timings[position as usize].earliest);
+        self.clock = start + u32::from(node.issue_cycles);
+        graph.visit_succs(step.node, |edge, later| {
+            let position = plan.positions[edge.to as usize];
+            let timing = &mut self.timings[position as usize];
+            if edge.is_data {
+                timing.earliest = timing.earliest.max(start + u32::from(node.latency));
+            }
+            later.waiting_preds -= 1;
+            if later.waiting_preds == 0 {
+                self.ready.set(position, true);
+                self.ready_for_loads.set(position, timing.urgent_from != NONE);
+            }
+        });
+    }
+}
+
+/// Whether moving the instruction at `position` up to `next` keeps all in between within `limit`.
+#[inline]
+fn fits(plan: &Plan, next: u32, position: u32, limit: Pressure) -> bool {
+    let step = &plan.steps[position as usize];
+    let endings = step.reads.clone().map(|index| &plan.endings[plan.reads[index as usize] as usize]);
+    let change = endings.filter(|ending| ending.readers == 1).fold(step.defined, |change, ending| change - ending.size);
+    let has_room = |live: &[i16], change: i32, limit: i32| {
+        change <= 0
+            || i32::from(live[next as usize..position as usize].iter().fold(0, |most, &count| count.max(most))) + change
+                <= limit
+    };
+    position == next
+        || has_room(&plan.live[0], change.vgprs, limit.vgprs) && has_room(&plan.live[1], change.sgprs, limit.sgprs)
+}
+
+#[inline]
+fn add(live: &mut [Vec<i16>; 2], positions: Range<u32>, change: Pressure) {
+    for (live, change) in live.iter_mut().zip([change.vgprs, change.sgprs]).filter(|&(_, change)| change != 0) {
+        let counts = &mut live[positions.start as usize..positions.end as usize];
+        counts.iter_mut().for_each(|count| *count = count.saturating_add(change as i16));
+    }
+}

@@ -1,0 +1,241 @@
+//! The backward sweep, which lowers register pressure and measures what is left.
+
+use std::ops::{Add, AddAssign, Range, Sub, SubAssign};
+
+use lanec_amdgpu_isa::machine::{self, SGPR, VGPR};
+use lanec_ir::{Function, Operand, Table, Type, Value, analysis::Liveness};
+
+use super::graph::{Graph, NONE, NodeId};
+use crate::emit::Abi;
+
+/// How many levels of an expression are looked at to see whether moving all of it down frees registers.
+const DEPTH: u32 = 3;
+
+/// A number of registers of each bank.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Pressure {
+    pub vgprs: i32,
+    pub sgprs: i32,
+}
+
+impl Pressure {
+    #[inline]
+    fn of(ty: Type) -> Self {
+        let size =
+            |bank| machine::ISA.class(ty).filter(|class| class.bank == bank).map_or(0, |class| class.size.into());
+        Self { vgprs: size(VGPR), sgprs: size(SGPR) }
+    }
+
+    fn max(self, other: Self) -> Self {
+        Self { vgprs: self.vgprs.max(other.vgprs), sgprs: self.sgprs.max(other.sgprs) }
+    }
+}
+
+impl Add for Pressure {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { vgprs: self.vgprs + other.vgprs, sgprs: self.sgprs + other.sgprs }
+    }
+}
+
+impl Sub for Pressure {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self { vgprs: self.vgprs - other.vgprs, sgprs: self.sgprs - other.sgprs }
+    }
+}
+
+impl AddAssign for Pressure {
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
+
+impl SubAssign for Pressure {
+    fn sub_assign(&mut self, other: Self) {
+        *self = *self - other;
+    }
+}
+
+/// A value whose last use is in the region at hand.
+#[derive(Clone, Copy, Debug)]
+pub struct Ending {
+    pub size: Pressure,
+    /// The position of that use.
+    pub position: u32,
+    /// The instructions of the region that read it and are not placed yet.
+    pub readers: u32,
+}
+
+/// An instruction in its new place.
+#[derive(Clone, Debug, Default)]
+pub struct Step {
+    pub node: NodeId,
+    /// The registers of its results that something reads.
+    pub defined: Pressure,
+    /// Where [`Plan::reads`] lists the endings that it reads.
+    pub reads: Range<u32>,
+}
+
+/// An order of all instructions that needs few registers.
+#[derive(Debug, Default)]
+pub struct Plan {
+    pub steps: Vec<Step>,
+    /// The position of each node.
+    pub positions: Vec<u32>,
+    /// The VGPRs, then the SGPRs, that are live after each step.
+    pub live: [Vec<i16>; 2],
+    pub endings: Vec<Ending>,
+    pub reads: Vec<u32>,
+    pub peak: Pressure,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct ValueState {
+    /// One more than the number of the block in whose sweep it is live now.
+    live_in: u32,
+    /// Its latest entry in [`Plan::endings`].
+    ending: u32,
+}
+
+#[derive(Debug, Default)]
+pub struct Sinker {
+    plan: Plan,
+    values: Table<Value, ValueState>,
+    freed: Vec<NodeId>,
+    live: Pressure,
+    /// What marks the values that are live in the current block.
+    mark: u32,
+    first_ending: u32,
+    /// The position after the next one to fill.
+    end: u32,
+    /// Above this many SGPRs they are worth as much as VGPRs.
+    scarce_sgprs: i32,
+}
+
+impl Sinker {
+    pub fn run(&mut self, func: &Function, graph: &mut Graph, liveness: &Liveness, abi: &Abi) -> &mut Plan {
+        let (plan, count) = (&mut self.plan, graph.nodes.len());
+        plan.steps.resize(count, Step::default());
+        plan.live.iter_mut().for_each(|live| live.resize(count, 0));
+        plan.positions.clear();
+        plan.positions.resize(count, NONE);
+        plan.endings.clear();
+        plan.reads.clear();
+        plan.peak = Pressure::default();
+        self.values.reset(func.value_bound(), ValueState::default());
+        (self.end, self.scarce_sgprs) = (count as u32, abi.sgpr_limit() as i32 / 2);
+
+        let mut regions = graph.regions.len();
+        for block in func.blocks().rev() {
+            (self.mark, self.live) = (block.as_u32() + 1, Pressure::default());
+            for &value in liveness.live_out(block) {
+                self.values[value] = ValueState { live_in: self.mark, ending: NONE };
+                self.live += Pressure::of(func.value_type(value));
+            }
+            let start = self.end - func[block].insts.len() as u32;
+            while self.end > start {
+                regions -= 1;
+                self.region(func, graph, graph.regions[regions].clone());
+            }
+            self.plan.peak = self.plan.peak.max(self.live);
+        }
+        &mut self.plan
+    }
+
+    fn region(&mut self, func: &Function, graph: &mut Graph, region: Range<NodeId>) {
+        self.first_ending = self.plan.endings.len() as u32;
+        for node in region.clone().rev() {
+            if self.plan.positions[node as usize] != NONE {
+                continue;
+            }
+            // The node just before this one comes next anyway.
+            let movable = region.start..node.saturating_sub(1);
+            self.place(func, graph, node, &movable);
+            while let Some(earlier) = self.freed.pop() {
+                if self.gain(func, graph, earlier, region.start, DEPTH) > 0 {
+                    self.place(func, graph, earlier, &movable);
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn is_live(&self, value: Value) -> bool {
+        self.values[value].live_in == self.mark
+    }
+
+    #[inline]
+    fn weight(&self, ty: Type) -> i32 {
+        const VGPR_WEIGHT: i32 = 4;
+        let size = Pressure::of(ty);
+        size.vgprs * VGPR_WEIGHT + size.sgprs * if self.live.sgprs > self.scarce_sgprs { VGPR_WEIGHT } else { 1 }
+    }
+
+    /// The registers saved by placing `node` here, with the earlier nodes from `first` that only it reads.
+    fn gain(&self, func: &Function, graph: &Graph, node: NodeId, first: NodeId, depth: u32) -> i32 {
+        let inst = graph.nodes[node as usize].inst;
+        let is_wanted = |result: &&Operand| result.as_value().is_some_and(|value| depth < DEPTH || self.is_live(value));
+        let mut gain = func.results(inst).iter().filter(is_wanted).map(|result| self.weight(result.ty())).sum();
+        let sources = func.sources(inst);
+        for (index, source) in sources.iter().enumerate() {
+            let Some(value) = source.as_value().filter(|&value| !self.is_live(value)) else { continue };
+            if sources[index.saturating_sub(3)..index].iter().any(|other| other.as_value() == Some(value)) {
+                continue;
+            }
+            gain -= self.weight(func.value_type(value));
+            let producer = graph.definitions[value];
+            if depth > 0 && (first..node).contains(&producer) && graph.nodes[producer as usize].waiting_succs == 1 {
+                gain += self.gain(func, graph, producer, first, depth - 1).max(0);
+            }
+        }
+        gain
+    }
+
+    /// Puts `node` before all that is placed, and notes which `movable` nodes could come next.
+    #[inline]
+    fn place(&mut self, func: &Function, graph: &mut Graph, node: NodeId, movable: &Range<NodeId>) {
+        self.end -= 1;
+        let (plan, inst, position) = (&mut self.plan, graph.nodes[node as usize].inst, self.end);
+        let narrow = |count: i32| count.min(i32::from(i16::MAX / 2)) as i16;
+        plan.live[0][position as usize] = narrow(self.live.vgprs);
+        plan.live[1][position as usize] = narrow(self.live.sgprs);
+        plan.peak = plan.peak.max(self.live);
+
+        let mut defined = Pressure::default();
+        for &result in func.results(inst) {
+            if let Some(value) = result.as_value().filter(|&value| self.values[value].live_in == self.mark) {
+                self.values[value].live_in = 0;
+                defined += Pressure::of(result.ty());
+            }
+        }
+        self.live -= defined;
+        let first_read = plan.reads.len();
+        for value in func.sources(inst).iter().filter_map(|source| source.as_value()) {
+            let state = &mut self.values[value];
+            if state.live_in != self.mark {
+                let size = Pressure::of(func.value_type(value));
+                *state = ValueState { live_in: self.mark, ending: plan.endings.len() as u32 };
+                plan.endings.push(Ending { size, position, readers: 0 });
+                self.live += size;
+            }
+            if (self.first_ending..NONE).contains(&state.ending) && !plan.reads[first_read..].contains(&state.ending) {
+                plan.endings[state.ending as usize].readers += 1;
+                plan.reads.push(state.ending);
+            }
+        }
+        plan.steps[position as usize] = Step { node, defined, reads: first_read as u32..plan.reads.len() as u32 };
+        plan.positions[node as usize] = position;
+
+        for index in graph.pred_range(node) {
+            let from = graph.edge(index).from;
+            let waiting = &mut graph.nodes[from as usize].waiting_succs;
+            *waiting -= 1;
+            if *waiting == 0 && movable.contains(&from) {
+                self.freed.push(from);
+            }
+        }
+    }
+}
