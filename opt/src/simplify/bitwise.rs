@@ -151,7 +151,7 @@ fn shift_back(cx: &mut Cx) -> Option<Fired> {
     let k = constant_count(left, count)? as u32;
     let inner = cx.opcode_of(left).filter(|&inner| SHIFTS.contains(&inner))?;
     require((inner == Opcode::SHL) != (outer == Opcode::SHL))?;
-    let (x, _) = cx.made_with_immediate(left, inner).filter(|&(_, j)| j == k.into())?;
+    let (x, _) = cx.made_with_immediate(left, inner).filter(|&(_, j)| j == u64::from(k))?;
     let (bits, promises, all) = (cx.bits(x)?, cx.flags_of(left), x.ty().lane_mask());
     let (is_lossless, mask) = match outer {
         Opcode::SHL => (promises.contains(Flags::EXACT), Some(all << k)),
