@@ -1,11 +1,15 @@
 //! Rewrites generic code into the types and operations that a target has, as its [`Rules`] state them.
 //!
+//! One sweep visits each instruction. A legal one stays in place. Any other is rewritten in terms of simpler
+//! generic operations, and each of those is legalised as it is made, so an expansion may use any type. A value of
+//! illegal type is never emitted: a side table says which legal values stand for it.
+//!
 //! # What selection still sees
 //!
 //! Native operations on legal types, what [`Rules`] lists as common to all targets, calls of helpers, the
 //! target's intrinsics, and the following.
 //!
-//! - `build` and `split` of a legal vector from and into its lanes, of a 32-bit value from and into two legal
+//! - `build` and `split` of a legal vector from and into its lanes or runs of them, of a 32-bit value from and into two legal
 //!   16-bit ones, and of wider values from and into legal parts of a multiple of 32 bits. Only widths must
 //!   agree: an `i32x4` may split into four `f32` or two pointers.
 //! - A shift's count has the type of the shifted value, or is an `i32` if that value is an `i64`. Exponents, lane
@@ -24,7 +28,7 @@
 //! | type | result | source |
 //! | --- | --- | --- |
 //! | integer below 32 bits | `zext` or `sext` to `i32` | `trunc` from `i32` |
-//! | vector that a legal one holds in wider lanes | `zext` or `sext` to that one | `trunc` from it |
+//! | [promoted](Rules::promote) vector | `zext` or `sext` to the legal one | `trunc` from it |
 //! | a multiple of 32 bits | `split` (`bitcast` if exactly 32) | `build` (`bitcast`) |
 //! | any other | `bitcast` to an integer, `zext` to a multiple of 32 bits, then as above | the reverse |
 //!
@@ -40,19 +44,50 @@
 //! `*_approx` operations where the target has those and their flags allow it, so a native `fdiv` or `sqrt` is
 //! always to be rounded correctly.
 
+mod atomic;
+mod bits;
+mod bulk;
+mod control;
+mod convert;
+mod dispatch;
+mod divide;
+mod elementary;
+mod float;
+mod integer;
+mod lowering;
+mod memory;
+mod narrow;
+mod quotient;
 mod rules;
+mod shape;
+mod shorthand;
+mod soft;
+mod switch;
+mod vector;
+mod wave;
+mod wide;
 
 pub use rules::{CompareHelpers, Helper, Operation, Rules, Width};
 
+use crate::DeadCode;
 use lanec_ir::{Declaration, Function, Result, Stage};
+use lowering::{Buffers, Lowering};
 
 /// The legalising pass.
 #[derive(Debug, Default)]
-pub struct Legalise {}
+pub struct Legalise {
+    buffers: Buffers,
+    dead_code: DeadCode,
+}
 
 impl Legalise {
-    /// Legalises `func`, which `declaration` declares.
-    pub fn run(&mut self, func: &mut Function, _declaration: &Declaration, _rules: &Rules) -> Result<()> {
-        func.expect_stage(Stage::Generic, "legalise")
+    /// Legalises `func`, which `declaration` declares. After an error the function is of no further use.
+    pub fn run(&mut self, func: &mut Function, declaration: &Declaration, rules: &Rules) -> Result<()> {
+        func.expect_stage(Stage::Generic, "legalise")?;
+        switch::lower_all(func, rules);
+        let size_before = func.inst_bound();
+        Lowering::new(func, declaration, rules, &mut self.buffers).sweep()?;
+        // Expansions make every part of a result, whether or not it is used.
+        if func.inst_bound() > size_before { self.dead_code.run(func) } else { Ok(()) }
     }
 }

@@ -85,6 +85,7 @@ type Keeps = dyn Fn(&Function, Operation<'_>) -> bool + Send + Sync;
 pub struct Rules {
     legal: Columns,
     vectors: Vec<Type>,
+    promotions: Vec<(Type, Type)>,
     /// For each generic opcode, the types on which it is native.
     native: Vec<Columns>,
     /// Opcode, source type and result type.
@@ -120,6 +121,7 @@ impl Rules {
         let mut rules = Self {
             legal: 1 << POINTER_COLUMN,
             vectors: Vec::new(),
+            promotions: Vec::new(),
             native: vec![0; Opcode::GENERIC_BOUND.into()],
             conversions: Vec::new(),
             helpers: Vec::new(),
@@ -152,6 +154,13 @@ impl Rules {
     pub fn native(&mut self, opcodes: &[Opcode], types: &[Type]) -> &mut Self {
         let columns = self.columns(types);
         opcodes.iter().for_each(|opcode| self.native[opcode.index()] |= columns);
+        self
+    }
+
+    /// Holds each of the integer vectors `narrow` in the legal vector `wide`, which has as many lanes. Their
+    /// lane-aligned loads and stores stay whole, as widening and narrowing ones.
+    pub fn promote(&mut self, narrow: &[Type], wide: Type) -> &mut Self {
+        self.promotions.extend(narrow.iter().map(|&narrow| (narrow, wide)));
         self
     }
 
@@ -236,16 +245,12 @@ impl Rules {
 
     #[inline]
     fn column(&self, ty: Type) -> Columns {
-        if ty == Type::I32 {
-            return 1 << 3;
-        }
         if ty.is_vector() {
             return self.vectors.iter().position(|&known| known == ty).map_or(0, |at| 1 << (FIRST_VECTOR_COLUMN + at));
         }
-        match ty.kind() {
-            TypeKind::Pointer | TypeKind::Void => 1 << POINTER_COLUMN,
-            _ => SCALARS.iter().position(|&known| known == ty).map_or(0, |at| 1 << at),
-        }
+        let scalars =
+            SCALARS.iter().enumerate().fold(0, |found, (at, &known)| found | Columns::from(known == ty) << at);
+        scalars | Columns::from(matches!(ty.kind(), TypeKind::Pointer | TypeKind::Void)) << POINTER_COLUMN
     }
 
     fn columns(&mut self, types: &[Type]) -> Columns {
@@ -262,6 +267,10 @@ impl Rules {
     pub(super) fn legal_vectors(&self) -> impl Iterator<Item = Type> {
         let is_legal = |at: usize| self.legal >> (FIRST_VECTOR_COLUMN + at) & 1 != 0;
         self.vectors.iter().enumerate().filter(move |&(at, _)| is_legal(at)).map(|(_, &ty)| ty)
+    }
+
+    pub(super) fn promotion(&self, vector: Type) -> Option<Type> {
+        self.promotions.iter().find(|row| row.0 == vector).map(|row| row.1)
     }
 
     pub(super) fn find_helper(&self, opcode: Opcode, from: Type, to: Type) -> Option<Helper> {
