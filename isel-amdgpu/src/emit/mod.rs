@@ -13,6 +13,8 @@ mod islands;
 mod listing;
 mod metadata;
 mod resources;
+#[cfg(test)]
+mod tests;
 
 pub use abi::{Abi, Inputs};
 pub use arguments::{Argument, Arguments, Hidden};

@@ -11,6 +11,10 @@ mod dual;
 mod flow;
 mod hazards;
 mod shrink;
+#[cfg(test)]
+pub(crate) mod testing;
+#[cfg(test)]
+mod tests;
 mod waits;
 
 use std::ops::Range;
