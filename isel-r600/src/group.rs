@@ -1,0 +1,352 @@
+//! What fits in one group: slots (V10, V11), read ports (V12, V13), constants (V14, V17) and literals (V15).
+//!
+//! The scheduler fills groups with values and the emitter with registers, so a register is only a number here.
+
+use lanec_ir::{Operand, OperandKind};
+use lanec_r600_isa::limits::{CONSTANT_BUFFER_BYTES, GROUP_LITERALS, LINE_CONSTANTS};
+use lanec_r600_isa::{AluFlags, AluOp, Channel, Processor, Select, Source, Unit, Window};
+
+use crate::machine::{CACHED, Modified, PARAMETER, SPECIAL, SPECIAL_SOURCES};
+
+/// The index of slot T.
+pub(crate) const TRANS: usize = 4;
+/// The dwords of one constant buffer.
+pub(crate) const BUFFER_DWORDS: u32 = CONSTANT_BUFFER_BYTES / 4;
+/// The dwords of a window: two lines, from an even one.
+pub(crate) const WINDOW_DWORDS: u32 = 2 * LINE_CONSTANTS * 4;
+
+const SIGN: u32 = 1 << 31;
+const VECTOR_CYCLES: &[[u8; 3]] = &[[0, 1, 2], [0, 2, 1], [1, 2, 0], [1, 0, 2], [2, 0, 1], [2, 1, 0]];
+const TRANS_CYCLES: &[[u8; 3]] = &[[2, 1, 0], [1, 2, 2], [2, 1, 2], [2, 2, 1]];
+const INTERPOLATION_SWIZZLE: u8 = 5;
+
+/// What a source asks of its group.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Read {
+    /// Nothing.
+    #[default]
+    Free,
+    /// An inline constant.
+    Inline,
+    /// A literal; the upper half is one more than the symbol whose address it is, or 0.
+    Literal(u64),
+    /// A dword of the constant buffers.
+    Cached(u32),
+    /// A read port for this channel of the register with this number.
+    Register(u32, Channel),
+    /// `PV` or `PS`.
+    Forwarded,
+    /// An LDS output queue.
+    Queue,
+}
+
+impl Read {
+    /// The read of a source of `op` that is no value and no register.
+    pub(crate) fn of_constant(source: Operand, op: AluOp) -> Self {
+        let bits = source.as_const().unwrap_or(0) as u32;
+        match source.kind() {
+            OperandKind::Symbol => {
+                let symbol = source.as_symbol().map_or(0, |symbol| u64::from(symbol.as_u32()) + 1);
+                Self::Literal(symbol << 32 | u64::from(source.offset() as u32))
+            }
+            _ if source.has(CACHED) => Self::Cached(bits),
+            _ if source.has(SPECIAL) => match SPECIAL_SOURCES.get(bits as usize) {
+                Some(Select::PopA | Select::PopB) => Self::Queue,
+                _ => Self::Inline,
+            },
+            _ if source.has(PARAMETER) => Self::Free,
+            _ if inline_source(bits, op).is_some() => Self::Inline,
+            _ => Self::Literal(bits.into()),
+        }
+    }
+
+    fn is_constant(self) -> bool {
+        matches!(self, Self::Inline | Self::Literal(_) | Self::Cached(_))
+    }
+}
+
+/// The source that gives `op` these bits without a literal.
+#[inline]
+pub(crate) fn inline_source(bits: u32, op: AluOp) -> Option<Source> {
+    const NEGATED: [u32; 3] = [SIGN, (-1f32).to_bits(), (-0.5f32).to_bits()];
+    match NEGATED.contains(&bits) && op.is(AluFlags::FLOAT) && op != AluOp::Mov {
+        true => Source::inline(bits ^ SIGN).map(|source| Source { neg: true, ..source }),
+        false => Source::inline(bits),
+    }
+}
+
+/// An operation, as far as its group cares.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Member {
+    pub(crate) op: AluOp,
+    /// The caller's name for it.
+    pub(crate) id: u32,
+    pub(crate) reads: [Read; 3],
+}
+
+/// A set of at most `N` items, in the order of their arrival.
+#[derive(Clone, Copy, Debug)]
+struct Few<T, const N: usize> {
+    items: [T; N],
+    len: u8,
+}
+
+impl<T: Copy + Default + PartialEq, const N: usize> Few<T, N> {
+    fn new() -> Self {
+        Self { items: [T::default(); N], len: 0 }
+    }
+
+    fn as_slice(&self) -> &[T] {
+        &self.items[..usize::from(self.len)]
+    }
+
+    /// Whether `item` is, or could be made, one of them.
+    fn insert(&mut self, item: T) -> bool {
+        if self.as_slice().contains(&item) {
+            return true;
+        }
+        let Some(place) = self.items.get_mut(usize::from(self.len)) else { return false };
+        *place = item;
+        self.len += 1;
+        true
+    }
+}
+
+/// The constants that a group reads, and the windows that its clause has locked.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Constants {
+    literals: Few<u64, GROUP_LITERALS>,
+    halves: Few<u32, 2>,
+    windows: Few<u32, 2>,
+}
+
+impl Default for Constants {
+    fn default() -> Self {
+        Self { literals: Few::new(), halves: Few::new(), windows: Few::new() }
+    }
+}
+
+impl Constants {
+    /// Makes room for `read`, if there is any. A failure may leave it changed.
+    #[inline]
+    pub(crate) fn admit(&mut self, read: Read) -> bool {
+        match read {
+            Read::Literal(literal) => self.literals.insert(literal),
+            Read::Cached(dword) => self.halves.insert(dword / 2) && self.windows.insert(dword / WINDOW_DWORDS),
+            _ => true,
+        }
+    }
+
+    pub(crate) fn literals(&self) -> &[u64] {
+        self.literals.as_slice()
+    }
+
+    /// The source for a literal that was admitted.
+    pub(crate) fn literal_source(&self, literal: u64) -> Source {
+        Source::new(Select::Literal, Channel::of(self.literals().iter().take_while(|&&other| other != literal).count()))
+    }
+
+    /// The source for a cached dword that was admitted.
+    pub(crate) fn cached_source(&self, dword: u32) -> Source {
+        let window = u8::from(self.windows.items[0] != dword / WINDOW_DWORDS);
+        Source::new(Select::Constant { window, index: (dword % WINDOW_DWORDS / 4) as u8 }, Channel::of(dword as usize))
+    }
+
+    pub(crate) fn windows(&self) -> [Window; 2] {
+        let window = |&number: &u32| {
+            let dword = number * WINDOW_DWORDS;
+            Window { buffer: (dword / BUFFER_DWORDS) as u8, line: (dword % BUFFER_DWORDS / 4 / LINE_CONSTANTS) as u8, lines: 2 }
+        };
+        [0, 1].map(|index| self.windows.as_slice().get(index).map(window).unwrap_or_default())
+    }
+}
+
+/// For each channel and cycle, one more than the register that it fetches, or 0.
+#[derive(Clone, Copy, Debug, Default)]
+struct Ports([[u32; 3]; 4]);
+
+impl Ports {
+    /// The ports after `member` has read in `slot` with `swizzle`, if it can.
+    #[inline]
+    fn with(mut self, member: &Member, slot: usize, swizzle: u8) -> Option<Self> {
+        let cycles = if slot == TRANS { TRANS_CYCLES } else { VECTOR_CYCLES }[usize::from(swizzle)];
+        let constants = if slot == TRANS { member.reads.iter().filter(|read| read.is_constant()).count() as u8 } else { 0 };
+        for (index, (&read, cycle)) in member.reads.iter().zip(cycles).enumerate() {
+            match read {
+                Read::Register(..) | Read::Forwarded if cycle < constants => return None,
+                Read::Register(..) if index == 1 && slot != TRANS && read == member.reads[0] => {}
+                Read::Register(number, channel) => {
+                    let port = &mut self.0[channel as usize][usize::from(cycle)];
+                    if *port != 0 && *port != number + 1 {
+                        return None;
+                    }
+                    *port = number + 1;
+                }
+                Read::Queue if slot == TRANS || cycle != 0 => return None,
+                _ => {}
+            }
+        }
+        (constants <= 2).then_some(self)
+    }
+
+    /// Whether no channel would have to fetch more than three registers. Without that no swizzles help.
+    fn may_serve(&self, member: &Member) -> bool {
+        let mut ports = *self;
+        member.reads.iter().all(|&read| {
+            let Read::Register(number, channel) = read else { return true };
+            let ports = &mut ports.0[channel as usize];
+            ports.contains(&(number + 1)) || {
+                let spare = (0..3).find(|&cycle| ports[cycle] == 0 || ports[..cycle].contains(&ports[cycle]));
+                spare.map(|cycle| ports[cycle] = number + 1).is_some()
+            }
+        })
+    }
+}
+
+fn swizzles(member: &Member, slot: usize) -> std::ops::Range<u8> {
+    match member.op {
+        AluOp::InterpXy | AluOp::InterpZw => INTERPOLATION_SWIZZLE..INTERPOLATION_SWIZZLE + 1,
+        _ if slot == TRANS => 0..TRANS_CYCLES.len() as u8,
+        _ => 0..VECTOR_CYCLES.len() as u8,
+    }
+}
+
+/// A group that is being filled.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Group {
+    processor: Processor,
+    /// The members in X, Y, Z, W and T.
+    pub(crate) slots: [Option<Member>; 5],
+    pub(crate) swizzles: [u8; 5],
+    pub(crate) constants: Constants,
+    ports: Ports,
+    len: u8,
+    /// The words that the clause has left for it.
+    room: u8,
+}
+
+impl Group {
+    /// The first group of a clause of at most `words` words.
+    pub(crate) fn first(processor: Processor, words: usize) -> Self {
+        let (constants, ports) = (Constants::default(), Ports::default());
+        Self { processor, slots: [None; 5], swizzles: [0; 5], constants, ports, len: 0, room: words as u8 }
+    }
+
+    /// The empty group that follows it in its clause.
+    pub(crate) fn next(&self) -> Self {
+        let mut next = Self::first(self.processor, self.spare_words());
+        next.constants.windows = self.constants.windows;
+        next
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    pub(crate) fn is_full(&self) -> bool {
+        self.len == 4 + u8::from(self.processor.has_trans_slot())
+    }
+
+    /// The words that the clause has left after it.
+    pub(crate) fn spare_words(&self) -> usize {
+        usize::from(self.room - self.len - self.constants.literals.len.div_ceil(2))
+    }
+
+    /// Keeps `words` of the clause from this group's later members; [`Self::release`] gives them back.
+    pub(crate) fn reserve(&mut self, words: u8) {
+        self.room -= words;
+    }
+
+    pub(crate) fn release(&mut self, words: u8) {
+        self.room += words;
+    }
+
+    /// Whether some slot is open to an operation on `unit` whose result goes to `channel`.
+    #[inline]
+    pub(crate) fn has_slot(&self, unit: Unit, channel: Channel) -> bool {
+        let trans_is_free = self.processor.has_trans_slot() && self.slots[TRANS].is_none();
+        match (unit, &self.slots[channel as usize]) {
+            (Unit::Trans, _) => trans_is_free,
+            (_, None) => true,
+            (Unit::Any, _) => trans_is_free,
+            (_, Some(holder)) => trans_is_free && holder.op.unit(self.processor) == Unit::Any,
+        }
+    }
+
+    /// Adds an operation of one slot whose result goes to `channel`, if it fits. Slot T is for what only it can run,
+    /// and for one of two operations that want the same slot.
+    pub(crate) fn place(&mut self, member: Member, channel: Channel) -> bool {
+        let (unit, slot) = (member.op.unit(self.processor), channel as usize);
+        if !self.has_slot(unit, channel) {
+            return false;
+        }
+        match self.slots[slot] {
+            _ if unit == Unit::Trans => self.put(TRANS, member),
+            None => self.put(slot, member),
+            Some(_) if unit == Unit::Any && self.put(TRANS, member) => true,
+            Some(holder) if holder.op.unit(self.processor) == Unit::Any => {
+                let mut moved = *self;
+                (moved.slots[slot], moved.slots[TRANS]) = (None, Some(holder));
+                moved.settle(Ports::default(), 0) && moved.put(slot, member) && {
+                    *self = moved;
+                    true
+                }
+            }
+            Some(_) => false,
+        }
+    }
+
+    /// Adds the slots of a wide operation, if all fit.
+    pub(crate) fn place_all(&mut self, members: &[Option<Member>; 4]) -> bool {
+        let mut group = *self;
+        for (member, channel) in members.iter().zip(Channel::ALL) {
+            if member.is_some_and(|member| !group.place(member, channel)) {
+                return false;
+            }
+        }
+        *self = group;
+        true
+    }
+
+    fn put(&mut self, slot: usize, member: Member) -> bool {
+        let mut constants = self.constants;
+        let admitted = member.reads.iter().all(|&read| constants.admit(read));
+        if !admitted || self.len + 1 + constants.literals.len.div_ceil(2) > self.room {
+            return false;
+        }
+        self.slots[slot] = Some(member);
+        let quick = swizzles(&member, slot).find_map(|swizzle| Some((swizzle, self.ports.with(&member, slot, swizzle)?)));
+        match quick {
+            Some(found) => (self.swizzles[slot], self.ports) = found,
+            None if self.ports.may_serve(&member) && self.settle(Ports::default(), 0) => {}
+            None => {
+                self.slots[slot] = None;
+                return false;
+            }
+        }
+        (self.constants, self.len) = (constants, self.len + 1);
+        true
+    }
+
+    /// Searches the swizzles of the slots that `done` others come before. T is the most constrained, and goes first.
+    fn settle(&mut self, ports: Ports, done: usize) -> bool {
+        let Some(slot) = TRANS.checked_sub(done) else {
+            self.ports = ports;
+            return true;
+        };
+        let Some(member) = self.slots[slot] else { return self.settle(ports, done + 1) };
+        let mut tried: Few<[[u32; 3]; 4], 6> = Few::new();
+        for swizzle in swizzles(&member, slot) {
+            let Some(taken) = ports.with(&member, slot, swizzle) else { continue };
+            if tried.as_slice().contains(&taken.0) {
+                continue;
+            }
+            if self.settle(taken, done + 1) {
+                self.swizzles[slot] = swizzle;
+                return true;
+            }
+            tried.insert(taken.0);
+        }
+        false
+    }
+}
