@@ -353,6 +353,8 @@ pub(crate) mod fact {
     pub(crate) const SCRATCH_ELEMENTS: &str = "scratch_elements";
     /// How many bytes of LDS its variables take.
     pub(crate) const LDS_BYTES: &str = "lds_bytes";
+    /// At most how many values are live at once in one channel.
+    pub(crate) const CHANNEL_DEMAND: &str = "channel_demand";
     /// How many values it spills.
     pub(crate) const SPILLS: &str = "spills";
 }
