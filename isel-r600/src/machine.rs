@@ -249,6 +249,7 @@ ops! {
     SetPredicate "set_predicate" 0..=0, 1..=2, Effects::ORDERED, AuxKind::Fields(&[COMPARISON, FOR_BRANCH])
         => "Compares its source with another, or with 0.";
     EndClause "end_clause" 0..=0, 0..=0, Effects::ORDERED => "Closes the ALU clause. No temporary is live here.";
+    Fence "fence_accesses" 0..=0, 0..=0, Effects::UNKNOWN => "Keeps accesses on their side of it, and is no code.";
 
     Branch "branch_if" 0..=0, 4..=4, Effects::TERMINATOR, AuxKind::Fields(&[COMPARISON]) => "`a, b, then, else`";
     If "if" 0..=0, 0..=0, Effects::ORDERED => "Goes on with the lanes that passed the comparison before it.";
@@ -261,26 +262,26 @@ ops! {
     BreakUnless "break_unless" 0..=0, 0..=0, Effects::ORDERED => "The lanes that failed the comparison leave the loop.";
     ReturnUnless "return_unless" 0..=0, 0..=0, Effects::ORDERED => "The lanes that failed the comparison are done.";
 
-    // As readers give them. `LowerInterface` takes their vectors apart.
-    Dot4 "llvm.r600.dot4" 1..=1, 2..=8, INTRINSIC => "The legacy dot product.";
-    Cube "llvm.r600.cube" 1..=4, 1..=4, INTRINSIC => "A direction's coordinates on a cube.";
-    InterpolateXy "llvm.R600.interp.xy" 1..=2, 3..=3, INTRINSIC => "`parameter, i, j`";
-    InterpolateZw "llvm.R600.interp.zw" 1..=2, 3..=3, INTRINSIC => "`parameter, i, j`";
-    FlatParameter "llvm.R600.interp.const" 1..=4, 1..=1, INTRINSIC => "`parameter`";
+    // The intrinsics, as readers give them.
+    Dot4 "llvm.r600.dot4" 1..=1, 2..=2, INTRINSIC => "The legacy dot product.";
+    Cube "llvm.r600.cube" 1..=1, 1..=1, INTRINSIC => "A direction's coordinates on a cube.";
+    InterpolateXy "llvm.R600.interp.xy" 1..=1, 3..=3, INTRINSIC => "`parameter, i, j`";
+    InterpolateZw "llvm.R600.interp.zw" 1..=1, 3..=3, INTRINSIC => "`parameter, i, j`";
+    FlatParameter "llvm.R600.interp.const" 1..=1, 1..=1, INTRINSIC => "`parameter`";
     RecipSqrtClamped "llvm.r600.recipsqrt.clamped" 1..=1, 1..=1, INTRINSIC => "A finite `1 / sqrt(a)`.";
     RecipSqrt "llvm.r600.recipsqrt.ieee" 1..=1, 1..=1, INTRINSIC => "`1 / sqrt(a)`";
     Kill "llvm.r600.kill" 0..=0, 1..=1, ORDERED_INTRINSIC => "Kills the pixel if its source is negative.";
-    StoreSwizzle "llvm.r600.store.swizzle" 0..=0, 3..=6, ORDERED_INTRINSIC => "`vector, base, target`: an export.";
-    Tex "llvm.r600.tex" 1..=4, 10..=13, SAMPLING_INTRINSIC => "`vector, offsets (3), resource, sampler, normalised (4)`";
-    TexCompare "llvm.r600.texc" 1..=4, 10..=13, SAMPLING_INTRINSIC => "Samples and compares.";
-    TexLevel "llvm.r600.txl" 1..=4, 10..=13, SAMPLING_INTRINSIC => "Samples a level.";
-    TexLevelCompare "llvm.r600.txlc" 1..=4, 10..=13, SAMPLING_INTRINSIC => "Samples a level and compares.";
-    TexBias "llvm.r600.txb" 1..=4, 10..=13, SAMPLING_INTRINSIC => "Samples with a bias.";
-    TexBiasCompare "llvm.r600.txbc" 1..=4, 10..=13, SAMPLING_INTRINSIC => "Samples with a bias and compares.";
-    TexLoad "llvm.r600.txf" 1..=4, 10..=13, SAMPLING_INTRINSIC => "Reads a texel.";
-    TexSize "llvm.r600.txq" 1..=4, 10..=13, SAMPLING_INTRINSIC => "A texture's size.";
-    GradientX "llvm.r600.ddx" 1..=4, 10..=13, SAMPLING_INTRINSIC => "The change along a row.";
-    GradientY "llvm.r600.ddy" 1..=4, 10..=13, SAMPLING_INTRINSIC => "The change along a column.";
+    StoreSwizzle "llvm.r600.store.swizzle" 0..=0, 3..=3, ORDERED_INTRINSIC => "`vector, base, target`: an export.";
+    Tex "llvm.r600.tex" 1..=1, 10..=10, SAMPLING_INTRINSIC => "`vector, offsets (3), resource, sampler, normalised (4)`";
+    TexCompare "llvm.r600.texc" 1..=1, 10..=10, SAMPLING_INTRINSIC => "Samples and compares.";
+    TexLevel "llvm.r600.txl" 1..=1, 10..=10, SAMPLING_INTRINSIC => "Samples a level.";
+    TexLevelCompare "llvm.r600.txlc" 1..=1, 10..=10, SAMPLING_INTRINSIC => "Samples a level and compares.";
+    TexBias "llvm.r600.txb" 1..=1, 10..=10, SAMPLING_INTRINSIC => "Samples with a bias.";
+    TexBiasCompare "llvm.r600.txbc" 1..=1, 10..=10, SAMPLING_INTRINSIC => "Samples with a bias and compares.";
+    TexLoad "llvm.r600.txf" 1..=1, 10..=10, SAMPLING_INTRINSIC => "Reads a texel.";
+    TexSize "llvm.r600.txq" 1..=1, 10..=10, SAMPLING_INTRINSIC => "A texture's size.";
+    GradientX "llvm.r600.ddx" 1..=1, 10..=10, SAMPLING_INTRINSIC => "The change along a row.";
+    GradientY "llvm.r600.ddy" 1..=1, 10..=10, SAMPLING_INTRINSIC => "The change along a column.";
     MulInt24 "llvm.amdgcn.mul.i24" 1..=1, 2..=2, INTRINSIC => "The product of the low 24 bits, signed.";
     MulUint24 "llvm.amdgcn.mul.u24" 1..=1, 2..=2, INTRINSIC => "The product of the low 24 bits, unsigned.";
 }

@@ -342,16 +342,12 @@ impl Run<'_> {
     /// Moves the values that live only within the clause to the clause temporaries, while there are any. What `later`
     /// reads does not.
     fn close_clause(&mut self, clause: &Clause, later: &[Inst]) {
-        let (func, Schedule { pressure, webs, computed_in, .. }) = (&mut *self.builder.func, &mut *self.state);
+        let (func, Schedule { pressure, webs, last_read, .. }) = (&mut *self.builder.func, &mut *self.state);
         let block = self.builder.block;
         let length = func[block].insts.len() - clause.start;
-        // The clause's values need their groups no longer, so that table now takes the places of their last uses.
-        const PLACE: u32 = 1 << 30;
-        const PAST_THE_END: u32 = PLACE - 1;
-        let insts = || func[block].insts[clause.start..].iter().copied();
-        insts().flat_map(|inst| values(func.results(inst))).for_each(|value| computed_in[value] = PLACE | PAST_THE_END);
-        for (place, inst) in (0..).zip(insts()) {
-            values(func.sources(inst)).for_each(|value| computed_in[value] = PLACE | place);
+        for (place, &inst) in (0..).zip(&func[block].insts[clause.start..]) {
+            values(func.results(inst)).for_each(|value| last_read[value] = u32::MAX);
+            values(func.sources(inst)).for_each(|value| last_read[value] = place);
         }
         let mut free_from = [0; TEMPORARY_UNITS as usize];
         for place in 0..length {
@@ -360,13 +356,13 @@ impl Run<'_> {
                 let result = func.results(inst)[index];
                 let Some(value) = result.as_value().filter(|_| width(result.ty()) == 1) else { continue };
                 let escapes = later.iter().any(|&inst| values(func.sources(inst)).any(|source| source == value));
-                if escapes || !pressure.is_dead(value) || webs.is_joined(value) || is_pinned(func, inst) {
+                if escapes || !pressure.is_dead(value) || webs.is_joined(value) {
                     continue;
                 }
                 let channel = machine::channel_of(func.value_type(value)).unwrap_or_default();
                 let mut units = free_from.iter_mut().skip(channel as usize).step_by(4);
                 if let Some(unit) = units.find(|unit| **unit <= place as u32) {
-                    *unit = computed_in[value] & !PLACE;
+                    *unit = last_read[value];
                     func.set_value_type(value, temporary(channel));
                 }
             }

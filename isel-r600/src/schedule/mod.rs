@@ -12,7 +12,7 @@ use lanec_ir::{Block, Builder, Function, Inst, Opcode, Operand, Result, Stage, T
 use lanec_r600_isa::{Channel, Processor};
 use smallvec::SmallVec;
 
-use crate::machine::{self, Kind, fact, in_channel, tuple, width};
+use crate::machine::{self, Kind, channel_of, fact, in_channel, tuple, width};
 use graph::{Graph, Place};
 use pressure::Pressure;
 use webs::{Webs, values};
@@ -35,6 +35,8 @@ pub struct Schedule {
     /// For each value, the group that computes it, counting from 1 through the function.
     computed_in: Table<Value, u32>,
     groups: u32,
+    /// For each value of the open clause, the place in it of the last instruction that reads it.
+    last_read: Table<Value, u32>,
 }
 
 /// The nodes that wait for nothing.
@@ -57,6 +59,7 @@ impl Schedule {
         self.graph.start(func);
         self.pressure.start(func, &self.webs.uses);
         self.computed_in.reset(func.value_bound(), 0);
+        self.last_read.reset(func.value_bound(), 0);
         self.groups = 1;
         for block in func.blocks() {
             self.graph.build(func, block, &self.webs);
@@ -184,7 +187,8 @@ impl Run<'_> {
     }
 }
 
-/// Makes each operand carry the class that its value has been given.
+/// Makes each operand carry the class that its value has been given. A source that needs another channel carries that
+/// one, and the allocator copies it.
 fn retype_operands(func: &mut Function) {
     let retyped = |func: &Function, operand: Operand| match operand.as_value() {
         Some(value) if width(func.value_type(value)) == 1 => operand.with_ty(func.value_type(value)),
@@ -194,11 +198,17 @@ fn retype_operands(func: &mut Function) {
         let phis = func[block].phis.len();
         for index in 0..phis + func[block].insts.len() {
             let inst = if index < phis { func[block].phis[index] } else { func[block].insts[index - phis] };
-            for index in 0..func.results(inst).len() {
+            let (results, required) = (func.results(inst).len(), required_channels(func, inst));
+            for index in 0..results {
                 func.results_mut(inst)[index] = retyped(func, func.results(inst)[index]);
             }
             for index in 0..func.sources(inst).len() {
-                func.sources_mut(inst)[index] = retyped(func, func.sources(inst)[index]);
+                let source = retyped(func, func.sources(inst)[index]);
+                let other = required.of(results + index).filter(|&channel| channel_of(source.ty()) != Some(channel));
+                func.sources_mut(inst)[index] = match other {
+                    Some(channel) if source.is_value() && width(source.ty()) == 1 => source.with_ty(in_channel(channel)),
+                    _ => source,
+                };
             }
         }
     }

@@ -183,7 +183,9 @@ impl Webs {
                 (Some(value), Some(channel), _) if is_member => {
                     self.uses.of(source) == 1 && (forwards || self.is_fresh(builder, value)) && self.constrain(value, channel)
                 }
-                (Some(value), Some(channel), _) => self.constrain(value, channel),
+                (Some(value), Some(channel), _) => {
+ !self.sibling_has(builder.func, value, channel) && self.constrain(value, channel)
+}
                 (Some(_), None, _) => true,
                 (None, _, Kind::Alu(op)) if index < 8 && !op.is(AluFlags::INTERPOLATES) => {
                     let mut tried = constants;
@@ -197,6 +199,12 @@ impl Webs {
                 builder.func.sources_mut(inst)[index] = moved;
             }
         }
+    }
+
+    /// Whether another result of the instruction that defines `value` is bound to `channel`.
+    fn sibling_has(&self, func: &Function, value: Value, channel: Channel) -> bool {
+        let siblings = func.definition(value).map_or(&[][..], |inst| func.results(inst));
+        values(siblings).any(|sibling| sibling != value && self.channel(sibling) == Some(channel))
     }
 
     /// Whether an ALU operation of this block defines `value`, which can then be computed straight into a tuple.
@@ -225,11 +233,16 @@ impl Webs {
             !overlaps && !repeated && self.unite(result, value)
         });
         if !joins {
-            let terminator = func[pred].insts.pop();
-            let mut builder = Builder::new(func, pred);
+            // A block with nothing else in it would cost a clause, so its moves go before the branch that leads to it.
+            let home = match func.preds(pred) {
+                [above] if func[pred].insts.len() == 1 && func[pred].phis.is_empty() => above.block,
+                _ => pred,
+            };
+            let terminator = func[home].insts.pop();
+            let mut builder = Builder::new(func, home);
             builder.origin = builder.func.origin(phi);
             let moved = self.moved(&mut builder, source);
-            func[pred].insts.extend(terminator);
+            func[home].insts.extend(terminator);
             func.sources_mut(phi)[edge] = moved;
             values(&[moved]).for_each(|value| _ = self.unite(result, value));
         }
