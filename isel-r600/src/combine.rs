@@ -56,9 +56,9 @@ impl Combine {
 /// The operation that gives exactly `operand`, and its sources.
 fn producer(cx: &Context, operand: Operand) -> Option<(AluOp, [Operand; 3])> {
     let inst = cx.producer(operand).filter(|_| operand.mods() == Mods(0))?;
-    let Kind::Alu(op) = Kind::of(cx.func().opcode(inst)) else { return None };
-    let sources = cx.func().sources(inst);
-    (cx.func()[inst].aux == 0).then(|| (op, std::array::from_fn(|index| sources.get(index).copied().unwrap_or_default())))
+    let Kind::Alu(op) = Kind::of(cx.func.opcode(inst)) else { return None };
+    let sources = cx.func.sources(inst);
+    (cx.func[inst].aux == 0).then(|| (op, std::array::from_fn(|index| sources.get(index).copied().unwrap_or_default())))
 }
 
 fn made_by(cx: &Context, operand: Operand, op: AluOp) -> Option<[Operand; 3]> {

@@ -6,7 +6,7 @@ use lanec_ir::{Operand, OperandKind};
 use lanec_r600_isa::limits::{CONSTANT_BUFFER_BYTES, GROUP_LITERALS, LINE_CONSTANTS};
 use lanec_r600_isa::{AluFlags, AluOp, Channel, Processor, Select, Source, Unit, Window};
 
-use crate::machine::{CACHED, Modified, PARAMETER, SPECIAL, SPECIAL_SOURCES};
+use crate::machine::{ABS, CACHED, Modified, NEG, PARAMETER, SPECIAL, SPECIAL_SOURCES};
 
 /// The index of slot T.
 pub(crate) const TRANS: usize = 4;
@@ -55,14 +55,21 @@ impl Read {
                 _ => Self::Inline,
             },
             _ if source.has(PARAMETER) => Self::Free,
-            _ if inline_source(bits, op).is_some() => Self::Inline,
-            _ => Self::Literal(bits.into()),
+            _ if inline_source(modified_bits(source), op).is_some() => Self::Inline,
+            _ => Self::Literal(modified_bits(source).into()),
         }
     }
 
     fn is_constant(self) -> bool {
         matches!(self, Self::Inline | Self::Literal(_) | Self::Cached(_))
     }
+}
+
+/// The bits of a plain constant, after its modifiers.
+#[inline]
+pub(crate) fn modified_bits(source: Operand) -> u32 {
+    let bits = source.as_const().unwrap_or(0) as u32;
+    (if source.has(ABS) { bits & !SIGN } else { bits }) ^ if source.has(NEG) { SIGN } else { 0 }
 }
 
 /// The source that gives `op` these bits without a literal.

@@ -258,7 +258,6 @@ ops! {
     Loop "loop" 0..=0, 0..=0, Effects::ORDERED => "Opens a loop.";
     EndLoop "end_loop" 0..=0, 0..=0, Effects::ORDERED => "Goes round again while any lane is left.";
     Break "break" 0..=0, 0..=0, Effects::ORDERED => "The active lanes leave the loop.";
-    Continue "continue" 0..=0, 0..=0, Effects::ORDERED => "The active lanes wait for the next trip.";
     BreakUnless "break_unless" 0..=0, 0..=0, Effects::ORDERED => "The lanes that failed the comparison leave the loop.";
     ReturnUnless "return_unless" 0..=0, 0..=0, Effects::ORDERED => "The lanes that failed the comparison are done.";
 

@@ -21,7 +21,7 @@ pub(super) fn cached(buffer: u32, dword: u32) -> Operand {
 /// Which fetch buffers each pointer may point into, as a bit for each.
 ///
 /// Global memory, the object's constants and the arguments share address spaces but not addresses, so the buffer must
-/// be known when compiling. A pointer that comes from memory or from an integer is taken to be global.
+/// be known when compiling. A pointer that comes from other memory is taken to be global.
 #[derive(Debug, Default)]
 pub(super) struct Provenance {
     /// Empty where all is global.
@@ -52,19 +52,17 @@ impl Provenance {
         let mut changed = false;
         for inst in func.all_insts() {
             let sources = func.sources(inst);
-            let followed = match func.opcode(inst) {
-                Opcode::PHI | Opcode::COPY | Opcode::FREEZE | Opcode::SPACE_CAST | Opcode::BITCAST => sources,
-                Opcode::PTR_ADD => &sources[..1],
-                Opcode::SELECT => &sources[1..],
-                _ => &[],
-            };
-            let buffers = match followed {
-                [] if func.opcode(inst) == Opcode::LOAD && self.of(sources[0]) == 1 << resource::TEXT_BUFFER => {
-                    // Constants can point only at each other.
-                    1 << resource::TEXT_BUFFER
-                }
-                [] => 1 << resource::GLOBAL_BUFFER,
-                _ => followed.iter().fold(0, |buffers, &source| buffers | self.of(source)),
+            let union = |sources: &[Operand]| sources.iter().fold(0, |buffers, &source| buffers | self.of(source));
+            let is_pointer = func.results(inst).first().is_some_and(|result| result.ty().is_pointer());
+            let buffers = match func.opcode(inst) {
+                Opcode::PTR_ADD => self.of(sources[0]),
+                Opcode::SELECT => union(&sources[1..]),
+                Opcode::PHI | Opcode::COPY | Opcode::FREEZE | Opcode::SPACE_CAST => union(sources),
+                Opcode::BITCAST | Opcode::ADD | Opcode::SUB | Opcode::AND | Opcode::OR if union(sources) != 0 => union(sources),
+                _ if !is_pointer => 0,
+                // Constants can point only at each other.
+                Opcode::LOAD if self.of(sources[0]) == 1 << resource::TEXT_BUFFER => 1 << resource::TEXT_BUFFER,
+                _ => 1 << resource::GLOBAL_BUFFER,
             };
             for value in func.results(inst).iter().filter_map(|result| result.as_value()) {
                 changed |= self.buffers[value] | buffers != self.buffers[value] && func.opcode(inst) == Opcode::PHI;
