@@ -290,17 +290,22 @@ impl Group {
         match self.slots[slot] {
             _ if unit == Unit::Trans => self.put(TRANS, member),
             None => self.put(slot, member),
-            Some(_) if unit == Unit::Any && self.put(TRANS, member) => true,
-            Some(holder) if holder.op.unit(self.processor) == Unit::Any => {
-                let mut moved = *self;
-                (moved.slots[slot], moved.slots[TRANS]) = (None, Some(holder));
-                moved.settle(Ports::default(), 0) && moved.put(slot, member) && {
-                    *self = moved;
-                    true
-                }
-            }
-            Some(_) => false,
+            Some(holder) => (unit == Unit::Any && self.put(TRANS, member)) || self.displace(holder, slot, member),
         }
+    }
+
+    /// Moves `holder` from `slot` to T, to make room for `member`.
+    fn displace(&mut self, holder: Member, slot: usize, member: Member) -> bool {
+        if holder.op.unit(self.processor) != Unit::Any {
+            return false;
+        }
+        let mut moved = *self;
+        (moved.slots[slot], moved.slots[TRANS]) = (None, Some(holder));
+        let fits = moved.settle(Ports::default(), 0) && moved.put(slot, member);
+        if fits {
+            *self = moved;
+        }
+        fits
     }
 
     /// Adds the slots of a wide operation, if all fit.
