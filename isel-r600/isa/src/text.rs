@@ -22,8 +22,8 @@ pub fn disassemble(object: &Object) -> Result<String, ObjectError> {
             kernel.name.escape_default(),
             config.gprs,
             config.stack,
-            config.lds_dwords * 4,
-            config.scratch_dwords * 4,
+            u64::from(config.lds_dwords) * 4,
+            u64::from(config.scratch_dwords) * 4,
             if config.kills { " kills" } else { "" },
         );
     }
