@@ -6,7 +6,7 @@ use lanec_r600_isa::{ClauseOp, Control, Flow, FlowOp};
 
 use crate::support::*;
 
-const IF: &str = "set_predicate for_branch $t0:x\nif\n";
+const IF: &str = "set_predicate[for_branch] $t0:x\nif\n";
 /// An arm that is worth jumping over.
 const WORK: &str = "$t4:x = NOT_INT $t4:x\n$t4:x = NOT_INT $t4:x\n$t4:x = NOT_INT $t4:x\n";
 
@@ -73,7 +73,7 @@ fn v21_an_ordered_comparison_is_not_inverted() {
 
 #[test]
 fn v22_loop() {
-    let body = format!("loop\n{IF}{WORK}break\nend_if\nset_predicate for_branch $t1:y\nbreak_unless\nend_loop");
+    let body = format!("loop\n{IF}{WORK}break\nend_if\nset_predicate[for_branch] $t1:y\nbreak_unless\nend_loop");
     expect![[""]].assert_eq(&listing(Cypress, &body));
 
     let collatz = map_kernel(

@@ -65,14 +65,14 @@ fn v4_dot_product() {
     assert_shades(&shader, &invocation, [0.0, 0.0, -70.0 + 25.0, 0.0]);
     expand(
         Processor::Redwood,
-        "$t14:z = DOT4 clamp $t0:x{neg}, $t1:y, $t2:z, $t3:w, $t4:x, $t5:y{abs}, 0x40000000:i32, $t7:w",
+        "$t14:z = DOT4[clamp] $t0:x[neg], $t1:y, $t2:z, $t3:w, $t4:x, $t5:y[abs], 0x40000000:i32, $t7:w",
         expect![[""]],
     );
 }
 
 #[test]
 fn v5_reduction_of_whole_registers() {
-    expand(Processor::Redwood, "$t9:y = DOT4_IEEE $t0:xyzw, $t4:xyzw{neg}\n$t11:w = MAX4 $t4:xyzw", expect![[""]]);
+    expand(Processor::Redwood, "$t9:y = DOT4_IEEE $t0:xyzw, $t4:xyzw[neg]\n$t11:w = MAX4 $t4:xyzw", expect![[""]]);
 }
 
 #[test]
@@ -94,7 +94,7 @@ fn v6_cube() {
 
 #[test]
 fn v7_cayman_replicates_multiplies_and_transcendentals() {
-    let body = "$t5:y = MULLO_INT $t0:x, 77:i32\n$t4:x = RECIP_IEEE $t1:y{abs}\n$t7:w = SQRT_IEEE $t1:y";
+    let body = "$t5:y = MULLO_INT $t0:x, 77:i32\n$t4:x = RECIP_IEEE $t1:y[abs]\n$t7:w = SQRT_IEEE $t1:y";
     expand(Processor::Cayman, body, expect![[""]]);
     expand(Processor::Cypress, body, expect![[""]]);
     let kernel = map_kernel("%out = mul i32 %x, %x");
@@ -104,7 +104,7 @@ fn v7_cayman_replicates_multiplies_and_transcendentals() {
 
 #[test]
 fn v8_set_predicate() {
-    expand(Processor::Redwood, "set_predicate for_branch $t0:x\nset_predicate comparison=8 $t1:y", expect![[""]]);
+    expand(Processor::Redwood, "set_predicate[for_branch] $t0:x\nset_predicate[comparison=8] $t1:y", expect![[""]]);
 }
 
 #[test]
@@ -127,7 +127,7 @@ fn v9_lds_results_leave_their_queue_in_order() {
         )
     );
     assert_maps(&kernel, &[1, 2, 3], |x| 1000 + x * 100 + x + 3);
-    expand(Processor::Redwood, "$t5:y, $t6:z = LDS_READ2_RET [space=3 size=4] $t0:x, 8:i32", expect![[""]]);
+    expand(Processor::Redwood, "$t5:y, $t6:z = LDS_READ2_RET[space=3 size=4] $t0:x, 8:i32", expect![[""]]);
 }
 
 #[test]

@@ -65,8 +65,8 @@ fn v13_slot_t_reads_two_constants() {
 
 #[test]
 fn v14_a_group_reads_two_half_constants() {
-    assert_eq!(shape(Redwood, &moves(&["0:i32{cached}", "1:i32{cached}", "6:i32{cached}", "7:i32{cached}"])), [[4]]);
-    assert_eq!(shape(Redwood, &moves(&["0:i32{cached}", "2:i32{cached}", "4:i32{cached}"])), [[2, 1]]);
+    assert_eq!(shape(Redwood, &moves(&["0:i32[cached]", "1:i32[cached]", "6:i32[cached]", "7:i32[cached]"])), [[4]]);
+    assert_eq!(shape(Redwood, &moves(&["0:i32[cached]", "2:i32[cached]", "4:i32[cached]"])), [[2, 1]]);
 }
 
 #[test]
@@ -90,8 +90,8 @@ fn v16_results_are_forwarded_within_a_clause() {
 
 #[test]
 fn v17_a_third_window_ends_the_clause() {
-    assert_eq!(shape(Redwood, &moves(&["0:i32{cached}", "128:i32{cached}", "255:i32{cached}"])), [[2, 1]]);
-    assert_eq!(shape(Redwood, &moves(&["0:i32{cached}", "128:i32{cached}", "256:i32{cached}"])), [[2], [1]]);
+    assert_eq!(shape(Redwood, &moves(&["0:i32[cached]", "128:i32[cached]", "255:i32[cached]"])), [[2, 1]]);
+    assert_eq!(shape(Redwood, &moves(&["0:i32[cached]", "128:i32[cached]", "256:i32[cached]"])), [[2], [1]]);
 
     let load = |name: &str, space: u32, index: u32| {
         format!("%{name} = load <4 x float>, ptr addrspace({space}) getelementptr (<4 x float>, ptr addrspace({space}) null, i32 {index})\n")
@@ -111,14 +111,14 @@ fn v18_a_clause_has_128_words() {
     assert_eq!(lengths(&(chain(126) + "\n$t4:x = ADD_INT $t4:x, 9:i32")), [127]);
     assert_eq!(lengths(&(chain(127) + "\n$t4:x = ADD_INT $t4:x, 9:i32")), [127, 1]);
     // What sets a queue or AR stays with what reads it.
-    assert_eq!(lengths(&(chain(127) + "\n$t4:x = LDS_READ_RET [space=3 size=4] $t4:x")), [127, 2]);
-    assert_eq!(lengths(&(chain(127) + "\n$t4:x = read_frame [space=5 size=4] $t4:x, 0:i32")), [127, 2]);
+    assert_eq!(lengths(&(chain(127) + "\n$t4:x = LDS_READ_RET[space=3 size=4] $t4:x")), [127, 2]);
+    assert_eq!(lengths(&(chain(127) + "\n$t4:x = read_frame[space=5 size=4] $t4:x, 0:i32")), [127, 2]);
     assert_eq!(lengths("GROUP_BARRIER\n$t4:x = NOT_INT $t4:x\n$t4:x = NOT_INT $t4:x"), [1, 1]);
 }
 
 #[test]
 fn v19_a_fetch_clause_has_16_independent_fetches() {
-    let fetch = |to: usize| format!("$t{to}:dword = fetch [space=1 size=4] $t0:x, _, 0xff8:i32, 1:i32, 0:i32, 4:i32, 1:i32");
+    let fetch = |to: usize| format!("$t{to}:dword = fetch[space=1 size=4] $t0:x, _, 0xff8:i32, 1:i32, 0:i32, 4:i32, 1:i32");
     let lengths = |body: &str| {
         let program = decode(&emit_lowered(body, Redwood));
         program.statements.iter().map(|statement| statement.fetches.len()).filter(|&length| length != 0).collect::<Vec<_>>()
