@@ -1,6 +1,9 @@
-//! What R600 has, for the legaliser.
+//! What R600 has and prefers, for the generic passes.
+
+use std::sync::OnceLock;
 
 use lanec_ir::{Opcode, Space, Type};
+use lanec_opt::Tuning;
 use lanec_opt::legalise::{Rules, Width};
 use lanec_r600_isa::{Processor, limits};
 
@@ -9,8 +12,16 @@ use crate::interface::ARGUMENTS;
 /// The address space of constant buffer 0. The others follow.
 pub(crate) const FIRST_CONSTANT_BUFFER: u8 = 8;
 
+/// What the generic optimisations aim for.
+pub const TUNING: Tuning = Tuning { ..Tuning::GPU };
+
 /// The types, operations and accesses that selection takes for `processor`.
-pub fn legal_rules(processor: Processor) -> Rules {
+pub fn legal_rules(processor: Processor) -> &'static Rules {
+    static RULES: [OnceLock<Rules>; Processor::ALL.len()] = [const { OnceLock::new() }; _];
+    RULES[processor as usize].get_or_init(|| rules_of(processor))
+}
+
+fn rules_of(processor: Processor) -> Rules {
     use Opcode as O;
     let (int, float) = (&[Type::I32], &[Type::F32]);
     let mut rules = Rules::new(float);

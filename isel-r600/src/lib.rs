@@ -22,7 +22,7 @@ pub use expand::ExpandSlots;
 pub use flatten::Flatten;
 pub use interface::LowerInterface;
 pub use lanec_r600_isa::{Object, ObjectError, Processor, disassemble};
-pub use legal::legal_rules;
+pub use legal::{TUNING, legal_rules};
 pub use link::link;
 pub use machine::isa;
 pub use schedule::Schedule;

@@ -1,64 +1,122 @@
 //! Evergreen and Cayman.
 
 use crate::backend::{Backend, Job, Request, Row, pass};
-use lanec_ir::{Attributes, Error, Function, Isa, Origin, Result, Stage, Symbol};
-use lanec_opt::{DeadCode, Tuning};
+use lanec_ir::Stage::{Generic, Lowered, Selected};
+use lanec_ir::{Attributes, Error, Function, Isa, Origin, Result, Symbol};
+use lanec_isel_r600::{
+    Code, Combine, Emitter, ExpandSlots, Flatten, LowerInterface, Object, Processor, RegisterFile, RelaxChannels,
+    Schedule, Select, disassemble, legal_rules, link,
+};
+use lanec_opt::Tuning;
+use lanec_opt::gpu::{InferSpaces, Structure};
+use lanec_opt::legalise::Legalise;
+use lanec_regalloc::Allocator;
 
-pub(crate) struct R600;
+pub(crate) struct R600(Processor);
 
 #[derive(Default)]
 pub(crate) struct Passes {
-    dead_code: DeadCode,
+    interface: LowerInterface,
+    spaces: InferSpaces,
+    legalise: Legalise,
+    structure: Structure,
+    select: Select,
+    combine: Combine,
+    schedule: Schedule,
+    relax: RelaxChannels,
+    allocator: Allocator,
+    flatten: Flatten,
+    expand: ExpandSlots,
+    emitter: Emitter,
+}
+
+impl R600 {
+    fn link(&self, request: Request, codes: &[(Symbol, Code)]) -> Result<Object> {
+        link(request.module, self.0, codes.iter().map(|(_, code)| code))
+    }
 }
 
 impl Backend for R600 {
     type Passes = Passes;
-    type Code = ();
+    type Code = Code;
 
     const PROCESSORS: &[&str] = &["redwood", "cypress", "cayman"];
     const TRIPLE: &str = "r600-unknown-unknown";
     const KEEPS_CALLS: bool = false;
     const TABLE: &[Row<Self>] = &[
+        pass("infer-spaces", Generic, "Gives flat pointers the space that they came from", |passes, func, job| {
+            passes.spaces.run(func, job.declaration)
+        }),
+        pass("lower-interface", Generic, "Loads a kernel's arguments from its constant buffer", |passes, func, job| {
+            passes.interface.run(func, job.declaration)
+        }),
         Row::Optimise,
-        pass("dead-code", Stage::Generic, "Removes what nothing uses", |passes: &mut Passes, func, _job| {
-            passes.dead_code.run(func)
+        pass("legalise", Generic, "Expands the types and operations that the processor lacks", |passes, func, job| {
+            passes.legalise.run(func, job.declaration, legal_rules(job.backend.0))
         }),
         Row::Tidy,
+        pass("structure", Generic, "Nests control flow into ifs and loops", |passes, func, _| {
+            passes.structure.run(func)
+        }),
+        pass("select", Generic, "Selects instructions", |passes, func, job| {
+            passes.select.run(func, job.module, job.backend.0)
+        }),
+        pass("combine", Selected, "Folds signs, comparisons and bit fields", |passes, func, job| {
+            passes.combine.run(func, job.module)
+        }),
+        pass("schedule", Selected, "Orders code into groups and clauses, and picks channels", |passes, func, job| {
+            passes.schedule.run(func, job.backend.0)
+        }),
+        pass("relax-channels", Selected, "Frees the channels if one would overflow", |passes, func, _| {
+            passes.relax.run(func)
+        }),
+        pass("allocate", Selected, "Spills, assigns registers and leaves SSA", |passes, func, _| {
+            passes.allocator.run(func, &RegisterFile)
+        }),
+        pass("flatten", Lowered, "Turns the graph into if, else, loop and break", |passes, func, _| {
+            passes.flatten.run(func)
+        }),
+        pass("expand-slots", Lowered, "Spreads vector operations over the slots of a group", |passes, func, job| {
+            passes.expand.run(func, job.backend.0)
+        }),
     ];
 
     fn isas() -> Vec<&'static Isa> {
-        Vec::new()
+        vec![lanec_isel_r600::isa()]
     }
 
-    fn new(_: Request, _: &Attributes) -> Result<Self> {
-        Ok(Self)
+    fn new(request: Request, _: &Attributes) -> Result<Self> {
+        let unknown = || Error::unsupported(Origin::UNKNOWN, format!("{} is no R600 processor", request.processor));
+        Processor::from_name(request.processor).map(Self).ok_or_else(unknown)
     }
 
     fn isa(&self) -> &'static Isa {
-        Isa::GENERIC
+        lanec_isel_r600::isa()
     }
 
     fn tuning(&self) -> Tuning {
-        Tuning::GPU
+        lanec_isel_r600::TUNING
     }
 
-    fn encode(_: &mut Passes, _: &mut Function, _: &Job<Self>) -> Result<()> {
-        Err(no_code())
+    fn encode(passes: &mut Passes, func: &mut Function, job: &Job<Self>) -> Result<Code> {
+        passes.emitter.run(func, job.module, job.backend.0)
     }
 
-    fn object(&self, _: Request, _: &[(Symbol, ())]) -> Result<Vec<u8>> {
-        Err(no_code())
+    fn object(&self, request: Request, codes: &[(Symbol, Code)]) -> Result<Vec<u8>> {
+        Ok(self.link(request, codes)?.write())
     }
 
-    fn assembly(&self, _: Request, _: &[(Symbol, ())]) -> Result<String> {
-        Err(no_code())
+    fn assembly(&self, request: Request, codes: &[(Symbol, Code)]) -> Result<String> {
+        disassemble(&self.link(request, codes)?).map_err(|error| Error::invalid(Origin::UNKNOWN, error.to_string()))
     }
 
-    fn statistics((): &()) -> Vec<(&'static str, u64)> {
-        Vec::new()
+    fn statistics(code: &Code) -> Vec<(&'static str, u64)> {
+        vec![
+            ("instructions", code.instructions.into()),
+            ("code_bytes", code.bytes.len() as u64),
+            ("spills", code.spills.into()),
+            ("gprs", code.config.gprs.into()),
+            ("alu_groups", code.alu_groups.into()),
+        ]
     }
-}
-
-fn no_code() -> Error {
-    Error::unsupported(Origin::UNKNOWN, "only IR can be written for this target")
 }
