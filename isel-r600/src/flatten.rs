@@ -10,6 +10,7 @@ use crate::machine::{self, FOR_BRANCH, Op, comparison, comparison_aux};
 /// an `if` around a lone `break` or around all the rest of the function.
 #[derive(Debug, Default)]
 pub struct Flatten {
+    outline: Outline,
     insts: Vec<Inst>,
     open: Vec<OpenIf>,
     /// The places of the `if` and `end_if` of those with one arm, in the order in which they closed.
@@ -38,9 +39,9 @@ impl Flatten {
         self.open.clear();
         self.one_armed.clear();
         let mut last = func.terminator(Block::ENTRY);
-        for &step in Outline::compute(func)?.steps() {
+        for index in 0..self.outline.compute(func)?.len() {
             let origin = func.origin(last);
-            match step {
+            match self.outline.steps()[index] {
                 Step::Block(block) => {
                     self.insts.extend_from_slice(&func[block].insts[..func.terminators_start(block)]);
                     last = func[block].insts.last().copied().unwrap_or(last);

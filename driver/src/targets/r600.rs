@@ -44,39 +44,39 @@ impl Backend for R600 {
     const TRIPLE: &str = "r600-unknown-unknown";
     const KEEPS_CALLS: bool = false;
     const TABLE: &[Row<Self>] = &[
-        pass("infer-spaces", Generic, "Gives flat pointers the space that they came from", |passes, func, job| {
+        pass("infer-spaces", Generic, "Gives flat pointers the space that they came from", |passes: &mut Passes, func, job| {
             passes.spaces.run(func, job.declaration)
         }),
-        pass("lower-interface", Generic, "Loads a kernel's arguments from its constant buffer", |passes, func, job| {
+        pass("lower-interface", Generic, "Loads a kernel's arguments from its constant buffer", |passes: &mut Passes, func, job| {
             passes.interface.run(func, job.declaration)
         }),
         Row::Optimise,
-        pass("legalise", Generic, "Expands the types and operations that the processor lacks", |passes, func, job| {
+        pass("legalise", Generic, "Expands the types and operations that the processor lacks", |passes: &mut Passes, func, job| {
             passes.legalise.run(func, job.declaration, legal_rules(job.backend.0))
         }),
         Row::Tidy,
-        pass("structure", Generic, "Nests control flow into ifs and loops", |passes, func, _| {
+        pass("structure", Generic, "Nests control flow into ifs and loops", |passes: &mut Passes, func, _| {
             passes.structure.run(func)
         }),
-        pass("select", Generic, "Selects instructions", |passes, func, job| {
+        pass("select", Generic, "Selects instructions", |passes: &mut Passes, func, job| {
             passes.select.run(func, job.module, job.backend.0)
         }),
-        pass("combine", Selected, "Folds signs, comparisons and bit fields", |passes, func, job| {
+        pass("combine", Selected, "Folds signs, comparisons and bit fields", |passes: &mut Passes, func, job| {
             passes.combine.run(func, job.module)
         }),
-        pass("schedule", Selected, "Orders code into groups and clauses, and picks channels", |passes, func, job| {
+        pass("schedule", Selected, "Orders code into groups and clauses, and picks channels", |passes: &mut Passes, func, job| {
             passes.schedule.run(func, job.backend.0)
         }),
-        pass("relax-channels", Selected, "Frees the channels if one would overflow", |passes, func, _| {
+        pass("relax-channels", Selected, "Frees the channels if one would overflow", |passes: &mut Passes, func, _| {
             passes.relax.run(func)
         }),
-        pass("allocate", Selected, "Spills, assigns registers and leaves SSA", |passes, func, _| {
+        pass("allocate", Selected, "Spills, assigns registers and leaves SSA", |passes: &mut Passes, func, _| {
             passes.allocator.run(func, &RegisterFile)
         }),
-        pass("flatten", Lowered, "Turns the graph into if, else, loop and break", |passes, func, _| {
+        pass("flatten", Lowered, "Turns the graph into if, else, loop and break", |passes: &mut Passes, func, _| {
             passes.flatten.run(func)
         }),
-        pass("expand-slots", Lowered, "Spreads vector operations over the slots of a group", |passes, func, job| {
+        pass("expand-slots", Lowered, "Spreads vector operations over the slots of a group", |passes: &mut Passes, func, job| {
             passes.expand.run(func, job.backend.0)
         }),
     ];

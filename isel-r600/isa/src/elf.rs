@@ -259,9 +259,10 @@ impl Object {
         let mut file = Writer::new(Endianness::Little, false, &mut bytes);
 
         file.reserve_file_header();
-        let [text_name, config_name, relocations_name] =
-            [".text", CONFIG_SECTION, ".rel.text"].map(|name| file.add_section_name(name.as_bytes()));
-        let [text_index, ..] = [(); 3].map(|()| file.reserve_section_index());
+        let [text_name, config_name] = [".text", CONFIG_SECTION].map(|name| file.add_section_name(name.as_bytes()));
+        let relocations_name = (!self.relocations.is_empty()).then(|| file.add_section_name(b".rel.text"));
+        let [text_index, _] = [(); 2].map(|()| file.reserve_section_index());
+        relocations_name.map(|_| file.reserve_section_index());
         let text_offset = file.reserve(self.text.len(), Self::FUNCTION_ALIGNMENT);
         let config_offset = file.reserve(config.len(), 1);
         let relocations_offset = file.reserve_relocations(self.relocations.len(), false);
@@ -315,8 +316,10 @@ impl Object {
         file.write_null_section_header();
         file.write_section_header(&section(text_name, code, text_offset, self.text.len(), Self::FUNCTION_ALIGNMENT));
         file.write_section_header(&section(config_name, 0, config_offset, config.len(), 1));
-        let count = self.relocations.len();
-        file.write_relocation_section_header(relocations_name, text_index, symbols_index, relocations_offset, count, false);
+        if let Some(name) = relocations_name {
+            let count = self.relocations.len();
+            file.write_relocation_section_header(name, text_index, symbols_index, relocations_offset, count, false);
+        }
         let locals = symbols.iter().filter(|(_, symbol, _)| symbol.st_info >> 4 == elf::STB_LOCAL).count();
         file.write_symtab_section_header(1 + locals as u32);
         file.write_strtab_section_header();

@@ -43,7 +43,7 @@ pub(crate) fn required_channels(func: &Function, inst: Inst) -> Required {
             if matches!(op, Op::Rat | Op::WriteScratch) {
                 required[0] = Some(Channel::X);
             }
-            if op.data_start() == sources.checked_sub(1) && op != Op::Sample {
+            if op.data_start().is_some_and(|start| start + 1 == sources) && op != Op::Sample {
                 required[results + sources - 1] = Some(Channel::X);
             }
         }

@@ -1,7 +1,6 @@
 //! Vector-slot expansion (V1-V9): the pass alone on `.lir`, and each operation from LLVM IR to its result.
 
 use expect_test::{Expect, expect};
-use lanec_ir::text;
 use lanec_isel_r600::{ExpandSlots, Processor};
 use lanec_r600_isa::{AluOp, ExportTarget};
 use lanec_r600_sim::{Invocation, Parameter, Texture};
@@ -12,7 +11,7 @@ use crate::support::*;
 fn expand(processor: Processor, body: &str, expected: Expect) {
     let mut program = parse_lowered(body);
     ExpandSlots::default().run(&mut program.functions[0], processor).unwrap();
-    let printed = text::print(&program);
+    let printed = program.to_string();
     let lines: Vec<&str> = printed.lines().filter(|line| line.starts_with(' ')).map(str::trim).collect();
     expected.assert_eq(&(lines[..lines.len() - 1].join("\n") + "\n"));
 }

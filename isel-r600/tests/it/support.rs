@@ -56,7 +56,7 @@ pub fn pixel_shader(body: &str) -> String {
 }
 
 pub fn compile_bytes(module: &str, processor: Processor) -> lanec_ir::Result<Vec<u8>> {
-    let options = Options { verify: true, ..Options::for_target(processor.name()) };
+    let options = Options { verify_each: true, ..Options::for_target(processor.name()) };
     match Compiler::default().compile(module.as_bytes(), &options) {
         Ok(output) => Ok(output.bytes),
         Err(lanec::Error::Input(error)) => Err(error),
