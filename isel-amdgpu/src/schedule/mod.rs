@@ -8,6 +8,8 @@
 mod graph;
 mod latency;
 mod pressure;
+#[cfg(test)]
+mod tests;
 
 use lanec_amdgpu_isa::Generation;
 use lanec_ir::{Function, Result, Stage, analysis::Liveness};

@@ -151,12 +151,14 @@ impl Sinker {
             if self.plan.positions[node as usize] != NONE {
                 continue;
             }
-            // The node just before this one comes next anyway.
-            let movable = region.start..node.saturating_sub(1);
-            self.place(func, graph, node, &movable);
+            self.place(func, graph, node, region.start);
+            if self.freed == [node.wrapping_sub(1)] {
+                // It comes next anyway.
+                self.freed.clear();
+            }
             while let Some(earlier) = self.freed.pop() {
                 if self.gain(func, graph, earlier, region.start, DEPTH) > 0 {
-                    self.place(func, graph, earlier, &movable);
+                    self.place(func, graph, earlier, region.start);
                 }
             }
         }
@@ -194,9 +196,9 @@ impl Sinker {
         gain
     }
 
-    /// Puts `node` before all that is placed, and notes which `movable` nodes could come next.
+    /// Puts `node` before all that is placed, and notes which nodes from `first` on could come next.
     #[inline]
-    fn place(&mut self, func: &Function, graph: &mut Graph, node: NodeId, movable: &Range<NodeId>) {
+    fn place(&mut self, func: &Function, graph: &mut Graph, node: NodeId, first: NodeId) {
         self.end -= 1;
         let (plan, inst, position) = (&mut self.plan, graph.nodes[node as usize].inst, self.end);
         let narrow = |count: i32| count.min(i32::from(i16::MAX / 2)) as i16;
@@ -229,13 +231,15 @@ impl Sinker {
         plan.steps[position as usize] = Step { node, defined, reads: first_read as u32..plan.reads.len() as u32 };
         plan.positions[node as usize] = position;
 
+        let known = self.freed.len();
         for index in graph.pred_range(node) {
             let from = graph.edge(index).from;
             let waiting = &mut graph.nodes[from as usize].waiting_succs;
             *waiting -= 1;
-            if *waiting == 0 && movable.contains(&from) {
+            if *waiting == 0 && from >= first {
                 self.freed.push(from);
             }
         }
+        self.freed[known..].sort_unstable();
     }
 }
