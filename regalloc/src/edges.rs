@@ -206,14 +206,24 @@ pub(crate) fn phis_on(func: &Function, graph: Graph, block: Block) -> SmallVec<[
     func[block].phis.iter().copied().filter(|&phi| func.phi_graph(phi) == graph).collect()
 }
 
-/// Adds each instruction to `block` before the one that now has its index. The indices do not fall.
-pub(crate) fn insert_all(func: &mut Function, block: Block, additions: &[(usize, Inst)]) {
-    let insts = &mut func[block].insts;
-    let mut end = insts.len();
-    insts.extend(additions.iter().map(|addition| addition.1));
-    for (earlier, &(index, inst)) in additions.iter().enumerate().rev() {
-        insts.copy_within(index..end, index + earlier + 1);
-        insts[index + earlier] = inst;
-        end = index;
+/// A new instruction, with its block and the index of the one before which it goes.
+pub(crate) type Addition = (Block, usize, Inst);
+
+/// Adds instructions, which come in program order.
+pub(crate) fn insert_all(func: &mut Function, additions: &[Addition]) {
+    for additions in additions.chunk_by(|a, b| a.0 == b.0) {
+        let insts = &mut func[additions[0].0].insts;
+        let mut end = insts.len();
+        insts.extend(additions.iter().map(|addition| addition.2));
+        for (earlier, &(_, index, inst)) in additions.iter().enumerate().rev() {
+            insts.copy_within(index..end, index + earlier + 1);
+            insts[index + earlier] = inst;
+            end = index;
+        }
     }
+}
+
+/// Whether the instruction at `index` in `block` is in a bundle with the one before it.
+pub(crate) fn is_joined_to_previous(func: &Function, block: Block, index: usize) -> bool {
+    index > 0 && func[func[block].insts[index - 1]].flags.contains(lanec_ir::Flags::JOINS_NEXT)
 }

@@ -16,10 +16,17 @@ pub(crate) struct BankInfo {
     tiers: Vec<UnitSet>,
     pub allocatable: UnitSet,
     pub limit: u32,
+    /// How far under the limit the spiller should aim, because the values did not fit.
+    pub margin: u32,
     pub graph: Graph,
 }
 
 impl BankInfo {
+    /// The demand that the spiller aims for.
+    pub fn aim(&self) -> u32 {
+        self.limit.saturating_sub(self.margin)
+    }
+
     /// The candidate that the target likes best.
     #[inline]
     pub fn best(&self, candidates: UnitSet) -> Option<u16> {

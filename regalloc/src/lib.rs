@@ -9,8 +9,13 @@
 //! [`Allocator`] runs all three, and shares their analyses.
 
 mod assign;
+mod bundles;
+mod check;
 mod edges;
 mod file;
+#[cfg(feature = "arbitrary")]
+pub mod fuzz;
+mod isolate;
 mod lower;
 mod need;
 mod pieces;
@@ -18,24 +23,25 @@ mod slots;
 mod spill;
 mod survey;
 mod target;
+mod tuples;
 mod units;
 mod webs;
 
 pub use assign::Assigner;
+pub use check::check;
+pub use isolate::PhiIsolator;
 pub use lower::Lowerer;
 pub use slots::spilled_bytes;
 pub use spill::Spiller;
 pub use target::{LaneChange, Registers, Swap, Target};
 pub use units::MAX_UNITS;
 
-use lanec_ir::{BankId, Error, Function, Origin, Result, Stage};
+use lanec_ir::{BankId, Function, Result, Stage};
 
-/// Spills, assigns and lowers, and surveys a function that needs no spill only once.
+/// [`Assigner`], then [`Lowerer`].
 #[derive(Debug, Default)]
 pub struct Allocator {
-    survey: survey::Survey,
-    spiller: spill::State,
-    assigner: assign::State,
+    assigner: Assigner,
     lowerer: Lowerer,
 }
 
@@ -48,9 +54,7 @@ impl Allocator {
 
     /// Takes `func` from selected to allocated, where it can be [checked](check).
     pub fn allocate(&mut self, func: &mut Function, target: &dyn Target) -> Result<()> {
-        func.expect_stage(Stage::Selected, "allocate")?;
-        self.spiller.run(func, target, &mut self.survey)?;
-        self.assigner.run(func, target, &self.survey)
+        self.assigner.run(func, target)
     }
 }
 
@@ -59,9 +63,10 @@ impl Allocator {
 pub struct Demand(survey::Survey);
 
 impl Demand {
-    /// Measures `func`, which is selected. On the way it marks the dying operands and drops dead phis.
+    /// Measures `func`, which is selected. On the way it simplifies phis, takes tuples apart and marks dying operands.
     pub fn compute(&mut self, func: &mut Function, target: &dyn Target) -> Result<()> {
         func.expect_stage(Stage::Selected, "demand")?;
+        self.0.prepare(func, target);
         self.0.run(func, target)
     }
 
@@ -79,9 +84,4 @@ impl Demand {
     pub fn liveness(&self) -> &lanec_ir::analysis::Liveness {
         &self.0.liveness
     }
-}
-
-/// Checks that `after`, which is allocated, computes what the selected function `before` does.
-pub fn check(_before: &Function, _after: &Function, _target: &dyn Target) -> Result<()> {
-    Err(Error::unsupported(Origin::UNKNOWN, "the checker is not built yet"))
 }

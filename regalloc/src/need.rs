@@ -5,7 +5,7 @@ use crate::{
     pieces::is_copy_like,
     units::UnitSet,
 };
-use lanec_ir::{Constraints, Function, Inst, Operand, Value};
+use lanec_ir::{Constraints, Error, Function, Inst, Operand, Value};
 use smallvec::SmallVec;
 
 /// The units of one bank that an instruction keeps from the values that live through it.
@@ -134,4 +134,12 @@ impl<'a> Step<'a> {
         let reserved = (reserved & self.file.banks[self.bank].allocatable).len();
         Need { reading, writing: throughout + results.max(reserved + loose_early) }
     }
+}
+
+pub(crate) fn too_many_operands(func: &Function, file: &RegisterFile, bank: usize, inst: Inst) -> Error {
+    let (opcode, limit, bank) = (func.info(inst).name, file.banks[bank].limit, func.isa.banks[bank].name);
+    Error::limit(
+        func.origin(inst),
+        format!("the operands of `{opcode}` do not fit in the {limit} units of bank `{bank}`"),
+    )
 }

@@ -46,7 +46,7 @@ pub(crate) struct Landmark {
     pub frequency: f32,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub(crate) struct Survey {
     pub file: RegisterFile,
     pub liveness: Liveness,
@@ -54,6 +54,7 @@ pub(crate) struct Survey {
     pub landmarks: Vec<Landmark>,
     /// The highest demand for each bank.
     pub peaks: [u32; MAX_BANKS],
+    tuples: crate::tuples::TupleSplitter,
     lives: Table<Value, Life>,
     spans: Vec<Span>,
     block_starts: Vec<Position>,
@@ -78,10 +79,17 @@ impl Tally {
 }
 
 impl Survey {
+    /// Readies `func` for its first survey.
+    pub fn prepare(&mut self, func: &mut Function, target: &dyn Target) {
+        self.file.update(func, target);
+        self.file.banks.iter_mut().for_each(|bank| bank.margin = 0);
+        edges::simplify_phis(func, target, &self.file);
+        self.tuples.run(func, target, &self.file);
+    }
+
     /// Surveys `func`, marks its dying operands and drops its dead phis.
     pub fn run(&mut self, func: &mut Function, target: &dyn Target) -> Result<()> {
         self.file.update(func, target);
-        edges::simplify_phis(func, target, &self.file);
         self.liveness.compute(func)?;
         self.lives.reset(func.value_bound(), Life { first_span: NONE, end: 0, crosses_clobber: false });
         self.spans.clear();
@@ -251,7 +259,7 @@ impl Survey {
     }
 
     pub fn overflows(&self, bank: usize) -> bool {
-        self.peaks[bank] > self.file.banks[bank].limit
+        self.peaks[bank] > self.file.banks[bank].aim()
     }
 }
 

@@ -1,7 +1,7 @@
 //! The ends of blocks: taking over from a predecessor, placing phis (R18), and reconciling edges (R19).
 
 use super::{
-    Walk,
+    Failure, Walk,
     puzzle::{Item, Phases},
     rearrange::{ATTEMPTS, Licence},
 };
@@ -36,7 +36,7 @@ impl Snapshots {
 type Wishes = SmallVec<[(Value, u16); 8]>;
 
 impl Walk<'_> {
-    pub(super) fn enter(&mut self) -> Result<()> {
+    pub(super) fn enter(&mut self) -> Result<(), Failure> {
         let mut wishes = Wishes::new();
         for &graph in self.func.graphs() {
             self.inherit(graph)?;
@@ -94,7 +94,7 @@ impl Walk<'_> {
     }
 
     /// Puts the live-in values where the busiest predecessor has left them.
-    fn inherit(&mut self, graph: Graph) -> Result<()> {
+    fn inherit(&mut self, graph: Graph) -> Result<(), Failure> {
         let liveness = &self.survey.liveness;
         let pred = self.busiest_pred(graph).map(|index| self.func.preds_in(graph, self.block)[index].block);
         let (values, mut index) = (pred.map_or(&[][..], |pred| liveness.live_out(pred)), 0);
@@ -104,7 +104,8 @@ impl Walk<'_> {
             }
             let (Some(pred), Some(skipped)) = (pred, values[index..].iter().position(|&other| other == value)) else {
                 let origin = self.func.origin(self.func.terminator(self.block));
-                return Err(Error::invalid(origin, format!("{} comes after none of its predecessors", self.block)));
+                let message = format!("{} comes after none of its predecessors", self.block);
+                return Err(Failure::Invalid(Error::invalid(origin, message)));
             };
             index += skipped;
             let class = self.survey.file.class_of(self.func, value);
@@ -169,13 +170,13 @@ impl Walk<'_> {
     }
 
     /// Finds places for all phis and live-in values of `bank` at once. The edges will do the moving.
-    fn settle(&mut self, bank: usize, wishes: &Wishes) -> Result<()> {
+    fn settle(&mut self, bank: usize, wishes: &Wishes) -> Result<(), Failure> {
         let is_solved = ATTEMPTS.into_iter().any(|(tactic, licence)| {
             self.pose_join(bank, wishes, licence);
             self.solve(bank, tactic, licence)
         });
         if !is_solved {
-            return Err(self.out_of_registers(bank, self.func[self.block].insts[0]));
+            return Err(Failure::Full { bank, inst: self.func[self.block].insts[0] });
         }
         for item in self.state.puzzle.items.iter().filter(|item| item.place != item.current) {
             let class = self.survey.file.class_of(self.func, item.value);

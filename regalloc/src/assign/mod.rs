@@ -10,21 +10,29 @@ mod timeline;
 
 use crate::{
     Target,
+    bundles::Bundles,
+    edges::{self, Addition},
+    need::too_many_operands,
+    spill,
     survey::{Position, STEP, Survey},
 };
-use lanec_ir::{Block, Function, Inst, Result, Stage};
+use lanec_ir::{Block, Error, Function, Inst, Result, Stage};
 use occupancy::Occupancy;
 use plan::Plan;
 use puzzle::Puzzle;
 
-/// Gives each value operand a register. The demand must be within the limits, as [`Spiller`](crate::Spiller)
-/// leaves it.
+/// Gives each value operand a register, after running [`Spiller`](crate::Spiller) if the demand calls for it.
 ///
 /// A value keeps its name when it has to move. The move is a `parallel_copy` or a `phi` whose operands are
 /// plain registers, and each later operand says where the value is by then.
+///
+/// It fails only if the operands of one instruction cannot all be in registers at once. Where alignment or
+/// narrow classes keep values from fitting although there are units enough, it spills more and starts again.
 #[derive(Debug, Default)]
 pub struct Assigner {
+    bundles: Bundles,
     survey: Survey,
+    spiller: spill::State,
     state: State,
 }
 
@@ -32,24 +40,50 @@ impl Assigner {
     /// Takes `func` from selected to allocated.
     pub fn run(&mut self, func: &mut Function, target: &dyn Target) -> Result<()> {
         func.expect_stage(Stage::Selected, "assign")?;
-        self.survey.run(func, target)?;
-        self.state.run(func, target, &self.survey)
+        self.bundles.around(func, |func| {
+            self.survey.prepare(func, target);
+            loop {
+                self.spiller.run(func, target, &mut self.survey)?;
+                match self.state.run(func, target, &self.survey) {
+                    Ok(()) => return Ok(()),
+                    Err(Failure::Invalid(error)) => return Err(error),
+                    Err(Failure::Full { bank, inst }) => {
+                        tracing::debug!(bank, %inst, "values do not fit");
+                        let bank_info = &mut self.survey.file.banks[bank];
+                        if bank_info.margin >= bank_info.limit {
+                            return Err(too_many_operands(func, &self.survey.file, bank, inst));
+                        }
+                        bank_info.margin = (bank_info.margin * 2).max(2);
+                    }
+                }
+            }
+        })
     }
 }
 
+/// Why a walk stopped. It has then changed nothing but the registers on operands.
+enum Failure {
+    /// No way was found to fit the values of a bank.
+    Full {
+        bank: usize,
+        inst: Inst,
+    },
+    Invalid(Error),
+}
+
 #[derive(Debug, Default)]
-pub(crate) struct State {
+struct State {
     plan: Plan,
     occupancy: Occupancy,
     puzzle: Puzzle,
     entries: joins::Snapshots,
     exits: joins::Snapshots,
-    /// Instructions to add to the block at hand, each with the index before which it goes.
-    additions: Vec<(usize, Inst)>,
+    /// Parallel copies, each with its block and the index before which it goes.
+    additions: Vec<Addition>,
 }
 
 impl State {
-    pub fn run(&mut self, func: &mut Function, target: &dyn Target, survey: &Survey) -> Result<()> {
+    fn run(&mut self, func: &mut Function, target: &dyn Target, survey: &Survey) -> Result<(), Failure> {
         let _span = tracing::debug_span!("assign").entered();
         self.plan.make(func, target, survey);
         self.occupancy.reset(func);
@@ -57,10 +91,9 @@ impl State {
         self.exits.clear();
         self.additions.clear();
         let mut walk = Walk { func, target, survey, state: self, block: Block::ENTRY, index: 0, position: 0 };
-        for block in walk.func.blocks() {
-            walk.visit(block)?;
-        }
+        walk.func.blocks().try_for_each(|block| walk.visit(block))?;
         walk.func.blocks().for_each(|block| walk.reconcile(block));
+        edges::insert_all(func, &self.additions);
         func.stage = Stage::Allocated;
         Ok(())
     }
@@ -78,7 +111,7 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn visit(&mut self, block: Block) -> Result<()> {
+    fn visit(&mut self, block: Block) -> Result<(), Failure> {
         (self.block, self.position) = (block, self.survey.positions(block).start);
         self.enter()?;
         self.position += 1;
@@ -88,8 +121,7 @@ impl Walk<'_> {
             self.position += STEP;
         }
         self.leave();
-        crate::edges::insert_all(self.func, block, &self.state.additions);
-        self.state.additions.clear();
+
         Ok(())
     }
 }

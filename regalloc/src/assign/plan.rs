@@ -116,7 +116,8 @@ impl Plan {
 
     fn note_hint(&mut self, operand: Operand, frequency: f32) {
         let (Some(value), Some(reg)) = (operand.as_value(), operand.reg()) else { return };
-        let Some(unit) = reg.unit().checked_sub(operand.part_start()) else { return };
+        let is_asked = operand.constraints().intersects(Constraints::FIXED | Constraints::HINT);
+        let Some(unit) = reg.unit().checked_sub(operand.part_start()).filter(|_| is_asked) else { return };
         let weight = frequency * if operand.constraints().contains(Constraints::FIXED) { 1.0 } else { HINT_WEIGHT };
         let next = std::mem::replace(&mut self.entries[value].first_hint, self.hints.len() as u32);
         self.hints.push(Hint { unit, weight, next });

@@ -1,7 +1,7 @@
 //! One instruction for which values have to move or be copied first (R12-R14).
 
 use super::{
-    Walk,
+    Failure, Walk,
     puzzle::{Item, Phases, Tactic},
 };
 use crate::{
@@ -58,7 +58,7 @@ type Moves = SmallVec<[[Operand; 2]; 8]>;
 
 impl Walk<'_> {
     #[inline(never)]
-    pub(super) fn rearrange(&mut self, inst: Inst) -> Result<()> {
+    pub(super) fn rearrange(&mut self, inst: Inst) -> Result<(), Failure> {
         let mut banks = clobbers(self.func, inst).iter().fold(0_u32, |banks, range| banks | 1 << range.start.bank().0);
         for operand in self.func.operands(inst).iter().filter(|operand| operand.is_value()) {
             banks |= 1 << self.survey.file.class(operand.ty()).bank;
@@ -69,7 +69,7 @@ impl Walk<'_> {
                 let cast = self.pose(inst, bank, licence);
                 self.solve(bank, tactic, licence).then_some(cast)
             });
-            let cast = solution.ok_or_else(|| self.out_of_registers(bank, inst))?;
+            let cast = solution.ok_or(Failure::Full { bank, inst })?;
             self.carry_out(inst, &cast, &mut moves);
         }
         if moves.is_empty() {
@@ -77,20 +77,13 @@ impl Walk<'_> {
         }
         let previous = self.index.checked_sub(1).map(|index| self.func[self.block].insts[index]);
         if previous.is_some_and(|previous| self.func.info(previous).effects.contains(Effects::TERMINATOR)) {
-            return Err(Error::unsupported(self.func.origin(inst), "a copy is needed between two terminators"));
+            let error = Error::unsupported(self.func.origin(inst), "a copy is needed between two terminators");
+            return Err(Failure::Invalid(error));
         }
         let side = |side: usize| moves.iter().map(|pair| pair[side]).collect::<SmallVec<[Operand; 8]>>();
         let copy = self.func.new_inst(Opcode::PARALLEL_COPY, &side(0), &side(1), self.func.origin(inst));
-        self.state.additions.push((self.index, copy));
+        self.state.additions.push((self.block, self.index, copy));
         Ok(())
-    }
-
-    pub(super) fn out_of_registers(&self, bank: usize, inst: Inst) -> Error {
-        let (name, limit) = (self.func.isa.banks[bank].name, self.survey.file.banks[bank].limit);
-        Error::limit(
-            self.func.origin(inst),
-            format!("what is live here does not fit in {limit} units of bank `{name}`"),
-        )
     }
 
     pub(super) fn solve(&mut self, bank: usize, tactic: Tactic, licence: Licence) -> bool {

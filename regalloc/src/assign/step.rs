@@ -1,6 +1,6 @@
 //! One instruction, in the usual case in which nothing has to move (R3).
 
-use super::Walk;
+use super::{Failure, Walk};
 use crate::{
     file::{ClassInfo, clobbered_units, clobbers, fixed_reg, units_of},
     pieces::{is_copy_like, overlays},
@@ -11,7 +11,7 @@ use lanec_ir::{Constraints, Inst, Opcode, Operand, Result, Value};
 
 impl Walk<'_> {
     #[inline]
-    pub(super) fn step(&mut self, inst: Inst) -> Result<()> {
+    pub(super) fn step(&mut self, inst: Inst) -> Result<(), Failure> {
         let mut seen = Seen::default();
         if !self.read_in_place(inst, &mut seen) {
             self.rearrange(inst)?;

@@ -15,7 +15,7 @@ use crate::{
     survey::{Position, Survey},
     webs::Webs,
 };
-use lanec_ir::{Block, Effects, EntityRef, Function, Operand, Table, Type, Value};
+use lanec_ir::{Block, CallFlags, Effects, EntityRef, Function, Operand, Table, Type, Value};
 use std::{cmp::Reverse, collections::BinaryHeap};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -34,6 +34,8 @@ pub(super) struct Homes {
     pub of: Table<Value, Home>,
     /// The values that are stored early, each with its block and the index before which the store goes.
     pub early_stores: Vec<(Block, u32, Value)>,
+    /// Not where a call may return a second time, and find its slots as it left them.
+    shares_slots: bool,
     webs: Webs,
     blocks: Table<Value, Block>,
 }
@@ -87,6 +89,7 @@ impl Homes {
     /// Lets phis in memory share slots with their sources. Storing such a source is then a plain spill.
     fn join_phis(&mut self, Scope { func, survey, graph, .. }: Scope<'_>, residency: &Residency, joins: &mut Joins) {
         self.webs.reset(func);
+        self.shares_slots = !func.calls.values().any(|site| site.flags.contains(CallFlags::RETURNS_TWICE));
         let mut stores = Vec::new();
         for edge in &joins.edges {
             let frequency = edges::frequency(func, graph, edge.from, edge.to);
@@ -106,7 +109,8 @@ impl Homes {
                 Incoming::Constant(_) => continue,
             };
             let copy = Overlay { result: phi, source, into: 0, from: 0, size: survey.file.class_of(func, phi).size };
-            let is_shared = !is_remade(func, source) && self.webs.join(func, survey, copy, frequency);
+            let is_shared =
+                self.shares_slots && !is_remade(func, source) && self.webs.join(func, survey, copy, frequency);
             joins.chores[index] = match from {
                 Incoming::Register(..) if !is_shared => continue,
                 Incoming::Register(name, false) => Chore::Spill(name),
@@ -162,7 +166,7 @@ impl Homes {
             let ty = Type::of_class(target.spills_through(class).unwrap_or(class));
             let size = usize::from(survey.file.class(ty).size);
             by_size.resize_with(by_size.len().max(size + 1), BinaryHeap::new);
-            let is_free = by_size[size].peek().is_some_and(|&Reverse((end, _))| end <= start);
+            let is_free = self.shares_slots && by_size[size].peek().is_some_and(|&Reverse((end, _))| end <= start);
             let index = is_free.then(|| by_size[size].pop()).flatten().map_or(slots.len(), |Reverse((_, index))| index);
             if index == slots.len() {
                 slots.push(new_slot(func, ty));

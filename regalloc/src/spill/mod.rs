@@ -8,7 +8,7 @@ mod remake;
 mod residency;
 mod rewrite;
 
-use crate::{Target, edges::EdgeWriter, survey::Survey};
+use crate::{Target, bundles::Bundles, edges::EdgeWriter, survey::Survey};
 use distances::Scope;
 use lanec_ir::{
     ClassId, Function, Origin, Result, Stage,
@@ -24,6 +24,7 @@ use rewrite::Rewriter;
 /// may store a constant or what another slot holds.
 #[derive(Debug, Default)]
 pub struct Spiller {
+    bundles: Bundles,
     survey: Survey,
     state: State,
 }
@@ -32,7 +33,10 @@ impl Spiller {
     /// Spills in `func`, which is and stays selected.
     pub fn run(&mut self, func: &mut Function, target: &dyn Target) -> Result<()> {
         func.expect_stage(Stage::Selected, "spill")?;
-        self.state.run(func, target, &mut self.survey)
+        self.bundles.around(func, |func| {
+            self.survey.prepare(func, target);
+            self.state.run(func, target, &mut self.survey)
+        })
     }
 }
 

@@ -11,10 +11,10 @@ use super::{
 use crate::{
     edges,
     file::clobbers,
-    need::{Need, Step},
+    need::{Need, Step, too_many_operands},
     survey::is_dying,
 };
-use lanec_ir::{Block, Constraints, EntityRef, Error, Inst, Result, Table, Value};
+use lanec_ir::{Block, Constraints, EntityRef, Inst, Result, Table, Value};
 use std::ops::Range;
 
 const ABSENT: u32 = u32::MAX;
@@ -84,7 +84,7 @@ impl Residency {
         self.bounds.clear();
         self.bounds.push(0);
         self.places.reset(scope.func.value_bound(), ABSENT);
-        (self.load, self.limit) = (0, scope.survey.file.banks[scope.bank].limit);
+        (self.load, self.limit) = (0, scope.survey.file.banks[scope.bank].aim());
         self.distances.compute(scope);
         self.find_loop_peaks(scope);
         for block in scope.func.blocks() {
@@ -330,9 +330,10 @@ impl Residency {
             let spares_sources = self.load + reading > self.limit;
             let victim = self.furthest(index, |value| !(spares_sources && is_source(value)));
             let Some(victim) = victim.or_else(|| self.furthest(index, |_| true)) else {
-                let (name, limit) = (scope.func.isa.banks[scope.bank].name, self.limit);
-                let message = format!("this instruction needs more than the {limit} units that bank `{name}` has");
-                return Err(Error::limit(scope.func.origin(inst), message));
+                if need.reading.max(need.writing) <= step.file.banks[step.bank].limit {
+                    break;
+                }
+                return Err(too_many_operands(step.func, step.file, step.bank, inst));
             };
             self.dismiss(victim.value);
             if !victim.is_saved {

@@ -127,12 +127,12 @@ impl Rewriter<'_> {
                         _ => self.spill_if_late(names, edit.name),
                     }
                 }
-                additions.extend(self.code.drain(..).map(|inst| (index, inst)));
+                additions.extend(self.code.drain(..).map(|inst| (block, index, inst)));
             }
-            if additions.last().is_some_and(|last| last.0 > self.func.terminators_start(block)) {
+            if additions.last().is_some_and(|last| last.1 > self.func.terminators_start(block)) {
                 return Err(Error::unsupported(self.origin, "a spill or reload is needed between two terminators"));
             }
-            edges::insert_all(self.func, block, &additions);
+            edges::insert_all(self.func, &additions);
             additions.clear();
         }
         Ok(())

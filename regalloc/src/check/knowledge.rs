@@ -1,0 +1,78 @@
+//! What is known to be in the registers and spill slots at one point.
+
+use super::tokens::Token;
+use lanec_ir::{BankId, Slot};
+use smallvec::SmallVec;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Room for one token, counted from the start of a bank or slot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Place {
+    Register(BankId, u32),
+    Slot(Slot, u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Fact {
+    pub token: Token,
+    /// Whether all lanes are there, and not just those that were active when it was moved.
+    pub is_whole: bool,
+}
+
+/// All that one place holds. There are several facts where a phi has given bits another name.
+pub(super) type Facts = SmallVec<[Fact; 2]>;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Knowledge {
+    pub places: BTreeMap<Place, Facts>,
+    /// The tokens of phis that took undefined bits, which any place will do for.
+    pub anywhere: BTreeSet<Token>,
+}
+
+impl Knowledge {
+    pub fn get(&self, place: Place) -> Facts {
+        self.places.get(&place).cloned().unwrap_or_default()
+    }
+
+    /// Whether `place` has all lanes of `token`, if it has it at all.
+    pub fn holds(&self, place: Place, token: Token) -> Option<bool> {
+        if token == Token::UNDEFINED || self.anywhere.contains(&token) {
+            return Some(true);
+        }
+        self.places.get(&place)?.iter().find(|fact| fact.token == token).map(|fact| fact.is_whole)
+    }
+
+    /// Gives the bits of each first token the second as a name too, all at once, and then forgets all tokens
+    /// but the `live` ones.
+    pub fn rename(&mut self, mut renames: Vec<(Token, Token)>, live: &BTreeSet<Token>) {
+        renames.sort_unstable();
+        let new: BTreeSet<Token> = renames.iter().map(|rename| rename.1).collect();
+        let names = |old: Token| {
+            let renamed = renames[renames.partition_point(|rename| rename.0 < old)..].iter();
+            let kept = Some(old).filter(|old| live.contains(old) && !new.contains(old));
+            renamed.take_while(move |rename| rename.0 == old).map(|rename| rename.1).chain(kept)
+        };
+        let undefined = self.anywhere.iter().copied().chain([Token::UNDEFINED]);
+        self.anywhere = undefined.flat_map(names).collect();
+        self.places.retain(|_, facts| {
+            *facts =
+                facts.iter().flat_map(|&fact| names(fact.token).map(move |token| Fact { token, ..fact })).collect();
+            !facts.is_empty()
+        });
+    }
+
+    /// Keeps what `other` knows too, and says whether anything was lost.
+    pub fn meet(&mut self, other: &Self) -> bool {
+        let mut met = Self { anywhere: &self.anywhere & &other.anywhere, ..Self::default() };
+        for (first, second) in [(&*self, other), (other, &*self)] {
+            for (&place, facts) in &first.places {
+                for &Fact { token, is_whole } in facts {
+                    if let (Some(also_whole), None) = (second.holds(place, token), met.holds(place, token)) {
+                        met.places.entry(place).or_default().push(Fact { token, is_whole: is_whole && also_whole });
+                    }
+                }
+            }
+        }
+        std::mem::replace(self, met) != *self
+    }
+}

@@ -1,0 +1,3 @@
+//! Tests of the allocator through its public items.
+
+mod random;
