@@ -1,1 +1,59 @@
-//! The Cortex-M55 and M85 back end of lanec.
+//! The back end for Armv8.1-M: the Cortex-M55 and the Cortex-M85.
+//!
+//! ```
+//! use lanec_isel_arm_mve::{Emit, LowerFrame, Processor, Select, Subtarget, isa};
+//!
+//! let text = "func @scale(i32, i32) -> i32 {\nentry:\n %a: i32, %b: i32 = params\n %c: i32 = shl %b, i32 2\n %d: i32 = add %a, %c\n return %d\n}";
+//! let mut program = lanec_ir::text::parse(text, &[isa()])?;
+//! let (func, module) = (&mut program.functions[0], &program.module);
+//!
+//! let subtarget = Subtarget::new(Processor::CortexM55);
+//! Select::default().run(func, module, &subtarget)?;
+//! lanec_regalloc::Allocator::default().run(func, &subtarget)?;
+//! LowerFrame::default().run(func, &subtarget)?;
+//! let code = Emit::default().run(func, module, &subtarget, true)?;
+//! assert_eq!(code.assembly.unwrap(), "\tadd.w r0, r0, r1, lsl #2\n\tbx lr\n");
+//! # Ok::<(), lanec_ir::Error>(())
+//! ```
+//!
+//! | pass | stage | what it does |
+//! | --- | --- | --- |
+//! | [`ExpandAtomics`], [`ExposeTailCalls`] | generic | the changes that need new blocks or edges |
+//! | the shared legaliser | generic | by [`legal_rules`] |
+//! | [`Select`] | generic to selected | chooses instructions, and follows the procedure call standard |
+//! | [`WriteBack`], [`ShareConstants`] | selected | pre- and post-indexing; constants out of loops |
+//! | the shared allocator | selected to lowered | a [`Subtarget`] is its target |
+//! | [`LowerFrame`] | lowered | prologues, epilogues and stack addresses |
+//! | [`PairAccesses`], [`TidyBranches`], [`DuplicateExits`] | lowered | `ldrd` and `ldm`; IT blocks; fewer jumps |
+//! | [`Emit`] | lowered | bytes, literal pools and branch ranges |
+//!
+//! [`Object`] then writes a module's [`Code`] and data as ELF or as assembly text.
+
+mod abi;
+mod constants;
+mod emit;
+mod frame;
+mod inline;
+mod intrinsics;
+mod late;
+mod legal;
+pub mod machine;
+mod object;
+mod prepare;
+mod registers;
+mod select;
+mod subtarget;
+mod transfer;
+mod write_back;
+
+pub use constants::ShareConstants;
+pub use emit::{Code, Emit, Referent, Relocation, RelocationKind, Statistics};
+pub use frame::LowerFrame;
+pub use late::{DuplicateExits, PairAccesses, TidyBranches};
+pub use legal::legal_rules;
+pub use machine::isa;
+pub use object::{Object, Sections};
+pub use prepare::{ExpandAtomics, ExposeTailCalls};
+pub use select::Select;
+pub use subtarget::{Features, FramePointer, Goal, Processor, Subtarget};
+pub use write_back::WriteBack;

@@ -89,7 +89,8 @@ impl Kind {
         self.names().iter().find(|entry| entry.1 == value).map(|entry| entry.0)
     }
 
-    pub(crate) fn value_of(self, name: &str) -> Option<i32> {
+    /// The value that `name` spells, for the kinds whose values are words.
+    pub fn value_of(self, name: &str) -> Option<i32> {
         self.names().iter().find(|entry| entry.0 == name).map(|entry| entry.1)
     }
 }

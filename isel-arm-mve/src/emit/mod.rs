@@ -1,0 +1,130 @@
+//! Turns a finished function into bytes and relocations.
+
+mod assembler;
+mod expand;
+mod relax;
+mod write;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use lanec_ir::{Align, Function, Module, Result, Stage, Symbol};
+
+use crate::frame::Frame;
+use crate::late::FlagLiveness;
+use crate::subtarget::Subtarget;
+use assembler::Assembler;
+
+/// What a relocation refers to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Referent {
+    /// A symbol of the module.
+    Symbol(Symbol),
+    /// A run-time helper, by name.
+    External(Cow<'static, str>),
+}
+
+impl Referent {
+    /// Its name in the object.
+    pub fn name<'a>(&'a self, module: &'a Module) -> &'a str {
+        match self {
+            Referent::Symbol(symbol) => &module[*symbol].name,
+            Referent::External(name) => name,
+        }
+    }
+}
+
+/// How an address goes into the code. The addend is already there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RelocationKind {
+    /// As a whole word.
+    Word,
+    /// As the target of `bl`.
+    Call,
+    /// As the target of `b.w`.
+    Jump,
+    /// Its low half, in `movw`.
+    LowHalf,
+    /// Its high half, in `movt`.
+    HighHalf,
+}
+
+/// An address that the linker fills in.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Relocation {
+    /// Where in the function.
+    pub offset: u32,
+    /// How.
+    pub kind: RelocationKind,
+    /// Whose address.
+    pub referent: Referent,
+}
+
+/// Figures about one function's code.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Statistics {
+    /// Its instructions.
+    pub instructions: u32,
+    /// The bytes of its frame, without what it allocates while it runs.
+    pub stack_bytes: u32,
+    /// Its low-overhead loops.
+    pub hardware_loops: u32,
+    /// Those of them that are tail-predicated.
+    pub tail_predicated_loops: u32,
+}
+
+/// The machine code of one function.
+#[derive(Clone, Debug)]
+pub struct Code {
+    /// The function.
+    pub symbol: Symbol,
+    /// Its instructions, literals and jump tables.
+    pub bytes: Vec<u8>,
+    /// What its address must be a multiple of.
+    pub align: Align,
+    /// The addresses in it.
+    pub relocations: Vec<Relocation>,
+    /// The parts of it that are not instructions.
+    pub data: Vec<Range<u32>>,
+    /// The EHABI instructions that undo its frame, unless no unwinder may pass through it.
+    pub unwind: Option<Vec<u8>>,
+    /// Its body as assembly text, if that was asked for.
+    pub assembly: Option<String>,
+    /// What it was compiled for.
+    pub subtarget: Subtarget,
+    /// Figures about it.
+    pub statistics: Statistics,
+}
+
+/// Encodes a function: chooses the narrowest forms, opens IT blocks, places literal pools and relaxes branches.
+#[derive(Default)]
+pub struct Emit {
+    assembler: Assembler,
+    flags: FlagLiveness,
+    buffers: expand::Buffers,
+}
+
+impl Emit {
+    /// The code of `func`, whose frame has been laid out. Its blocks stay in their order.
+    pub fn run(&mut self, func: &Function, module: &Module, subtarget: &Subtarget, with_text: bool) -> Result<Code> {
+        func.expect_stage(Stage::Lowered, "emit")?;
+        let frame = Frame::of(func)?;
+        self.flags.compute(func);
+        self.assembler.reset(func.block_count());
+        expand::function(func, module, subtarget, &self.flags, &mut self.buffers, &mut self.assembler)?;
+        self.assembler.relax()?;
+        let mut code = Code {
+            symbol: func.symbol,
+            bytes: Vec::with_capacity(self.assembler.fixed_bytes as usize + 4 * self.assembler.marks.len()),
+            align: module[func.symbol].align.max(Align::of(if self.assembler.needs_word_alignment { 4 } else { 2 })),
+            relocations: Vec::new(),
+            data: Vec::new(),
+            unwind: subtarget.unwinds.then(|| frame.unwind_instructions()),
+            assembly: with_text.then(String::new),
+            subtarget: *subtarget,
+            statistics: Statistics { stack_bytes: frame.size(), ..Statistics::default() },
+        };
+        write::Writer { assembler: &self.assembler, func, module, code: &mut code }.write();
+        Ok(code)
+    }
+}

@@ -1,0 +1,5 @@
+//! Inline assembly.
+
+mod constraints;
+
+pub(crate) use constraints::{Constraint, Location, Specification};

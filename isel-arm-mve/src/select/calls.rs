@@ -1,0 +1,443 @@
+//! Parameters, calls and returns.
+
+use lanec_arm_isa::{Op, reg};
+use lanec_ir::{
+    Align, CallFlags, CallSite, Convention, Error, Inst, Opcode, Operand, OperandKind, Param, ParamFlags, Result,
+    Signature, SlotData, SlotKind, Type,
+};
+use smallvec::SmallVec;
+
+use super::Selector;
+use super::values::{Words, imm, number, word_count};
+use crate::abi::{CALL_CLOBBERS, Place, Placement, STACK_ALIGN, WORD, register_at};
+use crate::machine::{CALL, CORE, DOUBLE, POINTER, RETURN, SINGLE, SP, TAIL_CALL, VECTOR, core, float};
+use crate::subtarget::Features;
+
+/// The most words of a structure passed by value that are copied without a call.
+const INLINE_WORDS: u32 = 8;
+/// The words in a Q register.
+const VECTOR_WORDS: usize = 4;
+
+type Registers = SmallVec<[Operand; 8]>;
+
+/// A signature's parameters and results, placed.
+struct Placed {
+    params: Placement,
+    results: Placement,
+    /// Whether the results do not fit in registers, so that `r0` brings an address for them.
+    returns_in_memory: bool,
+}
+
+fn float_class(words: usize) -> Type {
+    match words {
+        1 => SINGLE,
+        2 => DOUBLE,
+        _ => VECTOR,
+    }
+}
+
+/// Where each result lies when all are returned in memory, and the size of the whole.
+fn memory_layout(results: &[Param]) -> (SmallVec<[i32; 8]>, u32) {
+    let mut size = 0u32;
+    let offsets = results.iter().map(|result| {
+        let bytes = word_count(result.ty) as u32 * WORD;
+        size = size.next_multiple_of(bytes.min(STACK_ALIGN)) + bytes;
+        (size - bytes) as i32
+    });
+    (offsets.collect(), size)
+}
+
+impl<'a> Selector<'a> {
+    pub(super) fn signature(&self) -> &'a Signature {
+        static NONE: Signature =
+            Signature { convention: Convention::C, params: Vec::new(), results: Vec::new(), variadic: false };
+        self.module[self.input.symbol].as_function().map_or(&NONE, |declaration| &declaration.signature)
+    }
+
+    fn place(&self, signature: &Signature) -> Placed {
+        let hard_float = self.subtarget.hard_float && self.subtarget.has(Features::FP_REGISTERS);
+        let place = |params: &[Param]| Placement::new(signature, params, hard_float);
+        let results = place(&signature.results);
+        if results.stack_bytes == 0 {
+            return Placed { params: place(&signature.params), results, returns_in_memory: false };
+        }
+        let with_address: Vec<Param> = [POINTER.into()].into_iter().chain(signature.params.iter().copied()).collect();
+        let mut params = place(&with_address);
+        params.places.remove(0);
+        Placed { params, results, returns_in_memory: true }
+    }
+
+    /// A slot at `offset` of [`Place::Words`]. Argument registers that it covers are pushed on entry.
+    fn incoming(&mut self, offset: i32, size: u32) -> Operand {
+        self.needs.pushed_arguments = self.needs.pushed_arguments.max((-offset).max(0) as u32 / WORD);
+        let slot = SlotData { size, align: Align::of(WORD.into()), kind: SlotKind::Incoming, offset: Some(offset) };
+        Operand::slot(POINTER, self.output.slots.push(slot), 0)
+    }
+
+    /// The address of the first variable argument.
+    pub(super) fn variadic_arguments(&mut self) -> Operand {
+        let offset = self.place(self.signature()).params.next_words();
+        self.incoming(offset, WORD)
+    }
+
+    pub(super) fn parameters(&mut self, inst: Inst) {
+        let (signature, mut registers) = (self.signature(), Registers::new());
+        let placed = self.place(signature);
+        for ((&result, param), &place) in
+            self.input.results(inst).iter().zip(&signature.params).zip(&placed.params.places)
+        {
+            match place {
+                _ if !self.is_wanted(result) => {}
+                Place::Words(offset) if param.flags.contains(ParamFlags::BYVAL) => {
+                    let (address, home) = (self.incoming(offset, param.size), self.home(result));
+                    self.emit(crate::machine::CONSTANT, &[home], &[address]);
+                }
+                _ => self.receive(result.plain(), place, &mut registers),
+            }
+        }
+        registers.extend(self.return_address.into_iter().chain(self.result_address));
+        let params = self.output.new_inst(Opcode::PARAMS, &registers, &[], self.origin);
+        self.state.group.insert(0, params);
+    }
+
+    /// Defines `result` from its place. The registers that it arrives in are added to `registers`.
+    fn receive(&mut self, result: Operand, place: Place, registers: &mut Registers) {
+        let (class, count) = (self.class_of(result.ty()), word_count(result.ty()));
+        let is_direct = !self.is_spread(result.ty()) && !self.needs_masking(result);
+        let mut arrive = |selector: &mut Self, arrives_in: Type, reg| {
+            let value = if is_direct && arrives_in == class {
+                selector.home(result)
+            } else {
+                selector.output.new_value(arrives_in)
+            };
+            registers.push(value.fixed(reg));
+            value
+        };
+        let mut words = Words::new();
+        match place {
+            Place::Float(first) => {
+                for start in (0..count).step_by(VECTOR_WORDS) {
+                    let length = (count - start).min(VECTOR_WORDS);
+                    let register = arrive(self, float_class(length), float(first + start as u8));
+                    if register.ty() == class {
+                        return;
+                    }
+                    words.extend(self.take_apart(register, length));
+                }
+            }
+            Place::Words(offset @ 0..) if is_direct && class != VECTOR => {
+                let (slot, home) = (self.incoming(offset, count as u32 * WORD), self.home(result));
+                return self.load_from(home, count as u32 * WORD, slot, 0);
+            }
+            Place::Words(start) => {
+                for offset in (start..).step_by(WORD as usize).take(count) {
+                    words.push(match register_at(offset) {
+                        Some(number) => arrive(self, CORE, core(number)),
+                        None => {
+                            let (slot, word) = (self.incoming(offset, WORD), self.output.new_value(CORE));
+                            self.load_from(word, WORD, slot, 0);
+                            word
+                        }
+                    });
+                }
+                if is_direct && class == CORE {
+                    return;
+                }
+            }
+        }
+        if self.needs_masking(result) {
+            words[0] = self.temporary(Op::AND_IMM, &[words[0], imm(1)]);
+        }
+        self.bind_words(result, &words);
+    }
+
+    /// Whether `result` is an `i1` parameter or call result that may arrive with anything above its lowest bit.
+    fn needs_masking(&self, result: Operand) -> bool {
+        let Some(producer) = self.input.producer(result).filter(|_| result.ty() == Type::I1) else { return false };
+        let index = self.input.results(producer).iter().position(|other| other.plain() == result).unwrap_or(0);
+        let params = match self.input.opcode(producer) {
+            Opcode::CALL => &self.input[self.input[producer].call()].signature.results,
+            _ => &self.signature().params,
+        };
+        !params[index].flags.contains(ParamFlags::ZEXT)
+    }
+
+    /// Puts the generic `values` in their places, and gives the registers among those.
+    fn send(&mut self, values: &[Operand], params: &[Param], places: &[Place]) -> Registers {
+        let mut registers = Registers::new();
+        let all = || values.iter().copied().zip(params).zip(places.iter().copied());
+        // A structure may need a call of `memcpy`, so those go first, and registers are filled last.
+        for ((pointer, param), place) in all().filter(|((_, param), _)| param.flags.contains(ParamFlags::BYVAL)) {
+            if let Place::Words(offset) = place {
+                self.send_structure(pointer, param, offset, &mut registers);
+            }
+        }
+        for on_stack in [true, false] {
+            for ((value, param), place) in all().filter(|((_, param), _)| !param.flags.contains(ParamFlags::BYVAL)) {
+                if matches!(place, Place::Words(0..)) == on_stack && !value.is_undef() {
+                    self.send_value(value, param.flags, place, &mut registers);
+                }
+            }
+        }
+        registers
+    }
+
+    fn send_value(&mut self, value: Operand, flags: ParamFlags, place: Place, registers: &mut Registers) {
+        let count = word_count(value.ty());
+        let start = match place {
+            Place::Float(first) if count <= VECTOR_WORDS => {
+                let class = float_class(count);
+                let register = if value.is_value() || value.ty().is_vector() {
+                    self.register_of(value, class)
+                } else {
+                    self.constant(value, class, true)
+                };
+                return registers.push(register.fixed(float(first)));
+            }
+            Place::Float(first) => {
+                for (start, words) in (first..).step_by(VECTOR_WORDS).zip(self.words(value).chunks(VECTOR_WORDS)) {
+                    let register = self.output.new_value(float_class(words.len()));
+                    self.assemble(register, words);
+                    registers.push(register.fixed(float(start)));
+                }
+                return;
+            }
+            Place::Words(offset @ 0..) if value.is_value() && matches!(self.class_of(value.ty()), SINGLE | DOUBLE) => {
+                let register = self.home(value);
+                return self.store_to(register, SP, offset);
+            }
+            Place::Words(start) => start,
+        };
+        let words = self.passed_words(value, flags, start < 0);
+        for (offset, word) in (start..).step_by(WORD as usize).zip(words).filter(|(_, word)| word.is_value()) {
+            match register_at(offset) {
+                Some(number) => registers.push(word.fixed(core(number))),
+                None => self.store_to(word, SP, offset),
+            }
+        }
+    }
+
+    /// The words of an argument, extended as `flags` ask. Constants that go `in_registers` are made in place.
+    fn passed_words(&mut self, value: Operand, flags: ParamFlags, in_registers: bool) -> Words {
+        let (count, signed) = (word_count(value.ty()), flags.contains(ParamFlags::SEXT));
+        let is_narrow = value.ty().is_int() && !value.ty().is_vector() && value.ty().bits() < 32;
+        let value = match value.as_signed() {
+            Some(extended) if is_narrow && signed => imm(extended as i32),
+            None if is_narrow && flags.intersects(ParamFlags::SEXT | ParamFlags::ZEXT) => {
+                return Words::from_slice(&[self.extended(value, signed)]);
+            }
+            _ => value,
+        };
+        if value.is_value() && self.class_of(value.ty()) != CORE {
+            return self.words(value);
+        }
+        let word = |index| match self.piece(value, index) {
+            Some(piece) if !piece.is_value() => self.constant(piece, CORE, in_registers),
+            _ => self.word(value, index),
+        };
+        (0..count).map(word).collect()
+    }
+
+    fn send_structure(&mut self, pointer: Operand, param: &Param, start: i32, registers: &mut Registers) {
+        let mut pointer = pointer;
+        if param.align.bytes() < WORD {
+            let copy = self.output.slots.push(SlotData::new(param.size.next_multiple_of(WORD), Align::of(WORD.into())));
+            let copy = Operand::slot(POINTER, copy, 0);
+            let arguments = [copy, pointer, imm(param.size as i32)].map(|argument| self.argument(argument));
+            self.call_helper("__aeabi_memcpy", &arguments);
+            pointer = copy;
+        }
+        let base = if pointer.as_slot().is_some() { pointer } else { self.register(pointer) };
+        let in_registers = (-start).clamp(0, param.size.next_multiple_of(WORD) as i32) as u32;
+        let mut end = param.size;
+        if param.size.saturating_sub(in_registers) > INLINE_WORDS * WORD {
+            let [to, from] = [CORE; 2].map(|class| self.output.new_value(class));
+            self.add_constant(to, SP, start.max(0));
+            let pointer = self.register(pointer);
+            self.add_constant(from, pointer, in_registers as i32);
+            let size = self.argument(imm((param.size - in_registers) as i32));
+            self.call_helper("__aeabi_memcpy4", &[to, from, size]);
+            end = in_registers;
+        }
+        for offset in (0..end as i32).step_by(WORD as usize).rev() {
+            let word = self.output.new_value(CORE);
+            self.load_from(word, WORD, base, offset);
+            match register_at(start + offset) {
+                Some(number) => registers.push(word.fixed(core(number))),
+                None => self.store_to(word, SP, start + offset),
+            }
+        }
+    }
+
+    /// A word that goes straight into an argument register.
+    fn argument(&mut self, operand: Operand) -> Operand {
+        if operand.is_value() { self.word(operand, 0) } else { self.constant(operand, CORE, true) }
+    }
+
+    /// Calls a run-time helper that takes words and gives nothing.
+    fn call_helper(&mut self, name: &'static str, arguments: &[Operand]) {
+        let sources = self.helper_sources(name, arguments, false);
+        let site = CallSite { clobbers: CALL_CLOBBERS.to_vec(), ..CallSite::new(Signature::default()) };
+        let site = self.output.calls.push(site);
+        self.emit(CALL.with_aux(site.as_u32()), &[], &sources);
+    }
+
+    fn helper_sources(&mut self, name: &'static str, arguments: &[Operand], is_tail: bool) -> Registers {
+        let callee = self.output.external(name, POINTER);
+        let arguments =
+            (0..).zip(arguments).filter(|(_, word)| word.is_value()).map(|(number, word)| word.fixed(core(number)));
+        [self.callee(callee, is_tail)].into_iter().chain(arguments).collect()
+    }
+
+    /// `memcpy`, `memmove` and `memset`, by the helpers that may count on an alignment.
+    pub(super) fn block_operation(&mut self, inst: Inst) {
+        let [to, source, bytes] = self.input.args(inst);
+        let (names, arguments): (_, &[Operand]) = match self.input.opcode(inst) {
+            Opcode::MEMCPY => (["__aeabi_memcpy", "__aeabi_memcpy4", "__aeabi_memcpy8"], &[to, source, bytes]),
+            Opcode::MEMMOVE => (["__aeabi_memmove", "__aeabi_memmove4", "__aeabi_memmove8"], &[to, source, bytes]),
+            _ if number(source) == Some(0) => (["__aeabi_memclr", "__aeabi_memclr4", "__aeabi_memclr8"], &[to, bytes]),
+            _ => (["__aeabi_memset", "__aeabi_memset4", "__aeabi_memset8"], &[to, bytes, source]),
+        };
+        let align = self.input.accesses_of(inst).iter().map(|access| access.align.bytes()).min().unwrap_or(1);
+        let arguments: Words = arguments.iter().map(|&argument| self.argument(argument)).collect();
+        self.call_helper(names[(align.min(STACK_ALIGN) / WORD) as usize], &arguments);
+    }
+
+    fn callee(&mut self, callee: Operand, is_tail: bool) -> Operand {
+        let is_direct = match callee.kind() {
+            OperandKind::Symbol => {
+                callee.offset() == 0
+                    && callee.as_symbol().is_some_and(|symbol| self.module[symbol].as_variable().is_none())
+            }
+            kind => kind == OperandKind::External,
+        };
+        if is_direct && !self.subtarget.has(Features::LONG_CALLS) {
+            return callee;
+        }
+        let register = self.register(callee);
+        if is_tail && register.is_value() { register.fixed(core(reg::IP)) } else { register }
+    }
+
+    pub(super) fn call(&mut self, inst: Inst) -> Result<()> {
+        let (input, id) = (self.input, self.input[inst].call());
+        let (site, sources) = (&input[id], input.sources(inst));
+        if site.flags.contains(CallFlags::MUST_TAIL) {
+            return Err(Error::unsupported(
+                self.origin,
+                "this `musttail` call cannot be a jump, as it needs the caller's stack",
+            ));
+        }
+        let placed = self.place(&site.signature);
+        let stack_bytes = placed.params.stack_bytes.next_multiple_of(STACK_ALIGN);
+        if self.needs.grows && stack_bytes > 0 {
+            self.add_constant(SP, SP, -(stack_bytes as i32));
+        } else {
+            self.needs.outgoing_bytes = self.needs.outgoing_bytes.max(placed.params.stack_bytes);
+        }
+        let mut arguments = self.send(&sources[1..], &site.signature.params, &placed.params.places);
+        let buffer = placed.returns_in_memory.then(|| {
+            let slot = self
+                .output
+                .slots
+                .push(SlotData::new(memory_layout(&site.signature.results).1, Align::of(STACK_ALIGN.into())));
+            Operand::slot(POINTER, slot, 0)
+        });
+        arguments.extend(buffer.map(|buffer| self.argument(buffer).fixed(core(0))));
+        arguments.insert(0, self.callee(sources[0], false));
+
+        let (position, mut results) = (self.state.group.len(), Registers::new());
+        if self.needs.grows && stack_bytes > 0 {
+            self.add_constant(SP, SP, stack_bytes as i32);
+        }
+        match buffer {
+            Some(buffer) => self.fetch_results(inst, buffer),
+            None => {
+                for (&result, &place) in input.results(inst).iter().zip(&placed.results.places) {
+                    if self.is_wanted(result) {
+                        self.receive(result.plain(), place, &mut results);
+                    }
+                }
+            }
+        }
+        self.output[id].clobbers = CALL_CLOBBERS.to_vec();
+        let call = self.output.new_inst(CALL.with_aux(id.as_u32()), &results, &arguments, self.origin);
+        self.state.group.insert(position, call);
+        Ok(())
+    }
+
+    fn fetch_results(&mut self, call: Inst, buffer: Operand) {
+        let (offsets, _) = memory_layout(&self.input[self.input[call].call()].signature.results);
+        for (result, start) in self.input.results(call).iter().map(|result| result.plain()).zip(offsets) {
+            if self.is_wanted(result) {
+                let words: Words = (0..word_count(result.ty())).map(|_| self.output.new_value(CORE)).collect();
+                (start..)
+                    .step_by(WORD as usize)
+                    .zip(&words)
+                    .for_each(|(offset, &word)| self.load_from(word, WORD, buffer, offset));
+                self.bind_words(result, &words);
+            }
+        }
+    }
+
+    pub(super) fn leave(&mut self, inst: Inst) -> Result<()> {
+        let (signature, values) = (self.signature(), self.input.sources(inst));
+        let placed = self.place(signature);
+        if self.tail_call(values, &placed).is_some() {
+            return Ok(());
+        }
+        if !placed.returns_in_memory {
+            let registers = self.send(values, &signature.results, &placed.results.places);
+            self.emit(RETURN, &[], &registers);
+            return Ok(());
+        }
+        let address = self.result_address.get_or_insert_with(|| self.output.new_value(CORE).fixed(core(0))).plain();
+        for ((&value, result), start) in values.iter().zip(&signature.results).zip(memory_layout(&signature.results).0)
+        {
+            for (offset, word) in (start..).step_by(WORD as usize).zip(self.passed_words(value, result.flags, false)) {
+                self.store_to(word, address, offset);
+            }
+        }
+        self.emit(RETURN, &[], &[]);
+        Ok(())
+    }
+
+    /// Selects the call before a return of `values` as a jump, if it leaves them where this function's caller looks.
+    fn tail_call(&mut self, values: &[Operand], own: &Placed) -> Option<()> {
+        let input = self.input;
+        let is_idle = |inst| {
+            !input.effects(inst).must_stay() && !input.effects(inst).contains(lanec_ir::Effects::READS)
+                || input.opcode(inst) == Opcode::LIFETIME_END
+        };
+        let position = input[self.block].insts[..self.position]
+            .iter()
+            .rposition(|&inst| !is_idle(inst) || input.opcode(inst) == Opcode::CALL)?;
+        let call = input[self.block].insts[position];
+        let site = &input[(input.opcode(call) == Opcode::CALL).then(|| input[call].call())?];
+        let (sources, theirs) = (input.sources(call), self.place(&site.signature));
+        let extension = |param: &Param| param.flags & (ParamFlags::ZEXT | ParamFlags::SEXT);
+        let passes_on = |(index, &value): (usize, &Operand)| {
+            let is_result = input.results(call).get(index).is_some_and(|result| result.plain() == value);
+            value.is_undef()
+                || is_result
+                    && own.results.places[index] == theirs.results.places[index]
+                    && extension(&site.signature.results[index]).contains(extension(&self.signature().results[index]))
+        };
+        // The linker turns a call of a missing weak function into nothing, which would not do for a jump.
+        let is_missing_weak = sources[0].as_symbol().is_some_and(|symbol| {
+            self.module[symbol].linkage == lanec_ir::Linkage::Weak && !self.module[symbol].is_defined()
+        });
+        let is_possible = site.flags.intersects(CallFlags::TAIL | CallFlags::MUST_TAIL)
+            && !(self.calls_setjmp || self.subtarget.realigns_stack || is_missing_weak)
+            && !(own.returns_in_memory || theirs.returns_in_memory || theirs.params.stack_bytes > 0)
+            && site.signature.params.iter().all(|param| !param.flags.contains(ParamFlags::BYVAL))
+            && values.iter().enumerate().all(passes_on);
+        if !is_possible {
+            return None;
+        }
+        (self.position, self.origin) = (position, input.origin(call));
+        let mut arguments = self.send(&sources[1..], &site.signature.params, &theirs.params.places);
+        arguments.insert(0, self.callee(sources[0], true));
+        self.emit(TAIL_CALL, &[], &arguments);
+        Some(())
+    }
+}

@@ -1,0 +1,144 @@
+//! Folding the step of a pointer into one of its loads or stores.
+
+use lanec_arm_isa::{Condition, Op};
+use lanec_ir::{Block, Function, Inst, Opcode, Operand, Result, Stage, Table, Value};
+use smallvec::SmallVec;
+
+use crate::machine::{condition_of, immediate, op_of, opcode};
+use crate::subtarget::{Goal, Subtarget};
+use crate::transfer::Transfer;
+
+/// The most uses of a pointer in one block that are looked at.
+const MOST_USES: usize = 24;
+
+/// Turns `q = p + k` and an access at `p` or `q` into one post- or pre-indexed access, if `p` is then dead in the block.
+#[derive(Debug, Default)]
+pub struct WriteBack {
+    /// For each value, one more than the index in `uses` of its last use so far in the block.
+    last_use: Table<Value, u32>,
+    uses: Vec<Use>,
+    /// The places of the block's additions of a constant.
+    steps: Vec<usize>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Use {
+    value: Value,
+    /// The place of the user in its block.
+    place: usize,
+    /// One more than the index of the use before it.
+    previous: u32,
+}
+
+/// The transfer that `inst` is and its offset, if `pointer` is its base and nothing else to it.
+fn access_through(func: &Function, inst: Inst, pointer: Operand) -> Option<(Transfer, i32)> {
+    let transfer = Transfer::of(op_of(func.opcode(inst))?)?;
+    let sources = func.sources(inst);
+    let is_base = sources[transfer.base_index()] == pointer
+        && sources.iter().filter(|source| source.as_value() == pointer.as_value()).count() == 1;
+    (is_base && condition_of(func, inst) == Condition::Always)
+        .then(|| (transfer, immediate(sources[transfer.base_index() + 1])))
+}
+
+/// The old pointer, the new one and the step, if `inst` adds a constant.
+fn step_of(func: &Function, inst: Inst) -> Option<(Operand, Operand, i32)> {
+    let sign = match op_of(func.opcode(inst))? {
+        Op::ADD_IMM => 1,
+        Op::SUB_IMM => -1,
+        _ => return None,
+    };
+    let &[new, old, amount] = func.operands(inst) else { return None };
+    (old.is_value() && new.is_value()).then(|| (old, new.plain(), immediate(amount).wrapping_mul(sign)))
+}
+
+impl WriteBack {
+    /// Runs the pass on selected code.
+    pub fn run(&mut self, func: &mut Function, subtarget: &Subtarget) -> Result<()> {
+        func.expect_stage(Stage::Selected, "write-back")?;
+        self.last_use.reset(func.value_bound(), 0);
+        for block in func.blocks() {
+            let insts = &func[block].insts;
+            self.steps.clear();
+            self.steps.extend((0..insts.len()).filter(|&place| step_of(func, insts[place]).is_some()));
+            if self.steps.is_empty()
+                || !insts.iter().any(|&inst| op_of(func.opcode(inst)).and_then(Transfer::of).is_some())
+            {
+                continue;
+            }
+            self.list_uses(func, block);
+            let may_rebase = subtarget.goal == Goal::Speed && func[block].frequency > 1.0;
+            let folded = (0..self.steps.len())
+                .filter(|&index| self.fold(func, block, self.steps[index], may_rebase).is_some())
+                .count();
+            if folded > 0 {
+                let mut insts = std::mem::take(&mut func[block].insts);
+                insts.retain(|&inst| func.opcode(inst) != Opcode::COPY || !func.results(inst).is_empty());
+                func[block].insts = insts;
+            }
+            self.uses.drain(..).for_each(|used| self.last_use[used.value] = 0);
+        }
+        Ok(())
+    }
+
+    fn list_uses(&mut self, func: &Function, block: Block) {
+        for (place, &inst) in func[block].insts.iter().enumerate() {
+            for value in func.sources(inst).iter().filter_map(|source| source.as_value()) {
+                self.uses.push(Use { value, place, previous: self.last_use[value] });
+                self.last_use[value] = self.uses.len() as u32;
+            }
+        }
+    }
+
+    /// The places of the users of `operand`, the last first, unless there are too many.
+    fn users(&self, operand: Operand) -> Option<SmallVec<[usize; 8]>> {
+        let at = |index: u32| Some(self.uses[index.checked_sub(1)? as usize]);
+        let chain = std::iter::successors(at(self.last_use[operand.as_value()?]), |used| at(used.previous));
+        Some(chain.map(|used| used.place).take(MOST_USES + 1).collect::<SmallVec<_>>())
+            .filter(|users| users.len() <= MOST_USES)
+    }
+
+    /// Folds the step at `place`, which is left as a copy of nothing.
+    fn fold(&self, func: &mut Function, block: Block, place: usize, may_rebase: bool) -> Option<()> {
+        let inst_at = |func: &Function, place: usize| func[block].insts[place];
+        let (old, new, step) = step_of(func, inst_at(func, place))?;
+        let (mut old_users, new_users) = (self.users(old)?, self.users(new)?);
+        old_users.retain(|user| *user != place);
+        // The step may move down to an access, but not past a use of its result.
+        let limit = new_users.last().copied().unwrap_or(usize::MAX);
+        let through_old = old_users.iter().enumerate().filter(|&(_, &user)| user < limit).find_map(|(later, &user)| {
+            let (transfer, offset) = access_through(func, inst_at(func, user), old)?;
+            (transfer.steps_by(step) && (offset == 0 || offset == step)).then_some((user, transfer, offset == 0, later))
+        });
+        let through_new = || {
+            let (transfer, offset) = access_through(func, *func[block].insts.get(limit)?, new)?;
+            (transfer.steps_by(step) && offset == 0).then_some((
+                limit,
+                transfer,
+                false,
+                old_users.iter().filter(|&&user| user >= limit).count(),
+            ))
+        };
+        let (access, transfer, is_after, later) = through_old.or_else(through_new)?;
+        // Later accesses through the old pointer go through the new one.
+        let rebased = |&user: &usize| {
+            let (transfer, offset) = access_through(func, inst_at(func, user), old).filter(|_| may_rebase)?;
+            transfer.reaches(offset - step).then_some((inst_at(func, user), transfer.base_index(), offset - step))
+        };
+        let rebased: SmallVec<[_; 8]> = old_users[..later].iter().map(rebased).collect::<Option<_>>()?;
+        if !rebased.is_empty() && !new_users.iter().all(|&user| step_of(func, inst_at(func, user)).is_none()) {
+            return None;
+        }
+        for (inst, base, offset) in rebased {
+            func.sources_mut(inst)[base..][..2].copy_from_slice(&[new, Operand::i32(offset)]);
+        }
+        let (inst, base) = (inst_at(func, access), transfer.base_index());
+        let mut sources: SmallVec<[Operand; 6]> = func.sources(inst).into();
+        sources[base..][..2].copy_from_slice(&[old, Operand::i32(step)]);
+        let mut results: SmallVec<[Operand; 3]> = func.results(inst).into();
+        results.push(new.tied(base as u8));
+        let head = opcode(transfer.write_back?[usize::from(is_after)]).with_aux(func[inst].aux);
+        func.replace(inst_at(func, place), Opcode::COPY, &[], &[]);
+        func.replace(inst, head, &results, &sources);
+        Some(())
+    }
+}
