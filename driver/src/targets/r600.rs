@@ -1,7 +1,7 @@
 //! Evergreen and Cayman.
 
 use crate::backend::{Backend, Job, Request, Row, pass};
-use lanec_ir::Stage::{Generic, Lowered, Selected};
+use lanec_ir::Stage::{Allocated, Generic, Lowered, Selected};
 use lanec_ir::{Attributes, Error, Function, Isa, Origin, Result, Symbol};
 use lanec_isel_r600::{
     Code, Combine, Emitter, ExpandSlots, Flatten, LowerInterface, Object, Processor, RegisterFile, RelaxChannels,
@@ -10,7 +10,7 @@ use lanec_isel_r600::{
 use lanec_opt::Tuning;
 use lanec_opt::gpu::{InferSpaces, Structure};
 use lanec_opt::legalise::Legalise;
-use lanec_regalloc::Allocator;
+use lanec_regalloc::{Allocator, Lowerer};
 
 pub(crate) struct R600(Processor);
 
@@ -25,6 +25,7 @@ pub(crate) struct Passes {
     schedule: Schedule,
     relax: RelaxChannels,
     allocator: Allocator,
+    lowerer: Lowerer,
     flatten: Flatten,
     expand: ExpandSlots,
     emitter: Emitter,
@@ -44,16 +45,25 @@ impl Backend for R600 {
     const TRIPLE: &str = "r600-unknown-unknown";
     const KEEPS_CALLS: bool = false;
     const TABLE: &[Row<Self>] = &[
-        pass("infer-spaces", Generic, "Gives flat pointers the space that they came from", |passes: &mut Passes, func, job| {
-            passes.spaces.run(func, job.declaration)
-        }),
-        pass("lower-interface", Generic, "Loads a kernel's arguments from its constant buffer", |passes: &mut Passes, func, job| {
-            passes.interface.run(func, job.declaration)
-        }),
+        pass(
+            "infer-spaces",
+            Generic,
+            "Gives flat pointers the space that they came from",
+            |passes: &mut Passes, func, job| passes.spaces.run(func, job.declaration),
+        ),
+        pass(
+            "lower-interface",
+            Generic,
+            "Loads a kernel's arguments from its constant buffer",
+            |passes: &mut Passes, func, job| passes.interface.run(func, job.declaration),
+        ),
         Row::Optimise,
-        pass("legalise", Generic, "Expands the types and operations that the processor lacks", |passes: &mut Passes, func, job| {
-            passes.legalise.run(func, job.declaration, legal_rules(job.backend.0))
-        }),
+        pass(
+            "legalise",
+            Generic,
+            "Expands the types and operations that the processor lacks",
+            |passes: &mut Passes, func, job| passes.legalise.run(func, job.declaration, legal_rules(job.backend.0)),
+        ),
         Row::Tidy,
         pass("structure", Generic, "Nests control flow into ifs and loops", |passes: &mut Passes, func, _| {
             passes.structure.run(func)
@@ -64,21 +74,32 @@ impl Backend for R600 {
         pass("combine", Selected, "Folds signs, comparisons and bit fields", |passes: &mut Passes, func, job| {
             passes.combine.run(func, job.module)
         }),
-        pass("schedule", Selected, "Orders code into groups and clauses, and picks channels", |passes: &mut Passes, func, job| {
-            passes.schedule.run(func, job.backend.0)
-        }),
+        pass(
+            "schedule",
+            Selected,
+            "Orders code into groups and clauses, and picks channels",
+            |passes: &mut Passes, func, job| passes.schedule.run(func, job.backend.0),
+        ),
         pass("relax-channels", Selected, "Frees the channels if one would overflow", |passes: &mut Passes, func, _| {
             passes.relax.run(func)
         }),
-        pass("allocate", Selected, "Spills, assigns registers and leaves SSA", |passes: &mut Passes, func, _| {
-            passes.allocator.run(func, &RegisterFile)
+        pass("allocate", Selected, "Spills, and assigns registers", |passes: &mut Passes, func, job| {
+            let before = job.options.verify_each.then(|| func.clone());
+            passes.allocator.allocate(func, &RegisterFile)?;
+            before.map_or(Ok(()), |before| lanec_regalloc::check(&before, func, &RegisterFile))
+        }),
+        pass("leave-ssa", Allocated, "Turns phis and tuples into copies", |passes: &mut Passes, func, _| {
+            passes.lowerer.run(func, &RegisterFile)
         }),
         pass("flatten", Lowered, "Turns the graph into if, else, loop and break", |passes: &mut Passes, func, _| {
             passes.flatten.run(func)
         }),
-        pass("expand-slots", Lowered, "Spreads vector operations over the slots of a group", |passes: &mut Passes, func, job| {
-            passes.expand.run(func, job.backend.0)
-        }),
+        pass(
+            "expand-slots",
+            Lowered,
+            "Spreads vector operations over the slots of a group",
+            |passes: &mut Passes, func, job| passes.expand.run(func, job.backend.0),
+        ),
     ];
 
     fn isas() -> Vec<&'static Isa> {

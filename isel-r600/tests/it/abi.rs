@@ -15,7 +15,8 @@ fn table_lookup() -> String {
 
 #[test]
 fn v27_object() {
-    let module = table_lookup() + "define amdgpu_kernel void @second() {\nret void\n}\ndefine void @no_code() {\nret void\n}";
+    let module =
+        table_lookup() + "define amdgpu_kernel void @second() {\nret void\n}\ndefine void @no_code() {\nret void\n}";
     for (processor, flags) in [(Processor::Redwood, 0xB), (Processor::Cypress, 0x9), (Processor::Cayman, 0xF)] {
         let bytes = compile_bytes(&module, processor).unwrap();
         let file = ElfFile32::<LittleEndian>::parse(&*bytes).unwrap();
@@ -42,21 +43,23 @@ fn v28_config() {
                   define amdgpu_kernel void @k() {\nstore volatile i8 1, ptr addrspace(3) @bytes\nret void\n}";
     assert_eq!(pairs(kernel), [0x288D4, 1, 0x2880C, 0, 0x288E8, 3]);
     let killer = pixel_shader("call void @llvm.r600.kill(float -1.0)\n%out = bitcast <4 x float> %b to <4 x float>");
-    assert!(matches!(pairs(&killer)[..], [0x28844, 2.., 0x2880C, 0x40]));
+    assert!(matches!(pairs(&killer)[..], [0x28844, 2..=4, 0x2880C, 0x40]));
     assert_eq!(pairs("define amdgpu_vs void @v() {\nret void\n}"), [0x28860, 1 + (1 << 8), 0x2880C, 0]);
     assert_eq!(pairs("define amdgpu_gs void @g() {\nret void\n}"), [0x28878, 1, 0x2880C, 0]);
 }
 
 #[test]
 fn v29_launch_sizes_and_ids() {
-    let names = ["ngroups", "global.size", "local.size", "tidig", "tgid"].map(|name| ["x", "y", "z"].map(|axis| format!("@llvm.r600.read.{name}.{axis}()")));
+    let names = ["ngroups", "global.size", "local.size", "tidig", "tgid"]
+        .map(|name| ["x", "y", "z"].map(|axis| format!("@llvm.r600.read.{name}.{axis}()")));
     let names = names.as_flattened();
     let declarations = lines(names.len(), |n| format!("declare i32 {}", names[n]));
     let body = lines(names.len(), |n| {
         let place = format!("%p{n} = getelementptr i32, ptr addrspace(1) %out, i32 {n}");
         format!("%v{n} = call i32 {}\n{place}\natomicrmw umax ptr addrspace(1) %p{n}, i32 %v{n} monotonic", names[n])
     });
-    let module = format!("{declarations}\ndefine amdgpu_kernel void @main(ptr addrspace(1) %out) {{\n{body}\nret void\n}}");
+    let module =
+        format!("{declarations}\ndefine amdgpu_kernel void @main(ptr addrspace(1) %out) {{\n{body}\nret void\n}}");
     let launch = Launch { groups: [2, 3, 4], group_size: [5, 6, 7], ..Launch::linear("main", 1, 1, vec![zeros(15)]) };
     assert_eq!(run(&module, &launch)[0], [2, 3, 4, 10, 18, 28, 5, 6, 7, 4, 5, 6, 1, 2, 3]);
 }
@@ -105,15 +108,25 @@ fn v31_memory() {
           store i16 -2, ptr addrspace(1) %half, align 2
           ret void
         }";
-    let args = vec![Argument::Buffer(Data::from_words([0x1111_1111; 2])), Argument::Local(4), Argument::Value(Data::from_words([1]))];
+    let args = vec![
+        Argument::Buffer(Data::from_words([0x1111_1111; 2])),
+        Argument::Local(4),
+        Argument::Value(Data::from_words([1])),
+    ];
     assert_eq!(run(narrow, &Launch::linear("main", 1, 1, args))[0], [0x1111_1011, 0xFFFE_1111]);
 
     let ops = |module: &str, processor| {
         let controls = controls(&compile(module, processor));
-        controls.iter().filter_map(|control| if let Control::Rat(rat) = control { Some(rat.op) } else { None }).collect::<Vec<_>>()
+        controls
+            .iter()
+            .filter_map(|control| if let Control::Rat(rat) = control { Some(rat.op) } else { None })
+            .collect::<Vec<_>>()
     };
     assert_eq!(ops(narrow, Processor::Redwood), [RatOp::MaskOr; 2]);
-    assert_eq!([Processor::Redwood, Processor::Cayman].map(|it| ops(&table_lookup(), it)[0]), [RatOp::StoreRaw, RatOp::StoreDword]);
+    assert_eq!(
+        [Processor::Redwood, Processor::Cayman].map(|it| ops(&table_lookup(), it)[0]),
+        [RatOp::StoreRaw, RatOp::StoreDword]
+    );
 }
 
 #[test]
@@ -132,15 +145,21 @@ fn refusal(module: &str) -> (String, &str) {
 
 #[test]
 fn doubles_recursion_and_oversized_memory_are_refused_with_their_place() {
-    let double = map_kernel("%wide = load double, ptr addrspace(1) %input\n%sum = fadd double %wide, %wide\n%bits = bitcast double %sum to i64\n%out = trunc i64 %bits to i32");
+    let double = map_kernel(
+        "%wide = load double, ptr addrspace(1) %input\n%sum = fadd double %wide, %wide\n%bits = bitcast double %sum to i64\n%out = trunc i64 %bits to i32",
+    );
     let (message, line) = refusal(&double);
     assert!(message.contains("f64") && line.starts_with("%sum"), "{message}: {line}");
 
-    let recursive = map_kernel("%out = call i32 @again(i32 %x)") + "define i32 @again(i32 %x) {\n%y = call i32 @again(i32 %x)\nret i32 %y\n}";
+    let recursive = map_kernel("%out = call i32 @again(i32 %x)")
+        + "define i32 @again(i32 %x) {\n%y = call i32 @again(i32 %x)\nret i32 %y\n}";
     let (message, line) = refusal(&recursive);
     assert!(message.contains("recurs") && line.contains("call i32 @again"), "{message}: {line}");
 
-    let lds = |bytes| format!("@big = addrspace(3) global [{bytes} x i8] poison\n") + &map_kernel("%out = load volatile i32, ptr addrspace(3) @big");
+    let lds = |bytes| {
+        format!("@big = addrspace(3) global [{bytes} x i8] poison\n")
+            + &map_kernel("%out = load volatile i32, ptr addrspace(3) @big")
+    };
     assert!(compile_bytes(&lds(32768), Processor::Cypress).is_ok());
     assert!(refusal(&lds(32769)).1.starts_with("@big"));
 }

@@ -30,7 +30,23 @@ fn pushes_apart(processor: Processor, body: &str) -> usize {
 
 #[test]
 fn v21_if() {
-    expect![[""]].assert_eq(&listing(Cypress, &format!("{IF}{WORK}else\n{WORK}end_if\n{}", nested_ifs(3))));
+    expect![[r#"
+        0 ALU_PUSH_BEFORE
+        1 JUMP @3
+        2 ALU
+        3 ELSE @5 POP:1
+        4 ALU_POP_AFTER
+        5 ALU_PUSH_BEFORE
+        6 JUMP @13 POP:1
+        7 ALU_PUSH_BEFORE
+        8 JUMP @12 POP:1
+        9 ALU_PUSH_BEFORE
+        10 JUMP @12 POP:2
+        11 ALU_POP2_AFTER
+        12 POP @13 POP:1
+        13 NOP
+    "#]]
+    .assert_eq(&listing(Cypress, &format!("{IF}{WORK}else\n{WORK}end_if\n{}", nested_ifs(3))));
 
     // The loads keep the arms from becoming selects.
     let kernel = map_kernel(
@@ -74,7 +90,18 @@ fn v21_an_ordered_comparison_is_not_inverted() {
 #[test]
 fn v22_loop() {
     let body = format!("loop\n{IF}{WORK}break\nend_if\nset_predicate[for_branch] $t1:y\nbreak_unless\nend_loop");
-    expect![[""]].assert_eq(&listing(Cypress, &body));
+    expect![[r#"
+        0 LOOP_START_DX10 @8
+        1 ALU_PUSH_BEFORE
+        2 JUMP @6 POP:1
+        3 ALU
+        4 LOOP_BREAK @7
+        5 POP @6 POP:1
+        6 ALU_BREAK
+        7 LOOP_END @1
+        8 NOP
+    "#]]
+    .assert_eq(&listing(Cypress, &body));
 
     let collatz = map_kernel(
         "br label %head
@@ -158,6 +185,9 @@ fn v26_control_words_then_fetches_then_alu_clauses() {
         let (Control::Alu(alu), Control::Flow(flow)) = (first.control, fetch.control) else { panic!("{program}") };
         assert_eq!((alu.op, flow.address as usize), (ClauseOp::Plain, program.statements.len().next_multiple_of(2)));
         assert_eq!(alu.address, flow.address + 2);
-        assert_eq!((last.ends_program, last.control == Control::Flow(Flow::new(FlowOp::End))), (processor != Cayman, processor == Cayman));
+        assert_eq!(
+            (last.ends_program, last.control == Control::Flow(Flow::new(FlowOp::End))),
+            (processor != Cayman, processor == Cayman)
+        );
     }
 }

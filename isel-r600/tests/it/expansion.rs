@@ -34,20 +34,47 @@ fn interpolation(half: &str, i: u32, j: u32) -> String {
 fn v1_interpolate_xy() {
     assert_shades(&interpolation("xy", 0, 1), &with_parameter([0.5, 0.25, 0.0, 0.0]), [6.0, 11.0, 0.0, 0.0]);
     assert_shades(&interpolation("xy", 3, 3), &with_parameter([0.0, 0.0, 0.0, 0.5]), [7.0, 12.0, 0.0, 0.0]);
-    expand(Processor::Redwood, "$t8:x, $t13:y = INTERP_XY 3:i32, $t0:x, $t1:y", expect![[""]]);
+    expand(
+        Processor::Redwood,
+        "$t8:x, $t13:y = INTERP_XY 3:i32, $t0:x, $t1:y",
+        expect![[r#"
+        $t8:x = INTERP_XY[slot joins_next] $t1:y, 12:i32[parameter]
+        $t13:y = INTERP_XY[slot joins_next] $t0:x, 13:i32[parameter]
+        $t2:dword[masked] = INTERP_XY[slot joins_next] $t1:y, 14:i32[parameter]
+        $t3:dword[masked] = INTERP_XY[slot] $t0:x, 15:i32[parameter]
+    "#]],
+    );
 }
 
 #[test]
 fn v2_interpolate_zw() {
     assert_shades(&interpolation("zw", 2, 3), &with_parameter([0.0, 0.0, 0.5, 0.25]), [20.0, 37.0, 0.0, 0.0]);
-    expand(Processor::Redwood, "$t10:z, $t11:w = INTERP_ZW 3:i32, $t2:z, $t3:w", expect![[""]]);
+    expand(
+        Processor::Redwood,
+        "$t10:z, $t11:w = INTERP_ZW 3:i32, $t2:z, $t3:w",
+        expect![[r#"
+        $t0:dword[masked] = INTERP_ZW[slot joins_next] $t3:w, 12:i32[parameter]
+        $t1:dword[masked] = INTERP_ZW[slot joins_next] $t2:z, 13:i32[parameter]
+        $t10:z = INTERP_ZW[slot joins_next] $t3:w, 14:i32[parameter]
+        $t11:w = INTERP_ZW[slot] $t2:z, 15:i32[parameter]
+    "#]],
+    );
 }
 
 #[test]
 fn v3_flat_parameter() {
     let shader = pixel_shader("%out = call <4 x float> @llvm.R600.interp.const(i32 1)");
     assert_shades(&shader, &with_parameter([0.0; 4]), [1.0, 2.0, 3.0, 4.0]);
-    expand(Processor::Cayman, "$t4:x, $t5:y, $t6:z, $t7:w = INTERP_LOAD_P0 2:i32", expect![[""]]);
+    expand(
+        Processor::Cayman,
+        "$t4:x, $t5:y, $t6:z, $t7:w = INTERP_LOAD_P0 2:i32",
+        expect![[r#"
+        $t4:x = INTERP_LOAD_P0[slot joins_next] 8:i32[parameter]
+        $t5:y = INTERP_LOAD_P0[slot joins_next] 9:i32[parameter]
+        $t6:z = INTERP_LOAD_P0[slot joins_next] 10:i32[parameter]
+        $t7:w = INTERP_LOAD_P0[slot] 11:i32[parameter]
+    "#]],
+    );
 }
 
 #[test]
@@ -65,13 +92,31 @@ fn v4_dot_product() {
     expand(
         Processor::Redwood,
         "$t14:z = DOT4[clamp] $t0:x[neg], $t1:y, $t2:z, $t3:w, $t4:x, $t5:y[abs], 0x40000000:i32, $t7:w",
-        expect![[""]],
+        expect![[r#"
+            $t0:dword[masked] = DOT4[clamp slot joins_next] $t0:x[neg], $t4:x
+            $t1:dword[masked] = DOT4[clamp slot joins_next] $t1:y, $t5:y[abs]
+            $t14:z = DOT4[clamp slot joins_next] $t2:z, 0x40000000:i32
+            $t3:dword[masked] = DOT4[clamp slot] $t3:w, $t7:w
+        "#]],
     );
 }
 
 #[test]
 fn v5_reduction_of_whole_registers() {
-    expand(Processor::Redwood, "$t9:y = DOT4_IEEE $t0:xyzw, $t4:xyzw[neg]\n$t11:w = MAX4 $t4:xyzw", expect![[""]]);
+    expand(
+        Processor::Redwood,
+        "$t9:y = DOT4_IEEE $t0:xyzw, $t4:xyzw[neg]\n$t11:w = MAX4 $t4:xyzw",
+        expect![[r#"
+        $t0:dword[masked] = DOT4_IEEE[slot joins_next] $t0:dword, $t4:dword[neg]
+        $t9:y = DOT4_IEEE[slot joins_next] $t1:dword, $t5:dword[neg]
+        $t2:dword[masked] = DOT4_IEEE[slot joins_next] $t2:dword, $t6:dword[neg]
+        $t3:dword[masked] = DOT4_IEEE[slot] $t3:dword, $t7:dword[neg]
+        $t0:dword[masked] = MAX4[slot joins_next] $t4:dword
+        $t1:dword[masked] = MAX4[slot joins_next] $t5:dword
+        $t2:dword[masked] = MAX4[slot joins_next] $t6:dword
+        $t11:w = MAX4[slot] $t7:dword
+    "#]],
+    );
 }
 
 #[test]
@@ -88,14 +133,47 @@ fn v6_cube() {
     for ([x, y, z], expected) in faces {
         assert_shades(&shader, &Invocation { inputs: vec![[x, y, z, 0.0]], ..Invocation::default() }, expected);
     }
-    expand(Processor::Redwood, "$t4:x, $t5:y, $t6:z, $t7:w = CUBE $t0:xyzw", expect![[""]]);
+    expand(
+        Processor::Redwood,
+        "$t4:x, $t5:y, $t6:z, $t7:w = CUBE $t0:xyzw",
+        expect![[r#"
+        $t4:x = CUBE[slot joins_next] $t2:dword, $t1:dword
+        $t5:y = CUBE[slot joins_next] $t2:dword, $t0:dword
+        $t6:z = CUBE[slot joins_next] $t0:dword, $t2:dword
+        $t7:w = CUBE[slot] $t1:dword, $t2:dword
+    "#]],
+    );
 }
 
 #[test]
 fn v7_cayman_replicates_multiplies_and_transcendentals() {
     let body = "$t5:y = MULLO_INT $t0:x, 77:i32\n$t4:x = RECIP_IEEE $t1:y[abs]\n$t7:w = SQRT_IEEE $t1:y";
-    expand(Processor::Cayman, body, expect![[""]]);
-    expand(Processor::Cypress, body, expect![[""]]);
+    expand(
+        Processor::Cayman,
+        body,
+        expect![[r#"
+        $t0:dword[masked] = MULLO_INT[slot joins_next] $t0:x, 77:i32
+        $t5:y = MULLO_INT[slot joins_next] $t0:x, 77:i32
+        $t2:dword[masked] = MULLO_INT[slot joins_next] $t0:x, 77:i32
+        $t3:dword[masked] = MULLO_INT[slot] $t0:x, 77:i32
+        $t4:x = RECIP_IEEE[slot joins_next] $t1:y[abs]
+        $t1:dword[masked] = RECIP_IEEE[slot joins_next] $t1:y[abs]
+        $t2:dword[masked] = RECIP_IEEE[slot] $t1:y[abs]
+        $t0:dword[masked] = SQRT_IEEE[slot joins_next] $t1:y
+        $t1:dword[masked] = SQRT_IEEE[slot joins_next] $t1:y
+        $t2:dword[masked] = SQRT_IEEE[slot joins_next] $t1:y
+        $t7:w = SQRT_IEEE[slot] $t1:y
+    "#]],
+    );
+    expand(
+        Processor::Cypress,
+        body,
+        expect![[r#"
+        $t5:y = MULLO_INT $t0:x, 77:i32
+        $t4:x = RECIP_IEEE $t1:y[abs]
+        $t7:w = SQRT_IEEE $t1:y
+    "#]],
+    );
     let kernel = map_kernel("%out = mul i32 %x, %x");
     assert_maps(&kernel, &[3, 0x1_0001], |x| x.wrapping_mul(x));
     assert_eq!(count(&compile(&kernel, Processor::Cayman), AluOp::MulLoInt), 4);
@@ -103,7 +181,14 @@ fn v7_cayman_replicates_multiplies_and_transcendentals() {
 
 #[test]
 fn v8_set_predicate() {
-    expand(Processor::Redwood, "set_predicate[for_branch] $t0:x\nset_predicate[comparison=8] $t1:y", expect![[""]]);
+    expand(
+        Processor::Redwood,
+        "set_predicate[for_branch] $t0:x\nset_predicate[comparison=8] $t1:y",
+        expect![[r#"
+        PRED_SETNE_INT[update_mask] $t0:x, 0:i32
+        PRED_SETGT[update_predicate] $t1:y, 0:i32
+    "#]],
+    );
 }
 
 #[test]
@@ -126,7 +211,15 @@ fn v9_lds_results_leave_their_queue_in_order() {
         )
     );
     assert_maps(&kernel, &[1, 2, 3], |x| 1000 + x * 100 + x + 3);
-    expand(Processor::Redwood, "$t5:y, $t6:z = LDS_READ2_RET[space=3 size=4] $t0:x, 8:i32", expect![[""]]);
+    expand(
+        Processor::Redwood,
+        "$t5:y, $t6:z = LDS_READ2_RET[space=3 size=4] $t0:x, 8:i32",
+        expect![[r#"
+        LDS_READ2_RET[space=3 size=4] $t0:x, 8:i32
+        $t5:y = MOV 0:i32[special]
+        $t6:z = MOV 1:i32[special]
+    "#]],
+    );
 }
 
 #[test]
@@ -156,10 +249,15 @@ fn textures_constant_buffers_and_kills() {
 fn the_last_export_of_each_kind_is_marked() {
     let export = |base, kind| format!("call void @llvm.r600.store.swizzle(<4 x float> %a, i32 {base}, i32 {kind})\n");
     let body = [export(60, 1), export(0, 2), export(1, 2)].concat();
-    let shader = format!("{DECLARATIONS}define amdgpu_vs void @main(<4 x float> inreg %id, <4 x float> inreg %a) {{\n{body}ret void\n}}");
+    let shader = format!(
+        "{DECLARATIONS}define amdgpu_vs void @main(<4 x float> inreg %id, <4 x float> inreg %a) {{\n{body}ret void\n}}"
+    );
     let invocation = Invocation { inputs: vec![[0.0; 4], [1.0, 2.0, 3.0, 4.0]], ..Invocation::default() };
     let outputs = simulator().shade(&compile(&shader, Processor::Cayman), "main", &invocation).unwrap();
     let marks: Vec<_> = outputs.iter().map(|output| (output.target, output.base, output.done)).collect();
-    assert_eq!(marks, [(ExportTarget::Position, 60, true), (ExportTarget::Parameter, 0, false), (ExportTarget::Parameter, 1, true)]);
+    assert_eq!(
+        marks,
+        [(ExportTarget::Position, 60, true), (ExportTarget::Parameter, 0, false), (ExportTarget::Parameter, 1, true)]
+    );
     assert!(outputs.iter().all(|output| output.values == [1.0, 2.0, 3.0, 4.0].map(Some)));
 }
