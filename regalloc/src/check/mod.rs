@@ -113,6 +113,7 @@ impl Checker<'_> {
                 for edge in after.succs_in(graph, block) {
                     let mut next = State::default();
                     next[graph as usize] = state[graph as usize].clone();
+                    next[1 - graph as usize].anywhere = state[1 - graph as usize].anywhere.clone();
                     self.cross(&mut next, graph, block, edge.block, edge.index())
                         .map_err(|rule| (after.terminator(block), rule))?;
                     let (next, known) =
@@ -299,7 +300,10 @@ impl Checker<'_> {
             // What comes from a plain register or a narrower bank cannot be followed.
             old.truncate(if source.kind() == OperandKind::Reg { 0 } else { old.len() });
             old.resize(new.len(), Token::UNDEFINED);
-            renames.extend(old.into_iter().zip(new));
+            let undefined = &state[1 - graph as usize].anywhere;
+            renames.extend(
+                old.into_iter().map(|old| if undefined.contains(&old) { Token::UNDEFINED } else { old }).zip(new),
+            );
         }
         for &value in self.liveness.live_in(original) {
             live.extend(self.tokens.of(before, before.operand(value)));

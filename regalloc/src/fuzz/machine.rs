@@ -144,6 +144,7 @@ impl Machine {
             registers.push(match bank.name {
                 "r" => Registers::new(0..8).then(12..13).then(14..15).then(8..input.int_in_range(10..=12)?),
                 "s" if bank.units == 108 => Registers::new(0..count).then(106..108),
+                "t" => Registers::new(0..count + 8),
                 _ => Registers::new(0..count),
             });
             let units = *input.choose(&[4, 8, count])?;

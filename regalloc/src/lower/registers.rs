@@ -5,7 +5,7 @@ use crate::{
     file::{MAX_BANKS, clobbers},
     units::{WORD_BITS, words_of},
 };
-use lanec_ir::{Block, EntityRef, Function, Graph, Inst, Isa, Operand, OperandKind, Reg, RegRange};
+use lanec_ir::{Block, EntityRef, Flags, Function, Graph, Inst, Isa, Operand, OperandKind, Reg, RegRange};
 use smallvec::SmallVec;
 
 /// The registers that `operand` reads or writes.
@@ -61,7 +61,13 @@ impl RegSet {
     /// Goes from after `inst` to before it.
     #[inline]
     pub fn step_back(&mut self, func: &Function, inst: Inst) {
-        func.results(inst).iter().filter_map(|&result| range_of(func.isa, result)).for_each(|range| self.remove(range));
+        // The rest of a bundle reads what was there before.
+        if !func[inst].flags.contains(Flags::JOINS_NEXT) {
+            func.results(inst)
+                .iter()
+                .filter_map(|&result| range_of(func.isa, result))
+                .for_each(|range| self.remove(range));
+        }
         clobbers(func, inst).iter().for_each(|&range| self.remove(range));
         func.sources(inst).iter().filter_map(|&source| range_of(func.isa, source)).for_each(|range| self.insert(range));
     }
