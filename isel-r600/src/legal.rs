@@ -13,7 +13,7 @@ use crate::interface::ARGUMENTS;
 pub(crate) const FIRST_CONSTANT_BUFFER: u8 = 8;
 
 /// What the generic optimisations aim for.
-pub const TUNING: Tuning = Tuning { ..Tuning::GPU };
+pub const TUNING: Tuning = Tuning { indexed_elements: 4, ..Tuning::GPU };
 
 /// The types, operations and accesses that selection takes for `processor`.
 pub fn legal_rules(processor: Processor) -> &'static Rules {

@@ -44,7 +44,7 @@ impl Run<'_> {
     /// Whether registers allow `node` now.
     #[inline]
     pub(super) fn may_start(&self, node: u32) -> bool {
-        node as usize == self.frontier || self.state.pressure.allows(self.builder.func, self.inst(node))
+        node as usize == self.frontier || self.state.pressure.allows(self.builder.func, self.inst(node), &self.state.webs)
     }
 
     fn inst(&self, node: u32) -> Inst {

@@ -12,6 +12,9 @@ const LEAST_BUDGET: u32 = 24;
 /// Past this many, more parallel work is not worth the waves that the registers would cost.
 const MOST_BUDGET: u32 = 400;
 
+/// How far past its share of the budget one channel may go.
+const CHANNEL_SLACK: u32 = 2;
+
 #[derive(Debug, Default)]
 pub(super) struct Pressure {
     /// The uses of each value that are not scheduled yet.
@@ -89,10 +92,13 @@ impl Pressure {
 
     /// Whether `inst` can be scheduled within the budget, or frees as much as it takes.
     #[inline]
-    pub(super) fn allows(&self, func: &Function, inst: Inst) -> bool {
-        let results = func.results(inst).len();
-        self.channels.iter().sum::<u32>() + results as u32 <= self.budget
-            || values(func.sources(inst)).filter(|&value| self.remaining[value] == 1).count() >= results
+    pub(super) fn allows(&self, func: &Function, inst: Inst, webs: &Webs) -> bool {
+        let results = func.results(inst);
+        let channel = results.first().and_then(|result| webs.channel(result.as_value()?));
+        let is_dying = |&value: &Value| self.remaining[value] == 1 && (channel.is_none() || webs.channel(value) == channel);
+        (self.channels.iter().sum::<u32>() + results.len() as u32 <= self.budget
+            && channel.is_none_or(|channel| self.channels[channel as usize] < self.budget / 4 + CHANNEL_SLACK))
+            || values(func.sources(inst)).filter(is_dying).count() >= results.len()
     }
 
     /// The channels, the least used first. Stores need X, so it comes last among equals.

@@ -64,6 +64,23 @@ struct Entry {
     last_used: u32,
 }
 
+/// What a phi of `block` takes along one edge.
+#[derive(Clone, Copy, Debug)]
+struct Input {
+    block: Block,
+    phi: Inst,
+    edge: usize,
+}
+
+/// A move in `home`, for the edge out of `pred`.
+#[derive(Clone, Copy, Debug)]
+struct Move {
+    home: Block,
+    pred: Block,
+    source: Operand,
+    moved: Operand,
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Webs {
     entries: Table<Value, Entry>,
@@ -71,7 +88,11 @@ pub(super) struct Webs {
     starts: Table<Block, u32>,
     pub(super) uses: UseCounts,
     insts: Vec<Inst>,
+    /// The last edge along which each value was joined with a phi.
     taken: Table<Value, Option<(Block, Block)>>,
+    /// The inputs that need a move, and the last move that each web was given.
+    moves: Vec<Input>,
+    last_moves: Table<Value, Option<Move>>,
 }
 
 impl Webs {
@@ -90,11 +111,14 @@ impl Webs {
             }
         }
         self.taken.reset(func.value_bound(), None);
+        self.moves.clear();
         for block in func.blocks() {
             for edge in 0..func.preds(block).len() {
-                (0..func[block].phis.len()).for_each(|index| self.join_input(func, block, func[block].phis[index], edge));
+                func[block].phis.iter().for_each(|&phi| self.join_input(func, Input { block, phi, edge }));
             }
         }
+        self.last_moves.reset(func.value_bound(), None);
+        (0..self.moves.len()).for_each(|index| self.move_input(func, self.moves[index]));
     }
 
     fn entry(value: Value) -> Entry {
@@ -213,8 +237,8 @@ impl Webs {
         self.entries[value].defined > self.starts[builder.block] && builder.func.definition(value).is_some_and(is_alu)
     }
 
-    /// Joins a phi with its input along one edge, through a move where the two would be live together.
-    fn join_input(&mut self, func: &mut Function, block: Block, phi: Inst, edge: usize) {
+    /// Joins a phi with its input along one edge, unless the two would be live together.
+    fn join_input(&mut self, func: &Function, Input { block, phi, edge }: Input) {
         let (source, pred) = (func.sources(phi)[edge], func.preds(block)[edge].block);
         let Some(result) = func.result(phi).as_value().filter(|_| !source.is_undef()) else { return };
         let pred_end = self.starts[Block::new(pred.index() + 1)];
@@ -233,19 +257,35 @@ impl Webs {
             !overlaps && !repeated && self.unite(result, value)
         });
         if !joins {
-            // A block with nothing else in it would cost a clause, so its moves go before the branch that leads to it.
-            let home = match func.preds(pred) {
-                [above] if func[pred].insts.len() == 1 && func[pred].phis.is_empty() => above.block,
-                _ => pred,
-            };
-            let terminator = func[home].insts.pop();
-            let mut builder = Builder::new(func, home);
-            builder.origin = builder.func.origin(phi);
-            let moved = self.moved(&mut builder, source);
-            func[home].insts.extend(terminator);
-            func.sources_mut(phi)[edge] = moved;
-            values(&[moved]).for_each(|value| _ = self.unite(result, value));
+            self.moves.push(Input { block, phi, edge });
         }
+    }
+
+    /// Joins a phi with a move of its input.
+    fn move_input(&mut self, func: &mut Function, Input { block, phi, edge }: Input) {
+        let (source, pred) = (func.sources(phi)[edge], func.preds(block)[edge].block);
+        let Some(result) = func.result(phi).as_value() else { return };
+        // A block with nothing else in it would cost a clause, so its moves go before the branch that leads to it.
+        let home = match func.preds(pred) {
+            [above] if func[pred].insts.len() == 1 && func[pred].phis.is_empty() => above.block,
+            _ => pred,
+        };
+        // Both ways from that branch may then start one web with the same value.
+        let root = self.root(result);
+        if let Some(earlier) = self.last_moves[root].filter(|it| (it.home, it.source) == (home, source) && it.pred != pred) {
+            self.uses.remove(source);
+            self.uses.add(earlier.moved, 1);
+            func.sources_mut(phi)[edge] = earlier.moved;
+            return;
+        }
+        let terminator = func[home].insts.pop();
+        let mut builder = Builder::new(func, home);
+        builder.origin = builder.func.origin(phi);
+        let moved = self.moved(&mut builder, source);
+        func[home].insts.extend(terminator);
+        func.sources_mut(phi)[edge] = moved;
+        values(&[moved]).for_each(|value| _ = self.unite(result, value));
+        self.last_moves[root] = Some(Move { home, pred, source, moved });
     }
 
     /// Whether `input` comes from a block that runs less often than `pred`, and so must survive for the next time.

@@ -163,6 +163,7 @@ impl Context<'_> {
 
     fn add(&mut self, a: Operand, b: Operand) -> Operand {
         for (product, addend) in [(b, a), (a, b)] {
+ if self.get(addend) == constant(0) { return self.get(product); }
             if let Some((op, [x, y])) = self.short_product(product) {
                 return self.alu(op, &[x, y, addend].map(|source| self.get(source)));
             }

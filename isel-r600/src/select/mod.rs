@@ -151,8 +151,10 @@ impl Context<'_> {
             Opcode::LOCAL_ID | Opcode::GROUP_ID | Opcode::GROUP_SIZE | Opcode::GROUP_COUNT | Opcode::GLOBAL_SIZE => {
                 self.launch_value(inst);
             }
+            // The lanes of one wave are in step, and accesses that may alias stay in order.
+            Opcode::BARRIER if self.is_one_wave() => {}
             Opcode::BARRIER => _ = self.builder.emit(alu(AluOp::GroupBarrier), &[], &[]),
-            // Accesses take effect in order, and the barrier orders them all.
+            
             Opcode::FENCE => _ = self.builder.emit(Op::Fence.opcode(), &[], &[]),
             Opcode::LIFETIME_START | Opcode::LIFETIME_END | Opcode::PREFETCH => {}
             Opcode::JUMP | Opcode::UNREACHABLE => self.builder.keep(inst),
@@ -169,6 +171,14 @@ impl Context<'_> {
             },
         }
         Ok(())
+    }
+
+    /// Whether no work-group has more work-items than a wave has lanes.
+    fn is_one_wave(&self) -> bool {
+        let launch = self.state.known.launch();
+        let sizes = launch.group_size.iter().map(|&size| u64::from(size));
+        let items = if launch.is_exact { sizes.fold(1, u64::saturating_mul) } else { sizes.max().unwrap_or(u64::MAX) };
+        items <= limits::LANES as u64
     }
 
     fn unsupported(&self, what: &str) -> Error {
