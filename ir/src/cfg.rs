@@ -263,6 +263,12 @@ impl Function {
         self.blocks.values_mut().for_each(|data| data.edges.swap(0, 1));
     }
 
+    /// Forgets the logical edges, once nothing is left that follows them.
+    pub fn drop_logical_graph(&mut self) {
+        self.has_logical_graph = false;
+        self.blocks.values_mut().for_each(|data| data.edges[1] = Edges::default());
+    }
+
     /// Splits each linear edge from a block with several successors to one with several predecessors.
     /// The new blocks go right after their predecessors, and the others keep their order.
     pub fn split_critical_edges(&mut self) {
@@ -306,7 +312,8 @@ impl Function {
         self.blocks = order.iter().map(|&block| mem::take(&mut self.blocks[block])).collect();
         for block in self.blocks() {
             self.map_targets(block, renumber);
-            for edges in &mut self.blocks[block].edges {
+            for &graph in self.graphs() {
+                let edges = self.edges_mut(graph, block);
                 edges.preds.iter_mut().chain(&mut edges.succs).for_each(|edge| edge.block = renumber(edge.block));
             }
         }

@@ -64,4 +64,4 @@ pub use register::{Bank, BankId, Class, ClassId, Reg, RegRange};
 pub use table::Table;
 pub use types::{Align, Space, Type, TypeKind};
 pub use uses::{Renames, UseCounts};
-pub use verify::verify;
+pub use verify::{verify, verify_types};

@@ -1,64 +1,202 @@
 //! AMD GPUs from GCN on.
 
 use crate::backend::{Backend, Job, Request, Row, pass};
-use lanec_ir::{Attributes, Error, Function, Isa, Origin, Result, Stage, Symbol};
-use lanec_opt::{DeadCode, Tuning};
+use lanec_amdgpu_isa::Generation;
+use lanec_ir::{
+    Attributes, Error, Function, Isa, Origin, Result,
+    Stage::{Allocated, Generic, Lowered, Selected},
+    Symbol,
+};
+use lanec_isel_amdgpu::{
+    BuildFrame, Combine, Fit, ISA, LowerMasks, Machine, Processor, Select, Shape, Target, TidyBranches,
+    emit::{self, Code, Emitter, Statistics},
+    late::{Clauses, Delays, DualIssue, Hazards, Shrinker, Waits},
+    legal_rules,
+    schedule::Scheduler,
+};
+use lanec_opt::{
+    DeadCode, Tuning,
+    gpu::InferSpaces,
+    legalise::{Legalise, Rules},
+};
+use lanec_regalloc::{Assigner, Lowerer};
+use std::sync::OnceLock;
 
-pub(crate) struct Amdgpu;
+pub(crate) struct Amdgpu(Target);
 
 #[derive(Default)]
 pub(crate) struct Passes {
+    spaces: InferSpaces,
+    legalise: Legalise,
+    shape: Shape,
+    select: Select,
     dead_code: DeadCode,
+    masks: LowerMasks,
+    combine: Combine,
+    fit: Fit,
+    schedule: Scheduler,
+    assign: Assigner,
+    lower: Lowerer,
+    tidy: TidyBranches,
+    frame: BuildFrame,
+    shrink: Shrinker,
+    dual_issue: DualIssue,
+    waits: Waits,
+    hazards: Hazards,
+    clauses: Clauses,
+    delays: Delays,
+    emitter: Emitter,
+}
+
+impl Amdgpu {
+    fn rules(&self) -> &'static Rules {
+        static RULES: [OnceLock<Rules>; Generation::ALL.len()] = [const { OnceLock::new() }; _];
+        RULES[self.0.generation() as usize].get_or_init(|| legal_rules(self.0.generation()))
+    }
+}
+
+fn assign(passes: &mut Passes, func: &mut Function, job: &Job<Amdgpu>) -> Result<()> {
+    let (machine, before) = (Machine::of(func)?, job.options.verify_each.then(|| func.clone()));
+    passes.assign.run(func, &machine)?;
+    before.map_or(Ok(()), |before| lanec_regalloc::check(&before, func, &machine))
 }
 
 impl Backend for Amdgpu {
     type Passes = Passes;
-    type Code = ();
+    type Code = (Code, Statistics);
 
     const PROCESSORS: &[&str] = &["gfx900", "gfx1030", "gfx1100", "gfx1201"];
     const TRIPLE: &str = "amdgcn-amd-amdhsa";
     const KEEPS_CALLS: bool = false;
     const TABLE: &[Row<Self>] = &[
+        pass(
+            "infer-spaces",
+            Generic,
+            "Turns flat pointers into those of one address space",
+            |passes: &mut Passes, func, job| passes.spaces.run(func, job.declaration),
+        ),
         Row::Optimise,
-        pass("dead-code", Stage::Generic, "Removes what nothing uses", |passes: &mut Passes, func, _job| {
+        pass(
+            "legalise",
+            Generic,
+            "Rewrites types and operations into those that the processor has",
+            |passes: &mut Passes, func, job: &Job<Self>| {
+                passes.legalise.run(func, job.declaration, job.backend.rules())
+            },
+        ),
+        Row::Tidy,
+        pass(
+            "shape",
+            Generic,
+            "Makes control flow reducible, and orders the blocks for a wave",
+            |passes: &mut Passes, func, job| passes.shape.run(func, job.declaration),
+        ),
+        pass(
+            "select",
+            Generic,
+            "Chooses scalar and vector instructions",
+            |passes: &mut Passes, func, job: &Job<Self>| passes.select.run(func, job.module, &job.backend.0),
+        ),
+        pass("dead-code", Selected, "Removes what nothing uses", |passes: &mut Passes, func, _| {
             passes.dead_code.run(func)
         }),
-        Row::Tidy,
+        pass("lower-masks", Selected, "Turns the branches of lanes into masks", |passes: &mut Passes, func, _| {
+            passes.masks.run(func)
+        }),
+        pass("combine", Selected, "Fuses machine instructions", |passes: &mut Passes, func, job| {
+            passes.combine.run(func, job.module)
+        }),
+        pass("fit", Selected, "Copies the sources that an encoding has no room for", |passes: &mut Passes, func, _| {
+            passes.fit.run(func)
+        }),
+        pass("schedule", Selected, "Hides latency within the register budget", |passes: &mut Passes, func, _| {
+            passes.schedule.run(func)
+        }),
+        pass("assign", Selected, "Spills, and gives each value a register", assign),
+        pass("lower-copies", Allocated, "Turns phis and tuples into moves", |passes: &mut Passes, func, _| {
+            passes.lower.run(func, &Machine::of(func)?)
+        }),
+        pass("tidy-branches", Lowered, "Removes empty blocks and idle mask changes", |passes: &mut Passes, func, _| {
+            passes.tidy.run(func)
+        }),
+        pass(
+            "frame",
+            Lowered,
+            "Gives spills their homes, and sets up private memory",
+            |passes: &mut Passes, func, _| passes.frame.run(func),
+        ),
+        pass("shrink", Lowered, "Picks shorter forms", |passes: &mut Passes, func, _| passes.shrink.run(func)),
+        pass("dual-issue", Lowered, "Pairs vector instructions", |passes: &mut Passes, func, _| {
+            passes.dual_issue.run(func)
+        }),
+        pass("waits", Lowered, "Waits for memory where a result is needed", |passes: &mut Passes, func, _| {
+            passes.waits.run(func)
+        }),
+        pass("hazards", Lowered, "Keeps the distances that the hardware needs", |passes: &mut Passes, func, _| {
+            passes.hazards.run(func)
+        }),
+        pass("clauses", Lowered, "Marks runs of memory instructions", |passes: &mut Passes, func, _| {
+            passes.clauses.run(func)
+        }),
+        pass("delays", Lowered, "Tells the hardware of dependent instructions", |passes: &mut Passes, func, _| {
+            passes.delays.run(func)
+        }),
     ];
 
     fn isas() -> Vec<&'static Isa> {
-        Vec::new()
+        vec![&ISA]
     }
 
-    fn new(_: Request, _: &Attributes) -> Result<Self> {
-        Ok(Self)
+    fn new(request: Request, attributes: &Attributes) -> Result<Self> {
+        let processor = Processor::from_name(request.processor);
+        let processor = processor.ok_or_else(|| Error::unsupported(Origin::UNKNOWN, "this is no AMDGPU processor"))?;
+        let target = request
+            .features(attributes)
+            .try_fold(Target::new(processor), |target, (name, is_on)| target.with_feature(name, is_on))?;
+        target.with_limits(request.options.max_vgprs, request.options.max_sgprs).map(Self)
     }
 
     fn isa(&self) -> &'static Isa {
-        Isa::GENERIC
+        &ISA
     }
 
     fn tuning(&self) -> Tuning {
         Tuning::GPU
     }
 
-    fn encode(_: &mut Passes, _: &mut Function, _: &Job<Self>) -> Result<()> {
-        Err(no_code())
+    fn encode(passes: &mut Passes, func: &mut Function, job: &Job<Self>) -> Result<Self::Code> {
+        let code = passes.emitter.run(func)?;
+        let statistics = emit::statistics(job.module, std::slice::from_ref(&code)).remove(0);
+        Ok((code, statistics))
     }
 
-    fn object(&self, _: Request, _: &[(Symbol, ())]) -> Result<Vec<u8>> {
-        Err(no_code())
+    fn object(&self, request: Request, codes: &[(Symbol, Self::Code)]) -> Result<Vec<u8>> {
+        emit::link(
+            request.module,
+            self.0.subtarget,
+            &codes.iter().map(|(_, (code, _))| code.clone()).collect::<Vec<_>>(),
+        )
     }
 
-    fn assembly(&self, _: Request, _: &[(Symbol, ())]) -> Result<String> {
-        Err(no_code())
+    fn assembly(&self, request: Request, codes: &[(Symbol, Self::Code)]) -> Result<String> {
+        emit::assembly(
+            request.module,
+            self.0.subtarget,
+            &codes.iter().map(|(_, (code, _))| code.clone()).collect::<Vec<_>>(),
+        )
     }
 
-    fn statistics((): &()) -> Vec<(&'static str, u64)> {
-        Vec::new()
+    fn statistics((_, of): &Self::Code) -> Vec<(&'static str, u64)> {
+        let figures = [
+            ("instructions", of.instructions),
+            ("code_bytes", of.code_bytes),
+            ("spills", of.spills),
+            ("vgprs", of.vgprs),
+            ("sgprs", of.sgprs),
+            ("scratch_bytes", of.scratch_bytes),
+            ("lds_bytes", of.lds_bytes),
+            ("waves", of.waves),
+        ];
+        figures.into_iter().map(|(name, figure)| (name, figure.into())).collect()
     }
-}
-
-fn no_code() -> Error {
-    Error::unsupported(Origin::UNKNOWN, "only IR can be written for this target")
 }

@@ -25,6 +25,11 @@ pub fn verify(func: &Function, module: &Module) -> Result<()> {
     if func.stage == Stage::Lowered { Ok(()) } else { verifier.ssa() }
 }
 
+/// Checks the operand types of one generic instruction, as [`verify`] does for all.
+pub fn verify_types(func: &Function, module: &Module, inst: Inst) -> Result<()> {
+    types::generic(func, module, inst).map_err(|message| Error::invalid(func.origin(inst), message))
+}
+
 /// Checks that contents fit their variables and that aliases lead somewhere.
 pub(crate) fn module(module: &Module) -> Result<()> {
     for data in module.symbols.values() {

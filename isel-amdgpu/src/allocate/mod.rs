@@ -1,0 +1,10 @@
+//! Register allocation: what the allocator is told, and what is left to do once it has run.
+
+mod frame;
+mod machine;
+mod tidy;
+
+pub use frame::BuildFrame;
+pub(crate) use frame::ask_for_scratch;
+pub use machine::Machine;
+pub use tidy::TidyBranches;

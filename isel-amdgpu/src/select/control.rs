@@ -1,0 +1,110 @@
+//! Phis and terminators.
+
+use super::{Selector, values::dword_count};
+use crate::code::{class_of, is_vector, word};
+use lanec_amdgpu_isa::{Op, machine::class};
+use lanec_ir::{Block, Inst, Opcode, Operand, Result, Type};
+
+/// The trap that HSA reserves for `llvm.trap`.
+const HSA_TRAP: u32 = 2;
+
+/// How many machine phis a generic one becomes. The halves of an `i64` are seldom needed side by side.
+fn phi_count(ty: Type) -> u32 {
+    if ty == Type::I64 { 2 } else { 1 }
+}
+
+impl Selector<'_> {
+    pub(super) fn phis(&mut self, block: Block) {
+        let input = self.input;
+        for &phi in &input[block].phis {
+            let (result, class) = (input.result(phi), self.phi_class(block, phi));
+            self.code.origin = input.origin(phi);
+            let mut new_phi = || {
+                let phi = self.code.phi(block, class);
+                self.code.func.result(phi)
+            };
+            if phi_count(result.ty()) == 2 {
+                let halves = [new_phi(), new_phi()];
+                self.bind(result, &halves);
+            } else {
+                let whole = new_phi();
+                self.bind_whole(result, whole);
+            }
+        }
+    }
+
+    /// Only a phi of a mask class merges lanes; a uniform `i1` takes its source whole.
+    fn phi_class(&self, block: Block, phi: Inst) -> Type {
+        let result = self.input.result(phi);
+        let (ty, is_divergent) = (result.ty(), self.uniformity.is_divergent(result));
+        if ty == Type::I1 {
+            return if is_divergent {
+                self.code.mask_class()
+            } else {
+                class_of(false, self.code.target.wave.lanes() / 32)
+            };
+        }
+        let mut known = self.input.sources(phi).iter().filter_map(|&source| self.selected(source));
+        // What a loop will compute is not known yet, but floats mostly come from the vector unit.
+        let is_header = self.input.preds(block).iter().any(|edge| edge.block >= block);
+        let vector = is_divergent || known.any(is_vector) || is_header && (ty.is_float() || ty.is_vector());
+        class_of(vector, dword_count(ty) / phi_count(ty))
+    }
+
+    /// Feeds the phis of the successors of `block`, and ends it.
+    pub(super) fn end_block(&mut self, block: Block) -> Result<()> {
+        let (input, terminator) = (self.input, self.input.terminator(block));
+        self.code.origin = input.origin(terminator);
+        for edge in input.succs(block) {
+            let pieces = |&phi: &Inst| (0..phi_count(input.result(phi).ty())).map(move |piece| (phi, piece));
+            for (index, (phi, piece)) in input[edge.block].phis.iter().flat_map(pieces).enumerate() {
+                let machine_phi = self.code.func[edge.block].phis[index];
+                let class = self.code.func.result(machine_phi).ty();
+                let source = self.phi_source(input.sources(phi)[edge.index()], piece, class);
+                self.code.func.sources_mut(machine_phi)[edge.index()] = source;
+            }
+        }
+        match (input.opcode(terminator), input.sources(terminator)) {
+            (Opcode::JUMP, target) => self.code.effect(Opcode::JUMP, target),
+            (Opcode::BRANCH, &[_, then, otherwise]) if then == otherwise => self.code.effect(Opcode::JUMP, &[then]),
+            (Opcode::BRANCH, &[condition, then, otherwise]) => {
+                let (condition, is_inverted) = match self.uniformity.has_divergent_branch(block) {
+                    true => self.mask_or_inverse(condition),
+                    false => self.scc(condition),
+                };
+                let [then, otherwise] = if is_inverted { [otherwise, then] } else { [then, otherwise] };
+                self.code.effect(Opcode::BRANCH, &[condition, then, otherwise])
+            }
+            (Opcode::RETURN, results) if !self.entry.abi.is_kernel => self.return_to_caller(results)?,
+            (Opcode::RETURN | Opcode::UNREACHABLE, _) => self.code.effect(Op::SEndpgm, &[]),
+            _ => return Err(self.unsupported(terminator)),
+        };
+        Ok(())
+    }
+
+    /// Piece `piece` of `source`, as a phi of `class` takes it. A copy to vector registers is made here, under
+    /// the lanes of the predecessor and while a value from inside a loop is still this turn's.
+    fn phi_source(&mut self, source: Operand, piece: u32, class: Type) -> Operand {
+        if source.is_undef() {
+            return Operand::undef(class);
+        }
+        if source.ty() == Type::I1 {
+            return self.mask(source);
+        }
+        let mut dwords = self.all_dwords(source);
+        if phi_count(source.ty()) == 2 {
+            dwords.remove(1 - piece as usize);
+        }
+        if class == class::S1 || class == class::S2 {
+            dwords.iter_mut().for_each(|dword| *dword = self.code.to_scalar(*dword));
+            return self.tuple(&dwords, false);
+        }
+        let tuple = self.tuple(&dwords, true);
+        if is_vector(tuple) { tuple } else { self.code.copy(class, tuple) }
+    }
+
+    pub(super) fn trap(&mut self) -> Option<()> {
+        self.code.effect(Op::STrap, &[word(HSA_TRAP)]);
+        Some(())
+    }
+}
