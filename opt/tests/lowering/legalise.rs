@@ -1,0 +1,109 @@
+//! Legalised code does what it did, and uses only what its target has.
+
+use crate::{
+    check_each, effort,
+    targets::{self, Target},
+    transformed,
+};
+use lanec_ir::{
+    Builder, ErrorKind, Function, Opcode, Operand, Result, Type,
+    generate::{Case, Probe},
+    interpret::Interpreter,
+    text::{self, Program},
+};
+
+fn check(case: &Case, changed: &Program) -> Result<()> {
+    let mut interpreter = Interpreter::new(&changed.module, &changed.functions)?;
+    interpreter.outside = Some(Box::new(targets::run_helper));
+    case.compare(&case.interpret(&case.program)?, &interpreter.launch(&case.launch)?)
+}
+
+fn check_legalised(target: &Target, case: &Case) -> Result<()> {
+    check(case, &transformed(&case.program, |func, declaration| target.legalise(func, declaration))?)
+}
+
+/// From an effort of 16 on, this takes every probe.
+fn sweep(target: &Target) {
+    const SHARE: usize = 16;
+    let probes = Probe::all(&target.settings).into_iter().step_by(SHARE.div_ceil(effort()) | 1);
+    check_each(probes, |probe| {
+        probe.case(32 * effort().div_ceil(SHARE), 0).map_or(Ok(()), |case| check_legalised(target, &case))
+    });
+}
+
+fn random_programs(target: &Target) {
+    check_each(0..8 * effort() as u64, |&seed| check_legalised(target, &Case::from_seed(seed, &target.settings)));
+}
+
+macro_rules! for_targets {
+    ($($target:ident)*) => {$(
+        mod $target {
+            #[test]
+            fn sweep() {
+                super::sweep(&crate::targets::$target());
+            }
+
+            #[test]
+            fn random_programs() {
+                super::random_programs(&crate::targets::$target());
+            }
+        }
+    )*};
+}
+for_targets!(rich_gpu bare_gpu bare_gpu_with_denormals soft_cpu vector_cpu);
+
+/// Moves each normal `f32` reciprocal and root by `units` in the last place.
+fn disturb(func: &mut Function, units: i64) {
+    const NORMAL: i32 = 0x108;
+    for block in func.blocks() {
+        let mut builder = Builder::new(func, block);
+        for inst in std::mem::take(&mut builder.func[block].insts) {
+            let opcode = builder.func.opcode(inst);
+            if !matches!(opcode, Opcode::RCP_APPROX | Opcode::SQRT_APPROX)
+                || builder.func.result(inst).ty() != Type::F32
+            {
+                builder.keep(inst);
+                continue;
+            }
+            let exact = builder.unary(opcode, builder.func.sources(inst)[0]);
+            let bits = builder.cast(Opcode::BITCAST, Type::I32, exact);
+            let moved = builder.binary_imm(Opcode::ADD, bits, units);
+            let moved = builder.cast(Opcode::BITCAST, Type::F32, moved);
+            let is_normal = builder.op(Opcode::FCLASS, Type::I1, &[exact, Operand::i32(NORMAL)]);
+            builder.func.rewrite(inst, Opcode::SELECT, &[is_normal, moved, exact]);
+            builder.keep(inst);
+        }
+    }
+}
+
+#[test]
+fn quotients_and_roots_survive_approximations_that_are_a_unit_off() {
+    let divides = |probe: &Probe| {
+        let name = probe.to_string();
+        let is_exact =
+            ["udiv", "srem", "fdiv", "sqrt"].iter().any(|opcode| name.starts_with(&format!("{opcode}[0 0x0]")));
+        is_exact && ["[i16]", "[i32]", "[i64]", "[f32]"].iter().any(|result| name.ends_with(result))
+    };
+    for (target, units) in
+        [(targets::rich_gpu(), 1), (targets::rich_gpu(), -1), (targets::bare_gpu(), 1), (targets::bare_gpu(), -1)]
+    {
+        check_each(Probe::all(&target.settings).into_iter().filter(divides), |probe| {
+            let case = probe.case(256 * effort(), 1).expect("some quotients are defined");
+            let mut program = transformed(&case.program, |func, declaration| target.legalise(func, declaration))?;
+            disturb(&mut program.functions[0], units);
+            check(&case, &program)
+        });
+    }
+}
+
+#[test]
+fn what_a_target_cannot_do_is_refused_at_its_place() {
+    let source = "lir 1\nfunction @f(f64) -> (f64) {\nb0:\n  %x:f64 = params\n  %y:f64 = fadd %x, %x\n  return %y\n}";
+    let program = text::parse(source, &[]).unwrap();
+    let error = transformed(&program, |func, declaration| targets::bare_gpu().legalise(func, declaration)).unwrap_err();
+    assert_eq!(
+        (error.kind(), error.to_string().as_str()),
+        (ErrorKind::Unsupported, "this target cannot do `fadd` on f64")
+    );
+    assert_eq!(source[..error.origin().offset().unwrap()].matches('\n').count(), 4);
+}
