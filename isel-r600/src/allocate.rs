@@ -1,21 +1,43 @@
 //! R600's side of register allocation.
 
 use lanec_ir::analysis::Liveness;
-use lanec_ir::{BankId, Builder, Function, Operand, Result, Stage, Table, Type, Value};
+use lanec_ir::{BankId, Builder, Error, Function, Operand, Origin, Result, Stage, Table, Type, Value};
+use lanec_r600_isa::limits::GPRS;
 use lanec_r600_isa::{AluOp, Channel};
 use lanec_regalloc::{Registers, Swap, Target};
 
-use crate::machine::{self, DWORD, GPR, GPR_UNITS, TEMPORARY, TEMPORARY_UNITS, alu, channel_of, fact, width};
+use crate::machine::{self, DWORD, GPR, TEMPORARY, TEMPORARY_UNITS, alu, channel_of, fact, width};
 use crate::schedule::required_channels;
 
 /// The register file, as [`lanec_regalloc`] sees it.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RegisterFile;
 
+/// The fewest registers that a function can be held to.
+const LEAST_LIMIT: u32 = 12;
+const TEMPORARIES: u16 = TEMPORARY_UNITS / 4;
+
+impl RegisterFile {
+    /// Holds the generic function `func` to at most `gprs` registers, so that more waves can run. It spills past that.
+    pub fn limit(func: &mut Function, gprs: u32) -> Result<()> {
+        if gprs < LEAST_LIMIT {
+            return Err(Error::limit(Origin::UNKNOWN, format!("R600 code needs at least {LEAST_LIMIT} registers")));
+        }
+        func.facts.set(fact::REGISTER_LIMIT, gprs.into());
+        Ok(())
+    }
+}
+
+/// How many registers `func` may use, leaving room for the clause temporaries to become ordinary ones.
+pub(crate) fn usable_registers(func: &Function) -> u16 {
+    let limit = func.facts.get(fact::REGISTER_LIMIT).unwrap_or(u64::MAX).clamp(LEAST_LIMIT.into(), GPRS.into());
+    limit as u16 - TEMPORARIES
+}
+
 /// The first unit of the register that spills go through. Values lie below it, and private arrays above.
 pub(crate) fn staging_unit(func: &Function) -> u16 {
-    let frame = func.facts.get(fact::FRAME_REGISTERS).unwrap_or(0).min(u64::from(GPR_UNITS / 4 - 1));
-    GPR_UNITS - 4 * (frame as u16 + 1)
+    let below_frame = u64::from(usable_registers(func) - 1).saturating_sub(func.facts.get(fact::FRAME_REGISTERS).unwrap_or(0));
+    4 * below_frame as u16
 }
 
 impl Target for RegisterFile {

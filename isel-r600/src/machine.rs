@@ -347,6 +347,8 @@ pub(crate) fn check_operand_counts(func: &Function) -> Result<()> {
 
 /// What passes leave in a function's facts for the emitter.
 pub(crate) mod fact {
+    /// The most registers that it may declare.
+    pub(crate) const REGISTER_LIMIT: &str = "register_limit";
     /// How many registers hold private arrays.
     pub(crate) const FRAME_REGISTERS: &str = "frame_registers";
     /// How many elements of scratch memory hold private arrays and spills.

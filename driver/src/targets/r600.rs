@@ -69,7 +69,8 @@ impl Backend for R600 {
             passes.structure.run(func)
         }),
         pass("select", Generic, "Selects instructions", |passes: &mut Passes, func, job| {
-            passes.select.run(func, job.module, job.backend.0)
+            job.options.max_vgprs.map_or(Ok(()), |gprs| RegisterFile::limit(func, gprs))?;
+ passes.select.run(func, job.module, job.backend.0)
         }),
         pass("combine", Selected, "Folds signs, comparisons and bit fields", |passes: &mut Passes, func, job| {
             passes.combine.run(func, job.module)

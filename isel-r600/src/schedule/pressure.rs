@@ -6,11 +6,11 @@ use lanec_ir::{Block, EntityRef, Function, Inst, Table, UseCounts, Value};
 use lanec_r600_isa::Channel;
 
 use super::webs::{Webs, values};
+use crate::allocate::staging_unit;
 
 /// Live values that cost nothing: those that fit in the clause temporaries and in the registers of the launch's ids.
 const LEAST_BUDGET: u32 = 24;
-/// Past this many, more parallel work is not worth the waves that the registers would cost.
-const MOST_BUDGET: u32 = 400;
+
 
 /// How far past its share of the budget one channel may go.
 const CHANNEL_SLACK: u32 = 2;
@@ -47,7 +47,7 @@ impl Pressure {
         }
         self.count_uses(func, uses);
         (self.channels, self.peak, self.travellers) = ([0; 4], 0, travellers);
-        self.budget = (peak + peak / 4).clamp(LEAST_BUDGET, MOST_BUDGET);
+        self.budget = (peak + peak / 4).max(LEAST_BUDGET).min(u32::from(staging_unit(func)) * 4 / 5);
     }
 
     fn count_uses(&mut self, func: &Function, uses: &UseCounts) {

@@ -7,11 +7,12 @@ use lanec_ir::{Access, Align, Base, Error, Function, Head, Inst, Opcode, Operand
 use lanec_r600_isa::{AluOp, limits};
 
 use super::Context;
+use crate::allocate::usable_registers;
 use crate::machine::{DWORD, Op, as_constant, constant, fact};
 use crate::swizzle::Swizzle;
 
-/// The most rows that are kept in registers.
-const REGISTER_ROWS: u32 = 96;
+/// The registers that private arrays leave for other values.
+const KEPT_REGISTERS: u16 = 28;
 /// A private address is a byte within a column, then the column, then a bit that keeps it from being null.
 const ROW_BITS: u32 = limits::SCRATCH_ELEMENTS.ilog2();
 const COLUMN_SHIFT: u32 = ROW_BITS + 2;
@@ -36,7 +37,7 @@ impl Frame {
         let apart = accesses().all(|access| matches!(access.base, Base::Slot(_)));
 
         let mut rows = self.stack(func, &slots, if apart { 4 } else { 1 });
-        self.in_registers = rows <= REGISTER_ROWS.into();
+        self.in_registers = rows <= usable_registers(func).saturating_sub(KEPT_REGISTERS).into();
         if !self.in_registers {
             rows = self.stack(func, &slots, 1);
         }
