@@ -6,7 +6,7 @@ use lanec_ir::{Attributes, Function, Isa, Result, SlotKind, Stage, Symbol};
 use lanec_isel_arm_mve::{self as arm, Code, Features, Goal, Object, Processor, Sections, Subtarget};
 use lanec_opt::Tuning;
 use lanec_opt::legalise::{Legalise, Rules};
-use lanec_regalloc::{Allocator, Assigner, Lowerer, Spiller};
+use lanec_regalloc::{Allocator, Assigner, Lowerer};
 
 pub(crate) struct Arm(Subtarget);
 
@@ -130,7 +130,7 @@ fn allocate(passes: &mut Passes, func: &mut Function, job: &Job<Arm>) -> Result<
         return passes.allocator.run(func, target);
     }
     let before = func.clone();
-    Spiller::default().run(func, target)?;
+    
     Assigner::default().run(func, target)?;
     lanec_regalloc::check(&before, func, target)?;
     Lowerer::default().run(func, target)

@@ -274,7 +274,7 @@ impl Assembler {
     /// Notes that control cannot pass this point, and that the next such point is about `distance` bytes on. The open
     /// pool goes here if waiting would take it out of the reach of narrow loads.
     pub fn barrier(&mut self, distance: u32) {
-        if self.worst - self.pool_opened + distance + self.pending_bytes > NEAR_LITERAL {
+        if !self.pending.is_empty() && self.worst - self.pool_opened + distance + self.pending_bytes > NEAR_LITERAL {
             self.close_pool();
         }
     }

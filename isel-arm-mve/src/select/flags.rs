@@ -1,7 +1,7 @@
 //! Reusing flags. Each user of a condition gets its own compare, which goes again if an earlier instruction can leave
 //! the same flags with nothing in between that touches them.
 
-use lanec_arm_isa::{Condition, Kind, Op, Role, Traits};
+use lanec_arm_isa::{Condition, Kind, Op, Role, Traits, is_modified_immediate};
 use lanec_ir::{Function, Inst, Operand};
 use smallvec::SmallVec;
 
@@ -44,7 +44,9 @@ impl Selector<'_> {
             return true;
         }
         let (Some(op), &[result]) = (op, results) else { return false };
-        if !op.traits().contains(Traits::S) || !result.is_value() || touches_flags(output, inst) {
+        // `addw` and `subw` have no `s` form.
+        let is_plain = matches!(op, Op::ADD_IMM | Op::SUB_IMM) && !is_modified_immediate(immediate(output.sources(inst)[1]) as u32);
+        if !op.traits().contains(Traits::S) || is_plain || !result.is_value() || touches_flags(output, inst) {
             return false;
         }
         let repeats = matches!(
