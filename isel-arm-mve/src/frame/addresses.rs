@@ -1,6 +1,6 @@
 //! Turning slots into a base register and an offset.
 
-use lanec_arm_isa::{Element, Op, reg};
+use lanec_arm_isa::{Op, reg};
 use lanec_ir::{Access, Align, Base, Builder, Error, Function, Inst, Opcode, Operand, Result, Slot, SlotKind, Space};
 use smallvec::SmallVec;
 
@@ -99,10 +99,8 @@ impl Addresses<'_> {
             let register = Operand::register(piece, first.plus(start));
             let mut sources: SmallVec<[Operand; 4]> = [address, Operand::i32(0)].into_iter().collect();
             let op = match (piece, loads) {
-                (VECTOR, _) => {
-                    sources.push(Operand::i32(if loads { Element::U32 } else { Element::Bits32 } as i32));
-                    if loads { Op::VLDR } else { Op::VSTR }
-                }
+                (VECTOR, true) => Op::VLDRW,
+                (VECTOR, false) => Op::VSTRW,
                 (_, true) => Transfer::load(piece, bytes, false).plain,
                 (_, false) => Transfer::store(piece, bytes).plain,
             };
