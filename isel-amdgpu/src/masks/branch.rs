@@ -139,7 +139,8 @@ impl Sweep<'_> {
 
     /// The lanes for one target go on at once, and those for the other wait.
     fn divergent_branch(&mut self, block: Block, mut wave: Wave, condition: Operand, targets: [Block; 2]) {
-        let follows = |target: Block| target.as_u32() == block.as_u32() + 1 && self.is_only_way_to(target);
+        let is_latch = targets.iter().any(|&target| target <= block);
+        let follows = |target: Block| !is_latch && target.as_u32() == block.as_u32() + 1 && self.is_only_way_to(target);
         let first = targets.into_iter().find(|&target| follows(target)).unwrap_or(targets[0].min(targets[1]));
         let (is_direct, second) = (follows(first), if first == targets[0] { targets[1] } else { targets[0] });
 
