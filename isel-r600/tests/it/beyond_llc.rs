@@ -40,12 +40,16 @@ fn atomics_that_the_hardware_lacks() {
           atomicrmw add ptr addrspace(1) %second, i8 30 monotonic
           ret void
         }";
-    assert_eq!(run(module, &Launch::linear("main", 1, 10, vec![zeros(1), zeros(1)])), [[5f32.to_bits()], [(300 % 256) << 8]]);
+    assert_eq!(
+        run(module, &Launch::linear("main", 1, 10, vec![zeros(1), zeros(1)])),
+        [[5f32.to_bits()], [(300 % 256) << 8]]
+    );
 }
 
 #[test]
 fn vectors_of_i64() {
-    let module = "define amdgpu_kernel void @main(ptr addrspace(1) %out, ptr addrspace(1) %left, ptr addrspace(1) %right) {
+    let module =
+        "define amdgpu_kernel void @main(ptr addrspace(1) %out, ptr addrspace(1) %left, ptr addrspace(1) %right) {
           %a = load <3 x i64>, ptr addrspace(1) %left, align 8
           %b = load <3 x i64>, ptr addrspace(1) %right, align 8
           %product = mul <3 x i64> %a, %b
@@ -121,16 +125,23 @@ fn a_clause_that_overfills() {
 #[test]
 fn more_live_values_than_registers() {
     const COUNT: usize = 600;
-    let place = |name: &str, n: usize, base: &str| format!("%{name}{n} = getelementptr i32, ptr addrspace(1) %{base}, i32 {n}\n");
+    let place = |name: &str, n: usize, base: &str| {
+        format!("%{name}{n} = getelementptr i32, ptr addrspace(1) %{base}, i32 {n}\n")
+    };
     let loads = lines(COUNT, |n| place("p", n, "in") + &format!("%v{n} = load volatile i32, ptr addrspace(1) %p{n}"));
     let stores = lines(COUNT, |n| {
         let sum = format!("%s{n} = sub i32 %v{}, %v{}\n", COUNT - 1 - n, (n * 7 + 1) % COUNT);
         place("q", n, "out") + &sum + &format!("store volatile i32 %s{n}, ptr addrspace(1) %q{n}")
     });
-    let module = format!("define amdgpu_kernel void @main(ptr addrspace(1) %out, ptr addrspace(1) %in) {{\n{loads}\n{stores}\nret void\n}}");
+    let module = format!(
+        "define amdgpu_kernel void @main(ptr addrspace(1) %out, ptr addrspace(1) %in) {{\n{loads}\n{stores}\nret void\n}}"
+    );
     let input = |n: usize| (n * n) as u32;
     let buffers = run(&module, &Launch::linear("main", 1, 2, vec![zeros(COUNT), buffer((0..COUNT).map(input))]));
-    assert_eq!(buffers[0], (0..COUNT).map(|n| input(COUNT - 1 - n).wrapping_sub(input((n * 7 + 1) % COUNT))).collect::<Vec<_>>());
+    assert_eq!(
+        buffers[0],
+        (0..COUNT).map(|n| input(COUNT - 1 - n).wrapping_sub(input((n * 7 + 1) % COUNT))).collect::<Vec<_>>()
+    );
     assert_ne!(compile(&module, Processor::Redwood).kernels[0].config.scratch_dwords, 0);
 }
 

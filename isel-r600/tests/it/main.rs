@@ -4,5 +4,6 @@ mod abi;
 mod beyond_llc;
 mod control;
 mod expansion;
+mod generated;
 mod packing;
 mod support;

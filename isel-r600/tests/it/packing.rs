@@ -31,7 +31,9 @@ fn v10_a_group_holds_five_independent_operations_or_four() {
 
 #[test]
 fn v10_the_scheduler_fills_groups() {
-    let chains = lines(5, |n| format!("%a{n} = xor i32 %x, {}\n%b{n} = lshr i32 %a{n}, 1\n%c{n} = add i32 %b{n}, %x", n % 4 + 2 + n / 4 * 4));
+    let chains = lines(5, |n| {
+        format!("%a{n} = xor i32 %x, {}\n%b{n} = lshr i32 %a{n}, 1\n%c{n} = add i32 %b{n}, %x", n % 4 + 2 + n / 4 * 4)
+    });
     let sum = "%s = and i32 %c0, %c1\n%t = and i32 %c2, %c3\n%u = or i32 %s, %t\n%out = xor i32 %u, %c4";
     let kernel = map_kernel(&format!("{chains}\n{sum}"));
     let chain = |x: u32, key: u32| ((x ^ key) >> 1) + x;
@@ -94,7 +96,9 @@ fn v17_a_third_window_ends_the_clause() {
     assert_eq!(shape(Redwood, &moves(&["0:i32[cached]", "128:i32[cached]", "256:i32[cached]"])), [[2], [1]]);
 
     let load = |name: &str, space: u32, index: u32| {
-        format!("%{name} = load <4 x float>, ptr addrspace({space}) getelementptr (<4 x float>, ptr addrspace({space}) null, i32 {index})\n")
+        format!(
+            "%{name} = load <4 x float>, ptr addrspace({space}) getelementptr (<4 x float>, ptr addrspace({space}) null, i32 {index})\n"
+        )
     };
     let mad = "%out = call <4 x float> @llvm.fmuladd.v4f32(<4 x float> %x, <4 x float> %y, <4 x float> %z)";
     let shader = pixel_shader(&(load("x", 8, 1) + &load("y", 8, 70) + &load("z", 23, 33) + mad));
@@ -118,10 +122,16 @@ fn v18_a_clause_has_128_words() {
 
 #[test]
 fn v19_a_fetch_clause_has_16_independent_fetches() {
-    let fetch = |to: usize| format!("$t{to}:dword = fetch[space=1 size=4] $t0:x, _, 0xff8:i32, 1:i32, 0:i32, 4:i32, 1:i32");
+    let fetch =
+        |to: usize| format!("$t{to}:dword = fetch[space=1 size=4] $t0:x, _, 0xff8:i32, 1:i32, 0:i32, 4:i32, 1:i32");
     let lengths = |body: &str| {
         let program = decode(&emit_lowered(body, Redwood));
-        program.statements.iter().map(|statement| statement.fetches.len()).filter(|&length| length != 0).collect::<Vec<_>>()
+        program
+            .statements
+            .iter()
+            .map(|statement| statement.fetches.len())
+            .filter(|&length| length != 0)
+            .collect::<Vec<_>>()
     };
     assert_eq!(lengths(&lines(16, |index| fetch(4 + index))), [16]);
     assert_eq!(lengths(&lines(17, |index| fetch(4 + index))), [16, 1]);
@@ -130,7 +140,9 @@ fn v19_a_fetch_clause_has_16_independent_fetches() {
 
 #[test]
 fn v20_short_lived_values_take_clause_temporaries() {
-    let steps = lines(20, |n| format!("%a{n} = lshr i32 %v{n}, 3\n%b{n} = shl i32 %v{n}, 7\n%v{} = sub i32 %a{n}, %b{n}", n + 1));
+    let steps = lines(20, |n| {
+        format!("%a{n} = lshr i32 %v{n}, 3\n%b{n} = shl i32 %v{n}, 7\n%v{} = sub i32 %a{n}, %b{n}", n + 1)
+    });
     let kernel = map_kernel(&format!("%v0 = add i32 %x, 1\n{steps}\n%out = add i32 %v20, 1"));
     assert_maps(&kernel, &[77], |x| (0..20).fold(x + 1, |v: u32, _| (v >> 3).wrapping_sub(v << 7)) + 1);
     assert!(compile(&kernel, Redwood).kernels[0].config.gprs <= 2);

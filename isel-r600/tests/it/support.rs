@@ -71,7 +71,8 @@ pub fn compile(module: &str, processor: Processor) -> Object {
 /// The buffers that `launch` leaves, which must be the same on every processor.
 pub fn run(module: &str, launch: &Launch) -> Vec<Vec<u32>> {
     let [first, others @ ..] = Processor::ALL.map(|processor| {
-        let outcome = simulator().run(&compile(module, processor), launch).unwrap_or_else(|error| panic!("{processor}: {error}"));
+        let outcome =
+            simulator().run(&compile(module, processor), launch).unwrap_or_else(|error| panic!("{processor}: {error}"));
         outcome.args.iter().flatten().map(Data::words).collect::<Vec<_>>()
     });
     others.iter().for_each(|other| assert_eq!(*other, first));
