@@ -19,6 +19,8 @@
 //! Each target, reader and simulator is a Cargo feature.
 
 mod backend;
+#[cfg(feature = "check")]
+pub mod check;
 mod compiler;
 mod error;
 mod inlining;

@@ -130,7 +130,7 @@ fn allocate(passes: &mut Passes, func: &mut Function, job: &Job<Arm>) -> Result<
         return passes.allocator.run(func, target);
     }
     let before = func.clone();
-    
+
     Assigner::default().run(func, target)?;
     lanec_regalloc::check(&before, func, target)?;
     Lowerer::default().run(func, target)

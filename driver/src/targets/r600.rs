@@ -70,7 +70,7 @@ impl Backend for R600 {
         }),
         pass("select", Generic, "Selects instructions", |passes: &mut Passes, func, job| {
             job.options.max_vgprs.map_or(Ok(()), |gprs| RegisterFile::limit(func, gprs))?;
- passes.select.run(func, job.module, job.backend.0)
+            passes.select.run(func, job.module, job.backend.0)
         }),
         pass("combine", Selected, "Folds signs, comparisons and bit fields", |passes: &mut Passes, func, job| {
             passes.combine.run(func, job.module)

@@ -1,7 +1,7 @@
 //! The launch file and its reader.
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{Data, Element};
 
@@ -94,6 +94,26 @@ impl Launch {
         };
         launch.validate()?;
         Ok(launch)
+    }
+
+    /// The launch file, on one line.
+    pub fn to_json(&self) -> String {
+        let entry = |kind: &str, data: &Data| match data.bytes.iter().all(|&byte| byte == 0) && kind == "buffer" {
+            true => json!({ kind: data.element, "zeros": data.bytes.len() / data.element.size() }),
+            false => json!({ kind: data.element, "hex": hex::encode(&data.bytes) }),
+        };
+        let args = self.args.iter().map(|argument| match argument {
+            Argument::Buffer(data) => entry("buffer", data),
+            Argument::Value(data) => entry("value", data),
+            Argument::Local(bytes) => json!({ "local": bytes }),
+            Argument::Null => Value::Null,
+        });
+        let Self { kernel, groups, group_size, work_dim, global_offset, .. } = self;
+        let file = json!({
+            "kernel": kernel, "groups": groups, "group_size": group_size, "work_dim": work_dim,
+            "global_offset": global_offset, "args": args.collect::<Value>(),
+        });
+        file.to_string()
     }
 
     /// Checks the limits of a launch that was built in code. [`Launch::parse`] does this itself.

@@ -72,7 +72,9 @@ impl<'a, 'data> Choices<'a, 'data> {
     pub fn constant(&mut self, ty: Type) -> Operand {
         let lane = ty.lane();
         let bits = match self.below(4) {
-            0 | 1 if lane.is_float() => return Operand::float(ty, self.among(&[1.0, 0.0, 0.5, -1.0, 2.0, 4.0, -0.0, 0.3])),
+            0 | 1 if lane.is_float() => {
+                return Operand::float(ty, self.among(&[1.0, 0.0, 0.5, -1.0, 2.0, 4.0, -0.0, 0.3]));
+            }
             0 => self.below(70).into(),
             1 => (1u64 << self.below(lane.bits().min(u64::BITS))) - u64::from(self.below(2)),
             2 => self.among(&edges::of(lane)).low(),
@@ -81,7 +83,9 @@ impl<'a, 'data> Choices<'a, 'data> {
         let constant = Operand::constant(ty, bits);
         match constant.as_float() {
             Some(number) if number.is_nan() => Operand::float(ty, f64::NAN),
-            Some(number) if self.settings.flushes() && number.abs() < f32::MIN_POSITIVE.into() => Operand::float(ty, 0.0),
+            Some(number) if self.settings.flushes() && number.abs() < f32::MIN_POSITIVE.into() => {
+                Operand::float(ty, 0.0)
+            }
             _ => constant,
         }
     }

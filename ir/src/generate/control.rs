@@ -105,8 +105,13 @@ impl Generator<'_, '_, '_> {
             let further = |this: &mut Self| index + 1 + this.choices.below((count - index - 1) as u32) as usize;
             let wanted = self.choices.among(&[2, 1, 2, 2, 2, 1, 2, 4]);
             while node.successors.len() < wanted {
-                let goes_back = has_cycles && index > 0 && wanted == 2 && node.successors.len() == 1 && self.choices.one_in(2);
-                node.successors.push(if goes_back { 1 + self.choices.below(index as u32) as usize } else { further(self) });
+                let goes_back =
+                    has_cycles && index > 0 && wanted == 2 && node.successors.len() == 1 && self.choices.one_in(2);
+                node.successors.push(if goes_back {
+                    1 + self.choices.below(index as u32) as usize
+                } else {
+                    further(self)
+                });
             }
         }
         nodes[0].dominators = 1;

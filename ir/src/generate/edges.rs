@@ -40,15 +40,25 @@ pub(super) fn least_normal(ty: Type) -> u64 {
 /// The edge values of the scalar type `ty`.
 pub(super) fn of(ty: Type) -> Vec<Number> {
     if ty.is_float() {
-        let (infinity, one, normal) = (Number::float(ty, f64::INFINITY).low(), Number::float(ty, 1.0).low(), least_normal(ty));
-        let patterns = [0, 1, normal - 1, normal, one - 1, one, one + 1, infinity - 1, infinity, infinity | normal >> 1];
+        let (infinity, one, normal) =
+            (Number::float(ty, f64::INFINITY).low(), Number::float(ty, 1.0).low(), least_normal(ty));
+        let patterns =
+            [0, 1, normal - 1, normal, one - 1, one, one + 1, infinity - 1, infinity, infinity | normal >> 1];
         let numbers = [0.5, 1.5, 2.5, 3.0, 255.0, normal as f64 - 0.5, 2f64.powi(31), 2f64.powi(32), 2f64.powi(63)];
         let positive = patterns.into_iter().chain(numbers.map(|number| Number::float(ty, number).low()));
-        return positive.flat_map(|bits| [bits, bits | 1 << (ty.bits() - 1)]).map(|bits| Number::new(ty, bits)).collect();
+        return positive
+            .flat_map(|bits| [bits, bits | 1 << (ty.bits() - 1)])
+            .map(|bits| Number::new(ty, bits))
+            .collect();
     }
     let bits = i64::from(ty.bits());
-    let small = [0, 1, 2, 3, 7, -1, -2, -3, bits - 1, bits / 2, bits, 0xff, 0xff_ffff, 0x100_0001, 0xffff_ffff, 1 << 32];
+    let small =
+        [0, 1, 2, 3, 7, -1, -2, -3, bits - 1, bits / 2, bits, 0xff, 0xff_ffff, 0x100_0001, 0xffff_ffff, 1 << 32];
     let least = Number::new(ty, 1).shifted_left(ty.bits() - 1);
-    let ends = [least.zip(&Number::new(ty, 1), |least, one| least | one), Number::signed(ty, -1).shifted_right(1, false), least];
+    let ends = [
+        least.zip(&Number::new(ty, 1), |least, one| least | one),
+        Number::signed(ty, -1).shifted_right(1, false),
+        least,
+    ];
     small.into_iter().map(|number| Number::signed(ty, number)).chain(ends).collect()
 }

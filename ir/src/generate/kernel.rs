@@ -46,7 +46,13 @@ pub(super) fn zeros(bytes: usize) -> Argument {
 }
 
 /// Declares a function with `results`, or else a kernel.
-pub(super) fn declare(module: &mut Module, name: &str, settings: &Settings, params: &[Type], results: Option<&[Type]>) -> Symbol {
+pub(super) fn declare(
+    module: &mut Module,
+    name: &str,
+    settings: &Settings,
+    params: &[Type],
+    results: Option<&[Type]>,
+) -> Symbol {
     let convention = if results.is_none() && settings.is_gpu() { Convention::Kernel } else { Convention::C };
     let signature = Signature::new(convention, params, results.unwrap_or_default());
     let declaration = Declaration { signature, has_body: true, ..Declaration::default() };
@@ -75,14 +81,23 @@ pub(super) fn generate(input: &mut Unstructured<'_>, settings: &Settings) -> Cas
         (if kind == 0 { edges[scatter.below(edges.len())].low() } else { scatter.number(ty).low() }) as u32
     };
     let words: Vec<u32> = (0..INPUT_BYTES / 4).map(|_| word(&mut scatter)).collect();
-    let numbers = [word(&mut scatter), scatter.below(6) as u32].map(|number| Argument::Value(Data::from_words([number])));
-    let buffers = [Argument::Buffer(Data::from_words(words)), zeros((groups * size * OWN_BYTES) as usize), zeros(COUNTER_BYTES as usize)];
+    let numbers =
+        [word(&mut scatter), scatter.below(6) as u32].map(|number| Argument::Value(Data::from_words([number])));
+    let buffers = [
+        Argument::Buffer(Data::from_words(words)),
+        zeros((groups * size * OWN_BYTES) as usize),
+        zeros(COUNTER_BYTES as usize),
+    ];
     add_kernel(&mut choices, &mut program, &callees, size);
     let launch = Launch::linear("kernel", groups, size, buffers.into_iter().chain(numbers).collect());
     Case { wave_size: settings.wave_size, ..Case::new(program, launch) }
 }
 
-fn add_callee(choices: &mut Choices<'_, '_>, program: &mut Program, callees: &[(Symbol, Signature)]) -> (Symbol, Signature) {
+fn add_callee(
+    choices: &mut Choices<'_, '_>,
+    program: &mut Program,
+    callees: &[(Symbol, Signature)],
+) -> (Symbol, Signature) {
     let params: Vec<Type> = (0..=choices.below(6)).map(|_| choices.ty()).collect();
     let results: Vec<Type> = (0..=choices.below(2)).map(|_| choices.ty()).collect();
     let name = format!("callee{}", callees.len());

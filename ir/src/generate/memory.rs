@@ -53,18 +53,27 @@ impl Generator<'_, '_, '_> {
         let (params, is_gpu) = (self.builder.func.params().to_vec(), self.choices.settings.is_gpu());
         let first = self.builder.binary_imm(Opcode::MUL, group, group_size.into());
         let index = self.builder.binary(Opcode::ADD, first, item);
-        let (input, output) = (Region { start: params[0], bytes: INPUT_BYTES }, self.element(params[1], index, OWN_BYTES));
+        let (input, output) =
+            (Region { start: params[0], bytes: INPUT_BYTES }, self.element(params[1], index, OWN_BYTES));
         let scratch = |start| Region { start, bytes: SCRATCH_BYTES };
         let (mut own, mut neighbour) = (vec![scratch(output)], None);
         if self.choices.one_in(3) {
             let slot = self.builder.func.slots.push(SlotData::new(SCRATCH_BYTES, Align::of(BEST_ALIGNMENT.into())));
-            own.push(scratch(Operand::slot(Type::pointer(if is_gpu { Space::PRIVATE } else { Space::FLAT }, 32), slot, 0)));
+            own.push(scratch(Operand::slot(
+                Type::pointer(if is_gpu { Space::PRIVATE } else { Space::FLAT }, 32),
+                slot,
+                0,
+            )));
         }
         if is_gpu && self.choices.one_in(3) {
             let size = (group_size * SCRATCH_BYTES).into();
             let variable = Variable { space: Space::LOCAL, size, constant: false, contents: Some(Contents::default()) };
             let data = SymbolData::new("shared", SymbolKind::Variable(variable));
-            let symbol = module.symbols.push(SymbolData { linkage: Linkage::Internal, align: Align::of(BEST_ALIGNMENT.into()), ..data });
+            let symbol = module.symbols.push(SymbolData {
+                linkage: Linkage::Internal,
+                align: Align::of(BEST_ALIGNMENT.into()),
+                ..data
+            });
             let start = Operand::symbol(Type::pointer(Space::LOCAL, 32), symbol, 0);
             let next = self.builder.binary_imm(Opcode::ADD, item, 1);
             let next = self.index_below(next, group_size);
@@ -72,7 +81,8 @@ impl Generator<'_, '_, '_> {
             own.push(scratch(self.element(start, item, SCRATCH_BYTES)));
         }
         for region in &own[1..] {
-            let [to, from] = [region.start, input.start].map(|start| (start, access(start, SCRATCH_BYTES, BEST_ALIGNMENT)));
+            let [to, from] =
+                [region.start, input.start].map(|start| (start, access(start, SCRATCH_BYTES, BEST_ALIGNMENT)));
             self.copy(Opcode::MEMCPY, to, from, Operand::i32(SCRATCH_BYTES as i32));
         }
         self.regions = Some(Regions { input, output, next_output: SCRATCH_BYTES, counters: params[2], own, neighbour });
@@ -193,7 +203,8 @@ impl Generator<'_, '_, '_> {
     fn atomic(&mut self, region: Region) -> Vec<Operand> {
         let widest = if self.choices.settings.wide_atomics { Type::I64 } else { Type::I32 };
         let ty = self.choices.among(&[Type::I32, Type::I32, widest, Type::I8, Type::I16]);
-        let updates: Vec<Opcode> = Opcode::generic().filter(|it| (Opcode::ATOMIC_XCHG..=Opcode::ATOMIC_DEC).contains(it)).collect();
+        let updates: Vec<Opcode> =
+            Opcode::generic().filter(|it| (Opcode::ATOMIC_XCHG..=Opcode::ATOMIC_DEC).contains(it)).collect();
         let opcode = if self.choices.one_in(6) { Opcode::CMPXCHG } else { self.choices.among(&updates) };
         let (value, (address, plain)) = (self.value(ty), self.place(region, ty.bytes(), Some(ty.bytes())));
         let ordering = self.choices.among(&[Ordering::Relaxed, Ordering::Sequential]);
@@ -217,7 +228,8 @@ impl Generator<'_, '_, '_> {
 
     fn barrier(&mut self) {
         let fence = |this: &mut Self, ordering| {
-            let head = this.builder.accessing(Opcode::FENCE, Access { ordering, scope: Scope::Group, ..Access::default() });
+            let head =
+                this.builder.accessing(Opcode::FENCE, Access { ordering, scope: Scope::Group, ..Access::default() });
             this.builder.emit(head, &[], &[]);
         };
         fence(self, Ordering::Release);

@@ -82,20 +82,24 @@ impl Settings {
     }
 }
 
-/// How far the floats in a buffer may be off. Any NaN stands for any other.
+/// How far the floats in a buffer may be off, by either measure. Any NaN stands for any other.
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct Leeway {
+pub struct Leeway {
     /// In units in the last place.
-    units: u64,
-    absolute: f64,
+    pub units: u64,
+    /// The difference must be below this.
+    pub absolute: f64,
 }
 
 /// A buffer that holds one value for each row of inputs.
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct Column {
-    ty: Type,
-    stride: usize,
-    leeway: Option<Leeway>,
+pub struct Column {
+    /// The type of the values.
+    pub ty: Type,
+    /// The bytes from one to the next.
+    pub stride: usize,
+    /// Without any, they must match to the last bit.
+    pub leeway: Option<Leeway>,
 }
 
 /// A program and a launch of its kernel, which is its last function.
@@ -108,7 +112,7 @@ pub struct Case {
     /// Lanes per wave, where that shows in the results.
     pub wave_size: Option<u32>,
     /// What each buffer holds, if that is known.
-    columns: Vec<Column>,
+    pub columns: Vec<Column>,
 }
 
 impl Case {
@@ -145,7 +149,10 @@ impl Case {
                 let [expected, found] = [expected, found].map(|bytes| Datum::from_bytes(column.ty, bytes));
                 if !column.leeway.is_some_and(|leeway| leeway.allows(&expected, &found)) {
                     let (offset, found, expected) = (row * column.stride, show(&found), show(&expected));
-                    return mismatch(format!("buffer {index} has {found} at byte {offset}, not {expected}{}", self.inputs(row)));
+                    return mismatch(format!(
+                        "buffer {index} has {found} at byte {offset}, not {expected}{}",
+                        self.inputs(row)
+                    ));
                 }
             }
         }
@@ -168,6 +175,11 @@ impl Leeway {
     fn allows(self, expected: &Datum, found: &Datum) -> bool {
         expected.lanes.iter().flatten().zip(found.lanes.iter().flatten()).all(|(expected, found)| {
             let [left, right] = [expected, found].map(|number| number.to_f64());
+            // Small integers look like denormals, and a wide leeway would hide their differences.
+            let is_tiny = |number: f64| number.abs() < f32::MIN_POSITIVE.into();
+            if self.absolute > f32::EPSILON.into() && is_tiny(left) && is_tiny(right) {
+                return left == right;
+            }
             left.is_nan() && right.is_nan()
                 || expected.low().abs_diff(found.low()) <= self.units && !left.is_nan() && !right.is_nan()
                 || (left - right).abs() < self.absolute

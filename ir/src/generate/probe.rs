@@ -90,7 +90,10 @@ impl Probe {
             _ => &[Flags::empty()],
         };
         for &flags in flags {
-            probes.push(Self { operation: Typed { head: self.operation.head.with_flags(flags), ..self.operation.clone() }, ..self });
+            probes.push(Self {
+                operation: Typed { head: self.operation.head.with_flags(flags), ..self.operation.clone() },
+                ..self
+            });
         }
     }
 
@@ -112,7 +115,9 @@ impl Probe {
                 if let (Some(top), spare @ 1..) = (bytes.last_mut(), column.ty.bits() % u8::BITS) {
                     *top |= (scatter.next() as u8) << spare;
                 }
-                buffer.extend(bytes.into_iter().chain(std::iter::repeat_with(|| scatter.next() as u8)).take(column.stride));
+                buffer.extend(
+                    bytes.into_iter().chain(std::iter::repeat_with(|| scatter.next() as u8)).take(column.stride),
+                );
             }
         }
         let mut args: Vec<Argument> = buffers.into_iter().map(super::kernel::buffer).collect();
@@ -136,7 +141,9 @@ impl Probe {
                 let mut number = |index: usize| match self.constant.filter(|_| index + 1 == sources.len()) {
                     Some(constant) => Number::of(constant),
                     None if lane > 0 && !sources[index].is_vector() => row[index].lanes[0].clone(),
-                    None if at_edges || scatter.below(4) == 0 => Some(edges[index][scatter.below(edges[index].len())].clone()),
+                    None if at_edges || scatter.below(4) == 0 => {
+                        Some(edges[index][scatter.below(edges[index].len())].clone())
+                    }
                     None => Some(scatter.number(sources[index].lane())),
                 };
                 (0..sources.len()).map(&mut number).collect::<Option<Vec<Number>>>()
@@ -195,7 +202,8 @@ impl Probe {
         func.float_mode = self.settings.float_mode;
         let mut builder = Builder::entry(&mut func, &params);
         if self.settings.is_gpu() {
-            let [item, group] = [Opcode::LOCAL_ID, Opcode::GROUP_ID].map(|id| builder.op(id, Type::I32, &[Operand::i32(0)]));
+            let [item, group] =
+                [Opcode::LOCAL_ID, Opcode::GROUP_ID].map(|id| builder.op(id, Type::I32, &[Operand::i32(0)]));
             let first = builder.binary_imm(Opcode::MUL, group, GROUP_SIZE as i64);
             let row = builder.binary(Opcode::ADD, first, item);
             self.one_row(&mut builder, columns, inputs, row);

@@ -11,8 +11,26 @@ use crate::{CallSite, Flags, FloatPredicate, Head, IntPredicate, Opcode, Operand
 const COMMON: [Opcode; 20] = {
     use Opcode as O;
     [
-        O::ADD, O::SUB, O::MUL, O::AND, O::OR, O::XOR, O::SHL, O::LSHR, O::ASHR, O::ICMP, O::SELECT, O::ZEXT, O::SEXT,
-        O::TRUNC, O::FADD, O::FMUL, O::FSUB, O::FNEG, O::FABS, O::FCMP,
+        O::ADD,
+        O::SUB,
+        O::MUL,
+        O::AND,
+        O::OR,
+        O::XOR,
+        O::SHL,
+        O::LSHR,
+        O::ASHR,
+        O::ICMP,
+        O::SELECT,
+        O::ZEXT,
+        O::SEXT,
+        O::TRUNC,
+        O::FADD,
+        O::FMUL,
+        O::FSUB,
+        O::FNEG,
+        O::FABS,
+        O::FCMP,
     ]
 };
 const INTEGER_COMBINERS: [Opcode; 9] = {
@@ -81,7 +99,8 @@ impl Generator<'_, '_, '_> {
         let (from, to) = (Type::int(value.ty().bits()), Type::int(ty.bits()));
         let mut bits = self.settled(value);
         if from != to {
-            let opcode = if to.bits() < from.bits() { Opcode::TRUNC } else { self.choices.among(&[Opcode::ZEXT, Opcode::SEXT]) };
+            let opcode =
+                if to.bits() < from.bits() { Opcode::TRUNC } else { self.choices.among(&[Opcode::ZEXT, Opcode::SEXT]) };
             let whole = self.builder.cast(Opcode::BITCAST, from, bits);
             bits = self.builder.op(opcode, to, &[whole]);
         }
@@ -132,7 +151,8 @@ impl Generator<'_, '_, '_> {
         let opcodes = operations::lanewise().filter(|opcode| !is_common || COMMON.contains(opcode));
         let is_small = |operation: &Typed| operation.results[0].bytes() <= LARGEST_VALUE;
         let exact = opcodes.filter(|&opcode| !operations::is_elementary(opcode));
-        let operations: Vec<Typed> = exact.filter_map(|opcode| operations::typed(opcode.into(), ty, to)).filter(is_small).collect();
+        let operations: Vec<Typed> =
+            exact.filter_map(|opcode| operations::typed(opcode.into(), ty, to)).filter(is_small).collect();
         let Typed { head, sources, results } = self.choices.among(&operations);
         let mut head = self.choices.among(&operations::heads(head.opcode));
         let mut sources: Vec<Operand> = sources.iter().map(|&ty| self.value(ty)).collect();

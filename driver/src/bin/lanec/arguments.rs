@@ -22,6 +22,12 @@ pub enum Command {
     Run(Run),
     /// Print the instructions of a GPU object
     Disassemble(Disassemble),
+    /// Compare compiled kernels on a simulator with their IR on the interpreter
+    #[cfg(feature = "check")]
+    Check(crate::check::Check),
+    /// Shrink a kernel that fails `lanec check`
+    #[cfg(feature = "check")]
+    Reduce(crate::check::Reduce),
     /// List a target's passes in the order in which they run
     Passes {
         /// The processor; without one, only the passes that need none

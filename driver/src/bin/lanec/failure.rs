@@ -30,6 +30,12 @@ impl Failure {
         Self { status: Status::Usage, text: format!("error: {message}") }
     }
 
+    /// A check has found faults.
+    #[cfg(feature = "check")]
+    pub fn found(summary: String) -> Self {
+        Self { status: Status::Input, text: summary }
+    }
+
     /// Something is wrong with the file at `path`.
     pub fn file(path: &Path, message: impl Display) -> Self {
         Self { status: Status::Input, text: format!("{}: error: {message}", name(path)) }

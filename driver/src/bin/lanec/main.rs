@@ -1,6 +1,8 @@
 //! The `lanec` program.
 
 mod arguments;
+#[cfg(feature = "check")]
+mod check;
 mod compile;
 mod failure;
 mod files;
@@ -28,6 +30,10 @@ fn run(command: Command) -> Result<(), Failure> {
         Command::Opt(arguments) => compile::opt(&arguments),
         Command::Run(arguments) => objects::run(&arguments),
         Command::Disassemble(arguments) => objects::disassemble(&arguments),
+        #[cfg(feature = "check")]
+        Command::Check(arguments) => check::check(&arguments),
+        #[cfg(feature = "check")]
+        Command::Reduce(arguments) => check::reduce(&arguments),
         Command::Passes { target } => list::passes(target.as_deref()),
         Command::Targets => list::targets(),
         Command::Completions { shell } => {

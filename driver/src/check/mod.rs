@@ -1,0 +1,132 @@
+//! Checks the compiler against the interpreter.
+//!
+//! ```
+//! use lanec::{Options, check, ir::generate::Case};
+//!
+//! let options = Options::for_target("gfx1100");
+//! let case = Case::from_seed(1, &check::settings(&options));
+//! assert_eq!(check::pipeline(&case, &options), Ok(()));
+//! ```
+//!
+//! [`pipeline`] compiles a [`Case`], runs the object on its simulator, and compares. [`reduce`] shrinks a case that
+//! fails. [`guess_case`] makes up a launch for a kernel that has none, and [`fuzz`] holds the fuzz targets.
+
+pub mod fuzz;
+mod guess;
+mod reduce;
+mod variation;
+
+pub use guess::{guess_case, kernels};
+pub use reduce::reduce;
+pub use variation::Variation;
+
+use crate::{Compiler, Emit, Error, Observer, Options};
+use lanec_ir::{
+    Function, Stage,
+    generate::{Case, Settings},
+    interpret::{Launch, Outcome, Steps},
+    text::Program,
+};
+use std::sync::{Arc, Mutex};
+
+/// How many instructions a simulator may run for each that the interpreter ran.
+const STEPS_PER_STEP: u64 = 1000;
+
+/// What went wrong with a case.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Finding {
+    /// The case is at fault: the interpreter cannot run it.
+    #[error("the interpreter stops: {0}")]
+    Undefined(String),
+    /// The compiler turned it down.
+    #[error("refused: {0}")]
+    Refused(String),
+    /// A pass panicked or broke a rule of the IR.
+    #[error("{0}")]
+    Internal(String),
+    /// The simulator met something that hardware would get wrong.
+    #[error("the simulator stops: {0}")]
+    Fault(String),
+    /// The results differ.
+    #[error("wrong result: {0}")]
+    Wrong(String),
+}
+
+impl From<Error> for Finding {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Internal { .. } => Self::Internal(error.to_string()),
+            _ => Self::Refused(error.to_string()),
+        }
+    }
+}
+
+/// What generated programs may use on the target of `options`.
+pub fn settings(options: &Options) -> Settings {
+    let target = options.target.as_deref().unwrap_or_default();
+    if target.starts_with("gfx") {
+        let is_wide = target.starts_with("gfx9") || options.features.contains("+wavefrontsize64");
+        Settings { wave_size: Some(if is_wide { 64 } else { 32 }), ..Settings::AMDGPU }
+    } else if target.is_empty() || target.starts_with("cortex") {
+        Settings::CPU
+    } else {
+        Settings::R600
+    }
+}
+
+fn expected(case: &Case) -> Result<Outcome, Finding> {
+    case.interpret(&case.program).map_err(|error| Finding::Undefined(error.to_string()))
+}
+
+/// Compiles `case` with every pass verified, and runs it on a simulator.
+pub fn pipeline(case: &Case, options: &Options) -> Result<(), Finding> {
+    let expected = expected(case)?;
+    let options = Options { emit: Emit::Object, verify_each: true, ..options.clone() };
+    let object = Compiler::default().compile_program(case.program.clone(), &options)?.bytes;
+    let found = simulate(&object, &case.launch, (expected.instructions + 1) * STEPS_PER_STEP)?;
+    case.compare(&expected, &found).map_err(|error| Finding::Wrong(error.to_string()))
+}
+
+/// Runs the passes that `options` ask for, and interprets each function after each that leaves it generic.
+/// A finding names the first pass that changed the results.
+pub fn generic_passes(case: &Case, options: &Options) -> Result<(), Finding> {
+    let expected = expected(case)?;
+    let snapshots = Arc::new(Mutex::new(Vec::<(&str, Function)>::new()));
+    let shared = Arc::clone(&snapshots);
+    let observer = Observer::new(move |event| {
+        if let Some(mut snapshots) = shared.lock().ok().filter(|_| event.function.stage == Stage::Generic) {
+            snapshots.push((event.pass, event.function.clone()));
+        }
+    });
+    let options = Options { emit: Emit::Ir, verify_each: true, observer: Some(observer), ..options.clone() };
+    let compiled = Compiler::default().compile_program(case.program.clone(), &options);
+    let (mut program, mut before) = (case.program.clone(), String::new());
+    for (pass, snapshot) in snapshots.lock().iter_mut().flat_map(|snapshots| snapshots.drain(..)) {
+        let text = snapshot.display(&program.module).to_string();
+        let Some(func) = program.functions.iter_mut().find(|func| func.symbol == snapshot.symbol) else { continue };
+        *func = snapshot;
+        if std::mem::replace(&mut before, text) != before {
+            let same = case.interpret(&program).and_then(|found| case.compare(&expected, &found));
+            same.map_err(|error| Finding::Wrong(format!("after `{pass}`, {error}")))?;
+        }
+    }
+    Ok(compiled.map(drop)?)
+}
+
+/// Reads any input whole, as the target of `options` would.
+pub fn read(input: &[u8], options: &Options) -> Result<Program, Error> {
+    let pipeline = crate::Pipeline::default().only(Vec::<String>::new());
+    let text = Compiler::default().compile(input, &Options { emit: Emit::Ir, pipeline, ..options.clone() })?.bytes;
+    Ok(lanec_ir::text::parse(&String::from_utf8_lossy(&text), &crate::targets::isas())?)
+}
+
+fn simulate(bytes: &[u8], launch: &Launch, step_limit: u64) -> Result<Outcome, Finding> {
+    let fault = |error: &dyn std::error::Error| Finding::Fault(error.to_string());
+    if lanec_r600_isa::Object::recognises(bytes) {
+        let object = lanec_r600_isa::Object::parse(bytes).map_err(|error| fault(&error))?;
+        let simulator = lanec_r600_sim::Simulator { steps: Steps::new(step_limit), strict: true };
+        return simulator.run(&object, launch).map_err(|error| fault(&error));
+    }
+    let object = lanec_amdgpu_sim::CodeObject::load(bytes).map_err(|error| fault(&error))?;
+    object.run(launch, &lanec_amdgpu_sim::Options { step_limit, ..Default::default() }).map_err(|error| fault(&error))
+}
