@@ -18,6 +18,8 @@ pub(crate) enum Lowering {
     Exclusive([Op; 3]),
     /// A transfer from or to `fpscr`.
     FloatStatus(Op),
+    /// The address of the first variable argument.
+    VariableArguments,
 }
 
 use Lowering::{Accumulate, Direct, Exclusive, FloatStatus, Hint};
@@ -46,12 +48,13 @@ const DIRECT: &[(&str, Lowering)] = &direct![
     "cmse.tt" TT, "cmse.ttt" TTT, "cmse.tta" TTA, "cmse.ttat" TTAT,
 ];
 
-/// The first four are the exclusive accesses, which [`LOAD_EXCLUSIVE`] and its kin name.
+/// The first five are those that the constants below name.
 const OTHERS: &[(&str, Lowering)] = &[
     ("llvm.arm.ldrex", Exclusive([Op::LDREXB, Op::LDREXH, Op::LDREX])),
     ("llvm.arm.ldaex", Exclusive([Op::LDAEXB, Op::LDAEXH, Op::LDAEX])),
     ("llvm.arm.strex", Exclusive([Op::STREXB, Op::STREXH, Op::STREX])),
     ("llvm.arm.stlex", Exclusive([Op::STLEXB, Op::STLEXH, Op::STLEX])),
+    ("arm.variable_arguments", Lowering::VariableArguments),
     ("llvm.arm.smlald", Accumulate(Op::SMLALD)),
     ("llvm.arm.smlaldx", Accumulate(Op::SMLALDX)),
     ("llvm.arm.smlsld", Accumulate(Op::SMLSLD)),
@@ -67,11 +70,15 @@ pub(crate) const LOAD_EXCLUSIVE: [Opcode; 2] = [Opcode::target(FIRST_INTRINSIC),
 pub(crate) const STORE_EXCLUSIVE: [Opcode; 2] =
     [Opcode::target(FIRST_INTRINSIC + 2), Opcode::target(FIRST_INTRINSIC + 3)];
 
+/// The address of the first variable argument.
+pub(crate) const VARIABLE_ARGUMENTS: Opcode = Opcode::target(FIRST_INTRINSIC + 4);
+
 pub(crate) fn rows() -> impl Iterator<Item = OpInfo> {
     OTHERS.iter().chain(DIRECT).map(|&(name, lowering)| {
         let row = |effects| OpInfo::new(name, effects | Effects::INTRINSIC);
         match lowering {
             Direct(op) | Accumulate(op) if !op.traits().contains(lanec_arm_isa::Traits::EFFECT) => row(Effects::PURE),
+            Lowering::VariableArguments => row(Effects::PURE),
             Exclusive(_) => row(Effects::UNKNOWN).with_aux(lanec_ir::AuxKind::Access),
             _ => row(Effects::UNKNOWN),
         }

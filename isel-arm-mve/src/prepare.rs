@@ -1,12 +1,43 @@
-//! Changes to generic code that need new blocks or edges, which selection never makes.
+//! Changes to generic code that must come before selection: they make blocks or edges, or expose work to other passes.
 
 use lanec_ir::{
-    Access, Block, Builder, CallFlags, Error, Function, Inst, IntPredicate, Opcode, Operand, Ordering, Result, Stage,
-    Type,
+    Access, Align, Block, Builder, CallFlags, Declaration, Error, Function, Inst, IntPredicate, Opcode, Operand,
+    Ordering, Result, Stage, Type,
 };
 use smallvec::SmallVec;
 
-use crate::intrinsics::{LOAD_EXCLUSIVE, STORE_EXCLUSIVE};
+use crate::intrinsics::{LOAD_EXCLUSIVE, STORE_EXCLUSIVE, VARIABLE_ARGUMENTS};
+use crate::machine::POINTER;
+
+/// Turns `va_start` into the store of a pointer, which is all that a list is here. It runs before the generic
+/// optimisations, which can then keep the list in a register.
+#[derive(Debug, Default)]
+pub struct ExpandVaStart {}
+
+impl ExpandVaStart {
+    /// Runs the pass on generic code.
+    pub fn run(&mut self, func: &mut Function, declaration: &Declaration) -> Result<()> {
+        func.expect_stage(Stage::Generic, "expand-va-start")?;
+        for block in func.blocks().filter(|_| declaration.signature.variadic) {
+            let insts = std::mem::take(&mut func[block].insts);
+            let mut builder = Builder::new(func, block);
+            for inst in insts {
+                if builder.func.opcode(inst) != Opcode::VA_START {
+                    builder.keep(inst);
+                    continue;
+                }
+                builder.origin = builder.func.origin(inst);
+                let ([list], first) = (builder.func.args(inst), builder.op(VARIABLE_ARGUMENTS, POINTER, &[]));
+                builder.store(
+                    list,
+                    first,
+                    Access::new(POINTER.space(), POINTER.bytes(), Align::of(POINTER.bytes().into())),
+                );
+            }
+        }
+        Ok(())
+    }
+}
 
 /// Turns each atomic update and `cmpxchg` into a loop around an exclusive load and store. It runs before legalising.
 #[derive(Debug, Default)]

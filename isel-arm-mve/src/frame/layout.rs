@@ -23,24 +23,26 @@ pub(super) struct Survey {
     /// Whether each block can run only once the frame is made.
     pub needs_frame: Table<Block, bool>,
     used_slots: Table<Slot, bool>,
+    /// Whether what each block writes must be undone: it leads to a return, or someone may unwind out of it.
+    is_undone: Table<Block, bool>,
+    pending: Vec<Block>,
     written: RegisterSet,
     calls: bool,
-    returns: bool,
 }
 
 impl Survey {
-    pub(super) fn compute(&mut self, func: &Function) {
+    pub(super) fn compute(&mut self, func: &Function, subtarget: &Subtarget) {
         let preserved =
             RegisterSet::of_core(CALLEE_SAVED | LINK) | RegisterSet::of_singles(u32::MAX << ARGUMENT_SINGLES);
+        self.find_undone_blocks(func, subtarget);
         self.needs_frame.reset(func.block_count(), false);
         self.used_slots.reset(func.slots.len(), false);
-        (self.written, self.calls, self.returns) = (RegisterSet::EMPTY, false, false);
+        (self.written, self.calls) = (RegisterSet::EMPTY, false);
         for block in func.blocks() {
             let (mut written, mut uses_stack) = (RegisterSet::EMPTY, false);
             for &inst in func[block].insts.iter().filter(|&&inst| func.opcode(inst) != Opcode::PARAMS) {
                 written |= RegisterSet::written_by(func, inst);
                 self.calls |= func.opcode(inst) == CALL;
-                self.returns |= matches!(func.opcode(inst), RETURN | TAIL_CALL);
                 for &source in func.sources(inst) {
                     if let Some(slot) = source.as_slot() {
                         self.used_slots[slot] = true;
@@ -49,8 +51,23 @@ impl Survey {
                     uses_stack |= source == crate::machine::SP;
                 }
             }
+            let written = if self.is_undone[block] { written } else { RegisterSet::EMPTY };
             self.needs_frame[block] = uses_stack || written.overlaps(preserved);
             self.written |= written;
+        }
+    }
+
+    fn find_undone_blocks(&mut self, func: &Function, subtarget: &Subtarget) {
+        let is_traced = subtarget.unwinds || subtarget.frame_pointer != FramePointer::WhereNeeded;
+        self.is_undone.reset(func.block_count(), is_traced);
+        let returns = |&block: &Block| {
+            func[block].insts.last().is_some_and(|&last| matches!(func.opcode(last), RETURN | TAIL_CALL))
+        };
+        self.pending.extend(func.blocks().filter(returns));
+        while let Some(block) = self.pending.pop() {
+            if !std::mem::replace(&mut self.is_undone[block], true) {
+                self.pending.extend(func.preds(block).iter().map(|edge| edge.block));
+            }
         }
     }
 }
@@ -98,14 +115,8 @@ impl Frame {
         let (locals, slot_align) = place_slots(func, survey, needs.outgoing_bytes)?;
         let mut frame =
             Frame { pushed_arguments: needs.pushed_arguments, locals, grows: needs.grows, ..Frame::default() };
-        // What never returns need keep nothing but its return address, for a debugger.
-        let kept = if survey.returns || subtarget.unwinds {
-            survey.written
-        } else {
-            survey.written & RegisterSet::of_core(LINK)
-        };
-        frame.saved = kept.core() & (CALLEE_SAVED | LINK) & !subtarget.reserved;
-        let singles = kept.singles() & u32::MAX << ARGUMENT_SINGLES;
+        frame.saved = survey.written.core() & (CALLEE_SAVED | LINK) & !subtarget.reserved;
+        let singles = survey.written.singles() & u32::MAX << ARGUMENT_SINGLES;
         if singles != 0 {
             let (first, end) = (singles.trailing_zeros() / 2, (u32::BITS - singles.leading_zeros()).div_ceil(2));
             frame.saved_doubles = (2 * first as u8, (end - first) as u8);

@@ -98,7 +98,7 @@ impl LowerFrame {
     /// Runs the pass on `func`, whose registers are allocated.
     pub fn run(&mut self, func: &mut Function, subtarget: &Subtarget) -> Result<()> {
         func.expect_stage(Stage::Lowered, "lower-frame")?;
-        self.survey.compute(func);
+        self.survey.compute(func, subtarget);
         let frame = Frame::lay_out(func, subtarget, &self.survey)?;
         frame.record(func);
         self.wrap.run(func, &frame, subtarget, &self.survey.needs_frame);

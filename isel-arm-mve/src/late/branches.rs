@@ -1,20 +1,29 @@
 //! Removing branches: round empty blocks, over short ones, and to short exits.
 
+use std::hash::BuildHasher;
+
+use hashbrown::{DefaultHashBuilder, HashTable};
 use lanec_arm_isa::{Condition, Op, Traits};
 use lanec_ir::{Block, Effects, Function, Inst, Opcode, Operand, Result, Stage, Table};
 use smallvec::SmallVec;
 
 use super::{copy_instructions, falls_through, is_short_exit};
-use crate::machine::{CONSTANT, CORE_BANK, FLAGS, NZCV, immediate, op_of, opcode, unit, when};
+use crate::machine::{ASSEMBLY, CONSTANT, CORE_BANK, FLAGS, NZCV, immediate, op_of, opcode, unit, when};
 use crate::subtarget::{Goal, Subtarget};
 
 /// The longest chain of empty blocks that is followed.
 const LONGEST_CHAIN: usize = 8;
+/// The most instructions of a last block that is merged with its like.
+const LONGEST_ENDING: usize = 6;
 
-/// Sends branches past empty blocks, drops compares that the flags hold already, and makes short arms conditional.
+/// Sends branches past empty blocks, merges equal endings, drops compares that the flags hold already, and makes short
+/// arms conditional.
 #[derive(Debug, Default)]
 pub struct TidyBranches {
     destinations: Table<Block, Block>,
+    /// The short blocks that have no successor, by a hash of their instructions.
+    endings: HashTable<Block>,
+    hasher: DefaultHashBuilder,
 }
 
 /// The end of a block that goes one of two ways.
@@ -67,11 +76,30 @@ impl TidyBranches {
         Ok(())
     }
 
+    /// The first block that ends the function just as `block` does, or else `block`.
+    fn first_like(&mut self, func: &Function, block: Block) -> Block {
+        if !func.succs(block).is_empty() || func[block].insts.len() > LONGEST_ENDING || block == Block::ENTRY {
+            return block;
+        }
+        let contents = |block: Block| func[block].insts.iter().map(|&inst| (func.opcode(inst), func.operands(inst)));
+        let hash = |&block: &Block| contents(block).fold(0, |hash: u64, inst| self.hasher.hash_one((hash, inst)));
+        let is_same =
+            |&other: &Block| contents(block).eq(contents(other)) && contents(block).all(|inst| inst.0 != ASSEMBLY);
+        *self.endings.entry(hash(&block), is_same, hash).or_insert(block).get()
+    }
+
     fn skip_empty_blocks(&mut self, func: &mut Function) {
         let onward = |block: Block| if let [only] = func[block].insts[..] { jump_target(func, only) } else { None };
         self.destinations.reset(func.block_count(), Block::ENTRY);
+        self.endings.clear();
         for block in func.blocks() {
-            self.destinations[block] = (0..LONGEST_CHAIN).fold(block, |block, _| onward(block).unwrap_or(block));
+            let end = (0..LONGEST_CHAIN).fold(block, |block, _| onward(block).unwrap_or(block));
+            self.destinations[block] = self.first_like(func, end);
+        }
+        for block in func.blocks().filter(|&block| self.destinations[block] != block) {
+            if func.succs(block).is_empty() {
+                func[self.destinations[block]].frequency += func[block].frequency;
+            }
         }
         for block in func.blocks() {
             if func.succs(block).iter().all(|edge| self.destinations[edge.block] == edge.block) {

@@ -195,6 +195,11 @@ impl Selector<'_> {
             }
         }
         let (op, sources) = self.plain_compare(left, right);
+        // `cmn` has no narrow form with an immediate, but `adds` has.
+        if op == Op::CMN_IMM && matches!(number(sources[1]), Some(1..=0xff)) && self.uses(left) == 1 {
+            let scratch = self.output.new_value(CORE);
+            return Test { condition, flags: self.set_flags(Some(scratch), Op::ADD_IMM, &sources) };
+        }
         Test { condition, flags: self.set_flags(None, op, &sources) }
     }
 

@@ -45,7 +45,8 @@ impl Selector<'_> {
         }
         let (Some(op), &[result]) = (op, results) else { return false };
         // `addw` and `subw` have no `s` form.
-        let is_plain = matches!(op, Op::ADD_IMM | Op::SUB_IMM) && !is_modified_immediate(immediate(output.sources(inst)[1]) as u32);
+        let is_plain = matches!(op, Op::ADD_IMM | Op::SUB_IMM)
+            && !is_modified_immediate(immediate(output.sources(inst)[1]) as u32);
         if !op.traits().contains(Traits::S) || is_plain || !result.is_value() || touches_flags(output, inst) {
             return false;
         }

@@ -16,6 +16,11 @@ impl Selector<'_> {
         let lowering = intrinsics::lowering(self.input.opcode(inst)).ok_or_else(|| self.unsupported(inst))?;
         let mut arguments = Words::from_slice(self.input.sources(inst));
         let op = match lowering {
+            Lowering::VariableArguments => {
+                let first = self.variadic_arguments();
+                self.bind_to(self.input.result(inst), first);
+                return Ok(());
+            }
             Lowering::Direct(op) => Some(op),
             Lowering::Accumulate(op) => arguments.pop().filter(|sum| sum.ty().bits() == 64).map(|sum| {
                 let halves = [0, 1].map(|half| self.word(sum, half));

@@ -7,7 +7,7 @@ use super::Selector;
 use super::values::{NO_SHIFT, imm, number, word_count};
 use crate::abi::{STACK_ALIGN, WORD};
 use crate::frame::FRAME_POINTER;
-use crate::machine::{CORE, DOUBLE, POINTER, SINGLE, SP, TRAP_CODE, core, core_operand, opcode};
+use crate::machine::{CORE, DOUBLE, SINGLE, SP, TRAP_CODE, core, core_operand, opcode};
 use crate::transfer::Transfer;
 
 /// Fixed addresses share a base that is a multiple of this, which narrow word accesses can span.
@@ -268,11 +268,6 @@ impl Selector<'_> {
             (Opcode::STACK_RESTORE, &[saved]) => {
                 let saved = self.register(saved);
                 self.define(SP, Op::MOV, &[saved]);
-            }
-            (Opcode::VA_START, &[list]) => {
-                let first = self.variadic_arguments();
-                let (first, access) = (self.constant(first, CORE, true), self.anonymous_access(POINTER.bytes()));
-                self.access(Transfer::store(CORE, WORD), &[first], list, 0, access);
             }
             (Opcode::RETURN_ADDRESS, _) => {
                 let address =

@@ -221,9 +221,7 @@ impl Selector<'_> {
             O::STORE => self.store(inst),
             O::MEMCPY | O::MEMMOVE | O::MEMSET => self.block_operation(inst),
             O::FENCE | O::PREFETCH | O::TRAP | O::LIFETIME_START | O::LIFETIME_END => self.hint(inst),
-            O::ALLOCA | O::STACK_SAVE | O::STACK_RESTORE | O::VA_START | O::RETURN_ADDRESS | O::FRAME_ADDRESS => {
-                self.stack(inst)
-            }
+            O::ALLOCA | O::STACK_SAVE | O::STACK_RESTORE | O::RETURN_ADDRESS | O::FRAME_ADDRESS => self.stack(inst),
             O::PARAMS => self.parameters(inst),
             O::CALL => return self.call(inst),
             O::RETURN => return self.leave(inst),
