@@ -25,6 +25,7 @@ pub(super) static RULES: &[Rule<Amdgpu>] = &[
         ops![VAndB32, VLshrrevB32, VAshrrevI32, VBfeU32, VBfeI32],
         "C42: a field of a field or of a shift -> one bfe"
     ),
+    rule!(short_factors, ops![VMulU32U24, VMulI32I24], "C42: a 24-bit multiply of x's low 24 bits -> of x"),
     rule!(scalar_bit_field, ops![SAndB32, SLshrB32, SAshrI32], "(x >> a) & mask, (x << a) >> b -> s_bfe"),
     rule!(bit_select, ops![VXorB32, VOrB32], "((a ^ b) & m) ^ b, (a & m) | (b & ~m) -> bfi"),
     rule!(majority, ops![VOrB32, VXorB32], "(a & b) | ((a | b) & c) -> bfi(a ^ b, c, a)"),
@@ -74,6 +75,17 @@ fn bit_field(cx: &mut Cx) -> Option<Fired> {
         (_, false) if start == 0 => cx.turn_into(VAndB32, &[value, word((1 << width) - 1)]),
         _ => cx.turn_into(if signed { VBfeI32 } else { VBfeU32 }, &[value, word(start), word(width)]),
     }
+}
+
+fn short_factors(cx: &mut Cx) -> Option<Fired> {
+    const FACTOR_BITS: u32 = 24;
+    cx.current()?.if_plain()?.sources.into_iter().enumerate().find_map(|(index, factor)| {
+        let whole = match cx.behind(factor)? {
+            Made { op: SBfeU32 | SBfeI32, sources: [value, bits, _], .. } if bits == word(FACTOR_BITS << 16) => value,
+            made => field(made).filter(|field| field.start == 0 && field.width >= FACTOR_BITS)?.value,
+        };
+        cx.read(index, whole)
+    })
 }
 
 fn scalar_bit_field(cx: &mut Cx) -> Option<Fired> {

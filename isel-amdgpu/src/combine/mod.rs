@@ -36,6 +36,8 @@ impl Dialect for Amdgpu {
         let is_mask = |result: &Operand| result.ty() == class::mask(self.target.wave);
         match func.results(inst) {
             results if results.iter().any(keeps_scc) => Reach::Nowhere,
+            // Copies are for phis and calls, each of which needs a register of its own.
+            _ if func.opcode(inst) == Opcode::COPY => Reach::Nowhere,
             // A mask holds only the lanes that made it, and a tuple that lives long takes its parts' registers twice.
             results if results.iter().any(is_mask) || func.opcode(inst).is_generic() => {
                 Reach::of(func, inst).min(Reach::Region)

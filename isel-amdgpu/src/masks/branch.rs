@@ -4,8 +4,8 @@ use super::{
     Sweep, lower_uniform_branch,
     wave::{Arrival, Exec, Lanes, Wave},
 };
-use crate::code::{MaskOp, constant_mask, new_results};
-use lanec_amdgpu_isa::{Op, machine::class};
+use crate::code::{MaskOp, constant_mask};
+use lanec_amdgpu_isa::{Generation, Op, machine::class};
 use lanec_ir::{Block, Graph, Head, Inst, Opcode, Operand};
 use smallvec::SmallVec;
 
@@ -186,15 +186,9 @@ impl Sweep<'_> {
     fn narrow(&mut self, wave: &mut Wave, condition: Operand, truth: bool) -> Operand {
         let exec = self.code.exec();
         if let Some((compare, op)) = self.exec_comparison(condition, truth) {
-            let (saved, target) = (self.save_lanes(wave), self.code.target);
-            let func = &mut *self.code.func;
-            let result = if target.generation() == lanec_amdgpu_isa::Generation::Gfx9 {
-                new_results(func, target, op, true)[0]
-            } else {
-                Operand::ABSENT
-            };
+            let (saved, func) = (self.save_lanes(wave), &*self.code.func);
             let (head, sources) = (Head { opcode: op.opcode(), ..func[compare].head() }, func.args::<2>(compare));
-            self.code.emit(head, &[result], &sources);
+            self.code.emit(head, &[Operand::ABSENT], &sources);
             return saved;
         }
         match wave.saved {
@@ -209,7 +203,9 @@ impl Sweep<'_> {
     /// The comparison in this block that only serves to make `condition`, and the `v_cmpx` that can stand for it.
     fn exec_comparison(&self, condition: Operand, truth: bool) -> Option<(Inst, Op)> {
         let func = &*self.code.func;
-        let compare = func.producer(condition).filter(|_| self.uses.of(condition) == 1)?;
+        // On gfx9 vector memory would have to keep its distance from it (H6).
+        let is_worthwhile = self.uses.of(condition) == 1 && self.code.generation() != Generation::Gfx9;
+        let compare = func.producer(condition).filter(|_| is_worthwhile)?;
         let op = Op::of(func.opcode(compare))?;
         let op = if truth { op } else { op.inverted()? }.writing_exec()?;
         func[self.code.block].insts.iter().rev().any(|&inst| inst == compare).then_some((compare, op))

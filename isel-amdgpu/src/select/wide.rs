@@ -7,12 +7,6 @@ use lanec_ir::{Inst, Opcode, Operand};
 
 type Pair = [Operand; 2];
 
-/// A 64-bit number that is the product of two dwords.
-struct Product {
-    factors: Pair,
-    signed: bool,
-}
-
 impl Selector<'_> {
     pub(super) fn wide(&mut self, inst: Inst) -> Option<()> {
         let (opcode, result) = (self.input.opcode(inst), self.input.results(inst).first()?.plain());
@@ -68,31 +62,46 @@ impl<'a> Selector<'a> {
         }
     }
 
-    /// `number` as a product, if a factor differs between lanes. An index that is scaled or only extended is one.
-    fn as_product(&mut self, number: Operand, or_itself: bool) -> Option<Product> {
+    /// The two factors of `number`, if it is a product or a shift by a constant.
+    fn factors(&self, number: Operand) -> Option<Pair> {
         let scaled = self.made_by(number, Opcode::SHL).and_then(|(_, [index, count])| {
             Some([index, Operand::constant(index.ty(), 1 << count.as_const().filter(|&count| count < 31)?)])
         });
-        let multiplied = self.made_by(number, Opcode::MUL).map(|(_, factors)| factors);
-        let itself = or_itself.then_some([number, Operand::int(number.ty(), 1)]);
-        let mut candidates = [scaled, multiplied, itself].into_iter().flatten();
-        let (factors, signed) = candidates.find_map(|factors| Some((factors, self.common_extension(&factors)?)))?;
-        let factors = factors.map(|factor| self.get(factor));
-        factors.into_iter().any(is_vector).then_some(Product { factors, signed })
+        scaled.or_else(|| self.made_by(number, Opcode::MUL).map(|(_, factors)| factors))
     }
 
-    /// A multiply-add does the work of an extension, a shift and two additions.
+    /// One multiply-add does the work of an extension, a shift or product, and two additions.
     fn sum(&mut self, left: Operand, right: Operand) -> Pair {
+        let sources = [self.halves(left), self.halves(right)];
         let is_address = left.ty().is_pointer();
         let orders = [(left, right), (right, left)].into_iter().take(if is_address { 1 } else { 2 });
-        for (addend, number) in orders {
-            if let Some(Product { factors, signed }) = self.as_product(number, is_address) {
-                let addend = self.whole(addend);
+        for (addend, number) in orders.filter(|_| sources.as_flattened().iter().copied().any(is_vector)) {
+            // What the scalar unit has worked out for other uses, or outside a loop, is better just added.
+            let is_alone = self.uses.of(number) == 1 && self.is_local(number);
+            let in_vector = self.halves(number).into_iter().any(is_vector);
+            let product = self.factors(number).filter(|_| in_vector || is_alone);
+            let itself = (is_address && in_vector).then_some([number, Operand::int(number.ty(), 1)]);
+            let mut candidates = product.into_iter().chain(itself);
+            if let Some((factors, signed)) =
+                candidates.find_map(|factors| Some((factors, self.common_extension(&factors)?)))
+            {
+                let (factors, addend) = (factors.map(|factor| self.get(factor)), self.whole(addend));
                 return self.multiply_add(factors, signed, addend);
             }
+            if let Some(factors) = product.filter(|_| is_alone && in_vector) {
+                let (factors, addend) = (factors.map(|factor| self.halves(factor)), self.whole(addend));
+                let low = self.multiply_add(factors.map(|factor| factor[0]), false, addend);
+                return self.with_cross_terms(low, factors);
+            }
         }
-        let sources = [self.halves(left), self.halves(right)];
         self.add_pairs(sources)
+    }
+
+    /// Completes the product of two pairs from that of their low halves.
+    fn with_cross_terms(&mut self, [low, high]: Pair, [left, right]: [Pair; 2]) -> Pair {
+        let crossed = [self.code.mul(left[0], right[1]), self.code.mul(left[1], right[0])];
+        let crossed = self.code.add(crossed[0], crossed[1]);
+        [low, self.code.add(high, crossed)]
     }
 
     pub(super) fn add_pairs(&mut self, [left, right]: [Pair; 2]) -> Pair {
@@ -133,17 +142,15 @@ impl<'a> Selector<'a> {
     }
 
     fn product(&mut self, left: Operand, right: Operand) -> Pair {
-        let sources @ [[left_low, left_high], [right_low, right_high]] = [self.halves(left), self.halves(right)];
+        let sources @ [[left_low, _], [right_low, _]] = [self.halves(left), self.halves(right)];
         if let Some(signed) = self.common_extension(&[left, right]) {
             return self.wide_product([left_low, right_low], signed);
         }
         if self.code.has(Op::SMulU64) && !sources.as_flattened().iter().copied().any(is_vector) {
             return self.joined(Op::SMulU64, &sources, None);
         }
-        let [low, high] = self.wide_product([left_low, right_low], false);
-        let crossed = [self.code.mul(left_low, right_high), self.code.mul(left_high, right_low)];
-        let crossed = self.code.add(crossed[0], crossed[1]);
-        [low, self.code.add(high, crossed)]
+        let low = self.wide_product([left_low, right_low], false);
+        self.with_cross_terms(low, sources)
     }
 
     fn shift(&mut self, opcode: Opcode, source: Operand, count: Operand, is_narrow: bool) -> Pair {
