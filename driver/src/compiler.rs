@@ -1,10 +1,11 @@
 //! The entry point: from an input to a target, and on to a session for that target.
 
 use crate::{
-    Error, Options, Result,
+    Emit, Error, Options, Result,
+    backend::Request,
     input::{self, Bodies},
     session::Worker,
-    targets,
+    targets::{self, Target},
 };
 use lanec_ir::{Module, text::Program};
 
@@ -36,11 +37,7 @@ pub struct FunctionStatistics {
 impl Compiler {
     /// Compiles LLVM IR, SPIR-V or `.lir`; the first bytes of `input` say which it is.
     pub fn compile(&mut self, input: &[u8], options: &Options) -> Result<Output> {
-        let named = options.target.as_deref().map(targets::named).transpose()?;
-        let (module, bodies) = {
-            let _span = tracing::info_span!("declarations").entered();
-            input::read(input, named.map(|(target, _)| target), options)?
-        };
+        let (module, bodies) = read(input, options)?;
         self.finish(module, &bodies, options)
     }
 
@@ -51,15 +48,44 @@ impl Compiler {
         self.finish(module, &bodies, options)
     }
 
-    fn finish(&mut self, mut module: Module, bodies: &Bodies, options: &Options) -> Result<Output> {
-        let has_sign = |feature: &&str| feature.is_empty() || feature.starts_with(['+', '-']);
-        if let Some(feature) = options.features.split(',').find(|feature| !has_sign(feature)) {
-            return Err(Error::Usage(format!("a feature starts with `+` or `-`, but `{feature}` does not")));
-        }
-        if let Some(triple) = &options.triple {
-            module.triple.clone_from(triple);
-        }
-        let (target, processor) = targets::choose(&module, options)?;
-        (target.compile)(crate::backend::Request { processor, module: &module, options }, bodies, &mut self.workers)
+    /// Reads `input` and runs the passes of [`Options::pipeline`], and gives the IR that they leave.
+    pub fn translate(&mut self, input: &[u8], options: &Options) -> Result<Program> {
+        let (module, bodies) = read(input, options)?;
+        self.transform(module, &bodies, options)
     }
+
+    fn transform(&mut self, mut module: Module, bodies: &Bodies, options: &Options) -> Result<Program> {
+        let (target, processor) = settle_target(&mut module, options)?.unwrap_or(targets::NONE);
+        let request = Request { processor, module: &module, options };
+        let functions = (target.transform)(request, bodies, &mut self.workers)?;
+        Ok(Program { module, functions })
+    }
+
+    fn finish(&mut self, mut module: Module, bodies: &Bodies, options: &Options) -> Result<Output> {
+        if options.emit == Emit::Ir {
+            let text = self.transform(module, bodies, options)?.to_string();
+            return Ok(Output { bytes: text.into_bytes(), functions: Vec::new() });
+        }
+        let unnamed = || Error::Usage("the input names no processor, so a target must be given".to_owned());
+        let (target, processor) = settle_target(&mut module, options)?.ok_or_else(unnamed)?;
+        (target.compile)(Request { processor, module: &module, options }, bodies, &mut self.workers)
+    }
+}
+
+fn read<'a>(input: &'a [u8], options: &Options) -> Result<(Module, Bodies<'a>)> {
+    let named = options.target.as_deref().map(targets::named).transpose()?;
+    let _span = tracing::info_span!("declarations").entered();
+    input::read(input, named.map(|(target, _)| target), options)
+}
+
+/// Checks and applies what the options say of the target, and gives that with its processor.
+fn settle_target(module: &mut Module, options: &Options) -> Result<Option<(&'static Target, &'static str)>> {
+    let has_sign = |feature: &&str| feature.is_empty() || feature.starts_with(['+', '-']);
+    if let Some(feature) = options.features.split(',').find(|feature| !has_sign(feature)) {
+        return Err(Error::Usage(format!("a feature starts with `+` or `-`, but `{feature}` does not")));
+    }
+    if let Some(triple) = &options.triple {
+        module.triple.clone_from(triple);
+    }
+    targets::choose(module, options)
 }

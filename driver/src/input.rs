@@ -63,6 +63,17 @@ fn read_llvm<'a>(_: &'a [u8], _: Option<&Target>) -> Result<(Module, Bodies<'a>)
     Err(Error::unsupported(Origin::UNKNOWN, "this build of lanec does not read LLVM IR").into())
 }
 
+#[cfg(feature = "spirv")]
+fn read_spirv(input: &[u8], target: Option<&Target>, options: &Options) -> Result<Program> {
+    let choices = lanec_spirv::Options { entry: options.entry.as_deref(), specialisations: &options.specialisations };
+    let program = lanec_spirv::read(input, &choices)?;
+    if target.is_some_and(|target| target.triple != program.module.triple) {
+        return Err(Error::unsupported(Origin::UNKNOWN, "SPIR-V is only compiled for AMD GPUs from GCN on").into());
+    }
+    Ok(program)
+}
+
+#[cfg(not(feature = "spirv"))]
 fn read_spirv(_: &[u8], _: Option<&Target>, _: &Options) -> Result<Program> {
     Err(Error::unsupported(Origin::UNKNOWN, "this build of lanec does not read SPIR-V").into())
 }

@@ -7,7 +7,7 @@ use crate::{
     input::{Bodies, Readers},
     pipeline::{Action, Plan, Step},
 };
-use lanec_ir::{Attributes, Declaration, Function, Stage, Symbol};
+use lanec_ir::{Attributes, Declaration, Function, Stage, Symbol, SymbolData};
 use std::{
     any::Any,
     cmp::Reverse,
@@ -50,31 +50,27 @@ pub(crate) struct Session<'a, B: Backend> {
     bodies: &'a Bodies<'a>,
 }
 
+/// Runs the passes on each function that the target compiles, and gives what they leave.
+pub(crate) fn transform<B: Backend>(
+    request: Request,
+    bodies: &Bodies,
+    workers: &mut Vec<Worker>,
+) -> Result<Vec<Function>> {
+    let functions =
+        Session::<B>::new(request, bodies)?.each(workers, |worker, _| Ok(std::mem::take(&mut worker.func)))?;
+    Ok(functions.into_iter().map(|(_, func)| func).collect())
+}
+
+/// Runs the passes on each function that the target compiles, encodes it, and writes the object or its text.
 pub(crate) fn compile<B: Backend>(request: Request, bodies: &Bodies, workers: &mut Vec<Worker>) -> Result<Output> {
     let Request { module, options, .. } = request;
-    let session = Session::<B> { request, plan: Plan::new(&options.pipeline)?, bodies };
-    let has_code = |symbol: &Symbol| {
-        let data = &module[*symbol];
-        data.as_function().is_some() && data.is_defined() && (session.plan.is_exact || B::compiles(data))
-    };
-    let symbols: Vec<Symbol> = module.symbols.keys().filter(has_code).collect();
-    let size: usize = symbols.iter().map(|&symbol| bodies.size(symbol)).sum();
-    let threads = options.threads.min(symbols.len()).min(size / INSTRUCTIONS_PER_THREAD).max(1);
-    workers.resize_with(workers.len().max(threads), Worker::default);
-    let callees = inlining::prepare(&session, &mut workers[0])?;
-    let workers = &mut workers[..threads];
-
-    if options.emit == Emit::Ir {
-        let functions = session.each(&symbols, &callees, workers, |worker, _| Ok(std::mem::take(&mut worker.func)))?;
-        let text = lanec_ir::text::print(module, functions.iter().map(|(_, func)| func));
-        return Ok(Output { bytes: text.into_bytes(), functions: Vec::new() });
-    }
-    let codes = session.each(&symbols, &callees, workers, |worker, job| {
+    let session = Session::<B>::new(request, bodies)?;
+    let codes = session.each(workers, |worker, job| {
         session.timed("encode", worker, |worker| B::encode(passes_of::<B>(&mut worker.passes), &mut worker.func, job))
     })?;
     let _span = tracing::info_span!("write").entered();
-    let backend = match symbols.first() {
-        Some(&first) => session.backend(first)?,
+    let backend = match codes.first() {
+        Some(&(first, _)) => session.backend(first)?,
         None => B::new(request, &Attributes::default())?,
     };
     let bytes = match options.emit {
@@ -89,6 +85,18 @@ pub(crate) fn compile<B: Backend>(request: Request, bodies: &Bodies, workers: &m
 }
 
 impl<'a, B: Backend> Session<'a, B> {
+    fn new(request: Request<'a>, bodies: &'a Bodies<'a>) -> Result<Self> {
+        Ok(Self { request, plan: Plan::new(&request.options.pipeline)?, bodies })
+    }
+
+    /// The functions that get code of their own.
+    fn symbols(&self) -> Vec<Symbol> {
+        let has_code = |data: &SymbolData| {
+            data.as_function().is_some() && data.is_defined() && (self.plan.is_exact || B::compiles(data))
+        };
+        self.request.module.symbols.iter().filter(|(_, data)| has_code(data)).map(|(symbol, _)| symbol).collect()
+    }
+
     fn declaration(&self, symbol: Symbol) -> &'a Declaration {
         self.request.module[symbol].as_function().expect("only functions are compiled")
     }
@@ -102,11 +110,14 @@ impl<'a, B: Backend> Session<'a, B> {
     /// the same on any number of threads.
     fn each<T: Send>(
         &self,
-        symbols: &[Symbol],
-        callees: &Callees,
-        workers: &mut [Worker],
+        workers: &mut Vec<Worker>,
         finish: impl Fn(&mut Worker, &Job<B>) -> Result<T> + Sync,
     ) -> Result<Vec<(Symbol, T)>> {
+        let symbols = self.symbols();
+        let size: usize = symbols.iter().map(|&symbol| self.bodies.size(symbol)).sum();
+        let threads = self.request.options.threads.min(symbols.len()).min(size / INSTRUCTIONS_PER_THREAD).max(1);
+        workers.resize_with(workers.len().max(threads), Worker::default);
+        let callees = &inlining::prepare(self, &mut workers[0])?;
         let compile = |worker: &mut Worker, symbol| {
             self.on_function(symbol, worker, |worker, job| {
                 let (early, late) = self.plan.split();
@@ -120,11 +131,11 @@ impl<'a, B: Backend> Session<'a, B> {
                 finish(worker, job)
             })
         };
-        let (own, others) = workers.split_first_mut().expect("there is always a worker");
+        let (own, others) = workers[..threads].split_first_mut().expect("there is always a worker");
         if others.is_empty() {
             return symbols.iter().map(|&symbol| Ok((symbol, compile(own, symbol)?))).collect();
         }
-        let (mut queue, taken) = (symbols.to_vec(), AtomicUsize::new(0));
+        let (mut queue, taken) = (symbols, AtomicUsize::new(0));
         queue.sort_by_key(|&symbol| Reverse(self.bodies.size(symbol)));
         let work = |worker: &mut Worker| {
             let jobs = std::iter::from_fn(|| queue.get(taken.fetch_add(1, Ordering::Relaxed)));

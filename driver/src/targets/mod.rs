@@ -9,14 +9,14 @@ mod generic;
 mod r600;
 
 use crate::{
-    Emit, Error, Options, Output, PassInfo, Result,
+    Error, Options, Output, PassInfo, Result,
     backend::{Backend, Request},
     error::unknown_name,
     input::Bodies,
     pipeline::Plan,
     session::{self, Worker},
 };
-use lanec_ir::{Isa, Module, Origin};
+use lanec_ir::{Function, Isa, Module, Origin};
 
 /// A [`Backend`] without its types.
 pub(crate) struct Target {
@@ -25,6 +25,7 @@ pub(crate) struct Target {
     default: Option<(&'static str, &'static str)>,
     isas: fn() -> Vec<&'static Isa>,
     passes: fn() -> Vec<PassInfo>,
+    pub transform: fn(Request, &Bodies, &mut Vec<Worker>) -> Result<Vec<Function>>,
     pub compile: fn(Request, &Bodies, &mut Vec<Worker>) -> Result<Output>,
 }
 
@@ -36,6 +37,7 @@ impl Target {
             default: B::DEFAULT,
             isas: B::isas,
             passes: || Plan::<B>::standard().steps.iter().map(|step| step.info).collect(),
+            transform: session::transform::<B>,
             compile: session::compile::<B>,
         }
     }
@@ -50,7 +52,8 @@ static TARGETS: &[Target] = &[
     Target::of::<arm::Arm>(),
 ];
 
-static GENERIC: Target = Target::of::<generic::Generic>();
+/// What stands in where no processor is known.
+pub(crate) const NONE: (&Target, &str) = (&Target::of::<generic::Generic>(), "generic");
 
 /// The processors that this build compiles for.
 pub fn processors() -> impl Iterator<Item = &'static str> {
@@ -59,7 +62,7 @@ pub fn processors() -> impl Iterator<Item = &'static str> {
 
 /// The passes for `processor` in the order in which they run, or without one those that need no target.
 pub fn passes(processor: Option<&str>) -> Result<Vec<PassInfo>> {
-    Ok((processor.map(named).transpose()?.map_or(&GENERIC, |(target, _)| target).passes)())
+    Ok((processor.map(named).transpose()?.unwrap_or(NONE).0.passes)())
 }
 
 pub(crate) fn isas() -> Vec<&'static Isa> {
@@ -72,9 +75,9 @@ pub(crate) fn named(name: &str) -> Result<(&'static Target, &'static str)> {
 }
 
 /// The target and processor that the options name, or else the input's `target-cpu` or triple.
-pub(crate) fn choose(module: &Module, options: &Options) -> Result<(&'static Target, &'static str)> {
+pub(crate) fn choose(module: &Module, options: &Options) -> Result<Option<(&'static Target, &'static str)>> {
     if let Some(name) = &options.target {
-        return named(name);
+        return named(name).map(Some);
     }
     let stated = module.symbols.values().find_map(|data| {
         let processor = data.as_function().filter(|function| function.has_body)?.attributes.get("target-cpu");
@@ -82,11 +85,7 @@ pub(crate) fn choose(module: &Module, options: &Options) -> Result<(&'static Tar
     });
     let implied =
         TARGETS.iter().filter_map(|target| target.default).find(|(prefix, _)| module.triple.starts_with(prefix));
-    match stated.or(implied.map(|(_, name)| (name, Origin::UNKNOWN))) {
-        Some((name, origin)) => {
-            named(name).map_err(|error| lanec_ir::Error::unsupported(origin, error.to_string()).into())
-        }
-        None if options.emit == Emit::Ir => Ok((&GENERIC, "generic")),
-        None => Err(Error::Usage("the input names no processor, so a target must be given".to_owned())),
-    }
+    let find =
+        |(name, origin)| named(name).map_err(|error| lanec_ir::Error::unsupported(origin, error.to_string()).into());
+    stated.or(implied.map(|(_, name)| (name, Origin::UNKNOWN))).map(find).transpose()
 }

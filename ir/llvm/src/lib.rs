@@ -69,7 +69,6 @@ impl Bodies<'_> {
             declaration.ok_or_else(|| Error::invalid(data.origin, format!("`@{}` has no body", data.name)))?;
         func.reset(func.symbol, func.isa);
         func.float_mode = attributes::float_mode(&declaration.attributes);
-        self.0.read_body(module, &mut context.0, func)?;
-        lanec_ir::verify(func, module)
+        self.0.read_body(module, &mut context.0, func)
     }
 }

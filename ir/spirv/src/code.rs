@@ -72,7 +72,9 @@ impl Code {
 
     /// The sum of the products of one or more pairs of floats.
     pub fn dot(&mut self, pairs: impl IntoIterator<Item = (Operand, Operand)>) -> Operand {
-        let add = |sum, (a, b)| Some(if let Some(sum) = sum { self.multiply_add(a, b, sum) } else { self.same(Opcode::FMUL, [a, b]) });
+        let add = |sum, (a, b)| {
+            Some(if let Some(sum) = sum { self.multiply_add(a, b, sum) } else { self.same(Opcode::FMUL, [a, b]) })
+        };
         pairs.into_iter().fold(None, add).expect("a vector has lanes")
     }
 
@@ -130,7 +132,13 @@ impl Code {
     #[inline]
     pub fn unpack(&mut self, vector: Operand, lanes: &mut impl Extend<Operand>) {
         let ty = vector.ty();
-        let lane = |index| if ty.is_vector() { self.builder().op(Opcode::EXTRACT_LANE, ty.lane(), &[vector, Operand::i32(index)]) } else { vector };
+        let lane = |index| {
+            if ty.is_vector() {
+                self.builder().op(Opcode::EXTRACT_LANE, ty.lane(), &[vector, Operand::i32(index)])
+            } else {
+                vector
+            }
+        };
         lanes.extend((0..ty.lanes().cast_signed()).map(lane));
     }
 

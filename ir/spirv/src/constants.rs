@@ -40,7 +40,12 @@ impl Reader<'_> {
             return Ok(Scalars::from_elem(default, 1));
         };
         let ty = if default.ty() == Type::I1 { "bool".to_owned() } else { default.ty().to_string() };
-        let unfit = || Error::invalid(inst.origin(), format!("the specialisation constant {id} is of type {ty}, which `{text}` is not"));
+        let unfit = || {
+            Error::invalid(
+                inst.origin(),
+                format!("the specialisation constant {id} is of type {ty}, which `{text}` is not"),
+            )
+        };
         Ok(Scalars::from_elem(parse(text, default.ty()).ok_or_else(unfit)?, 1))
     }
 }

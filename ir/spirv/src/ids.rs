@@ -17,7 +17,10 @@ pub(crate) type Scalars = SmallVec<[Operand; 4]>;
 pub(crate) enum Meaning {
     Type(TypeId),
     /// Its scalars lie in [`Ids::scalars`] from `start` on.
-    Value { ty: TypeId, start: u32 },
+    Value {
+        ty: TypeId,
+        start: u32,
+    },
     /// An index into [`Ids::pointers`].
     Pointer(u32),
     /// An index into [`Ids::labels`].
@@ -45,7 +48,14 @@ pub(crate) struct Ids {
 impl Ids {
     pub fn new(bound: u32, expected: usize) -> Self {
         let (meanings, scalars) = (Vec::with_capacity(expected), Vec::with_capacity(expected));
-        Self { places: vec![0; bound as usize], meanings, fixed: usize::MAX, scalars, pointers: Vec::new(), labels: Vec::new() }
+        Self {
+            places: vec![0; bound as usize],
+            meanings,
+            fixed: usize::MAX,
+            scalars,
+            pointers: Vec::new(),
+            labels: Vec::new(),
+        }
     }
 
     pub fn bound(&self) -> usize {
@@ -75,7 +85,9 @@ impl Ids {
                 self.meanings.push(meaning);
                 *place = self.meanings.len() as u32;
             }
-            Some(place) if *place as usize <= self.fixed => return Err(inst.invalid(&format!("defines %{id} a second time"))),
+            Some(place) if *place as usize <= self.fixed => {
+                return Err(inst.invalid(&format!("defines %{id} a second time")));
+            }
             Some(place) => self.meanings[*place as usize - 1] = meaning,
         }
         Ok(())
@@ -137,9 +149,17 @@ impl Reader<'_> {
 
     /// The scalars of the operand at `index`, which has `count` of a type that `fits`.
     #[inline]
-    pub(crate) fn source(&mut self, inst: &Instruction, index: usize, count: usize, fits: impl Fn(Type) -> bool) -> Result<Scalars> {
+    pub(crate) fn source(
+        &mut self,
+        inst: &Instruction,
+        index: usize,
+        count: usize,
+        fits: impl Fn(Type) -> bool,
+    ) -> Result<Scalars> {
         let scalars = self.scalars(inst, inst.arg(index)?)?;
-        inst.require(scalars.len() == count && scalars.iter().all(|scalar| scalar.ty() == scalars[0].ty() && fits(scalar.ty())))?;
+        inst.require(
+            scalars.len() == count && scalars.iter().all(|scalar| scalar.ty() == scalars[0].ty() && fits(scalar.ty())),
+        )?;
         Ok(scalars)
     }
 
@@ -158,7 +178,10 @@ impl Reader<'_> {
     pub(crate) fn constant(&self, inst: &Instruction, id: u32) -> Result<u64> {
         let (ty, start) = self.value(inst, id)?;
         let is_integer = self.types[ty].kind == Kind::Scalar && self.types[ty].lane.is_int();
-        is_integer.then(|| self.ids.scalars[start as usize].as_const()).flatten().ok_or_else(|| not_a(inst, id, "an integer constant"))
+        is_integer
+            .then(|| self.ids.scalars[start as usize].as_const())
+            .flatten()
+            .ok_or_else(|| not_a(inst, id, "an integer constant"))
     }
 
     /// Makes `scalars` the result of `inst`.
@@ -174,9 +197,15 @@ impl Reader<'_> {
     }
 
     /// The scalars of a `ty`, which `make` gives from their types.
-    pub(crate) fn generate(&mut self, ty: TypeId, mut make: impl FnMut(&mut crate::code::Code, Type) -> Operand) -> Scalars {
+    pub(crate) fn generate(
+        &mut self,
+        ty: TypeId,
+        mut make: impl FnMut(&mut crate::code::Code, Type) -> Operand,
+    ) -> Scalars {
         let mut scalars = Scalars::new();
-        self.types.runs(ty, 0, Default::default(), &mut |run| scalars.extend((0..run.count).map(|_| make(&mut self.code, run.lane))));
+        self.types.runs(ty, 0, Default::default(), &mut |run| {
+            scalars.extend((0..run.count).map(|_| make(&mut self.code, run.lane)))
+        });
         scalars
     }
 }

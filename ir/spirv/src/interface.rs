@@ -8,8 +8,8 @@ use crate::{
     words::Instruction,
 };
 use lanec_ir::{
-    Access, AccessFlags, Align, Base, Block, Contents, Error, Flags, InstData, Linkage, Opcode, Operand, Ordering, Param,
-    ParamFlags, Result, Scope, Space, Symbol, SymbolData, SymbolKind, Type, Variable,
+    Access, AccessFlags, Align, Base, Block, Contents, Error, Flags, InstData, Linkage, Opcode, Operand, Ordering,
+    Param, ParamFlags, Result, Scope, Space, Symbol, SymbolData, SymbolKind, Type, Variable,
 };
 use spirv::{BuiltIn, Decoration, StorageClass};
 
@@ -42,7 +42,8 @@ impl<'a> Reader<'a> {
                     if !matches!(self.types[ty].kind, Kind::Struct { .. }) {
                         return Err(inst.unsupported("for an array of descriptors"));
                     }
-                    let binding = [Decoration::DescriptorSet, Decoration::Binding].map(|key| self.decorations.get(id, key).unwrap_or(0));
+                    let binding = [Decoration::DescriptorSet, Decoration::Binding]
+                        .map(|key| self.decorations.get(id, key).unwrap_or(0));
                     resources.push(Resource { binding, inst: *inst, ty });
                 }
                 Some(StorageClass::PushConstant) => pushed.push((*inst, ty)),
@@ -61,7 +62,8 @@ impl<'a> Reader<'a> {
         let (mut params, mut lengths) = (Vec::new(), Vec::new());
         self.survey.measured.sort_unstable();
         for group in resources.chunk_by(|first, second| first.binding == second.binding) {
-            let is_measured = |resource: &Resource| self.survey.measured.binary_search(&resource.inst.operands[1]).is_ok();
+            let is_measured =
+                |resource: &Resource| self.survey.measured.binary_search(&resource.inst.operands[1]).is_ok();
             let length = group.iter().any(is_measured).then(|| self.code.func.new_value(Type::I32));
             lengths.extend(length.map(|length| (Param::from(Type::I32), length)));
             params.push(self.bind_buffer(group, params.len() as u32, length)?);
@@ -78,7 +80,10 @@ impl<'a> Reader<'a> {
         }
         let (params, values): (Vec<_>, Vec<_>) = params.into_iter().chain(lengths).unzip();
         if params.len() > InstData::MAX_RESULTS {
-            return Err(Error::limit(self.code.origin, format!("a kernel may have at most {} arguments", InstData::MAX_RESULTS)));
+            return Err(Error::limit(
+                self.code.origin,
+                format!("a kernel may have at most {} arguments", InstData::MAX_RESULTS),
+            ));
         }
         let opening = self.code.func.new_inst(Opcode::PARAMS, &values, &[], self.code.origin);
         self.code.func[Block::ENTRY].insts.insert(0, opening);
@@ -107,14 +112,18 @@ impl<'a> Reader<'a> {
     /// Whether `decoration` holds for any of a buffer, and whether for all of it.
     fn stated(&self, resource: &Resource, decoration: Decoration) -> (bool, bool) {
         let (block, whole) = (&self.types[resource.ty], self.decorations.has(resource.inst.operands[1], decoration));
-        let members = (0..block.count).filter(|&member| self.decorations.of_member(block.id, member, decoration).is_some()).count();
+        let members = (0..block.count)
+            .filter(|&member| self.decorations.of_member(block.id, member, decoration).is_some())
+            .count();
         (whole || members > 0, whole || members == block.count as usize)
     }
 
     fn is_read_only(&self, resource: &Resource) -> bool {
         let is_uniform = resource.inst.operands[2] == StorageClass::Uniform as u32
             && !self.decorations.has(self.types[resource.ty].id, Decoration::BufferBlock);
-        let may_change = [Decoration::Aliased, Decoration::Volatile, Decoration::Coherent].iter().any(|&it| self.stated(resource, it).0);
+        let may_change = [Decoration::Aliased, Decoration::Volatile, Decoration::Coherent]
+            .iter()
+            .any(|&it| self.stated(resource, it).0);
         is_uniform || (self.stated(resource, Decoration::NonWritable).1 && !may_change)
     }
 
@@ -125,7 +134,8 @@ impl<'a> Reader<'a> {
 
     /// Variables of block type all lie at one address. Each other has memory of its own.
     fn bind_shared(&mut self, variables: &[(Instruction, TypeId)]) -> Result<()> {
-        let (blocks, others): (Vec<_>, Vec<_>) = variables.iter().partition(|(_, ty)| self.decorations.has(self.types[*ty].id, Decoration::Block));
+        let (blocks, others): (Vec<&(Instruction, TypeId)>, Vec<_>) =
+            variables.iter().partition(|(_, ty)| self.decorations.has(self.types[*ty].id, Decoration::Block));
         let mut any_cleared = false;
         for group in others.chunks(1).chain(blocks.chunks(blocks.len().max(1))) {
             let (first, size) = (&group[0].0, group.iter().map(|(_, ty)| self.types[*ty].size).fold(1, u32::max));
@@ -138,7 +148,10 @@ impl<'a> Reader<'a> {
             let variable = Variable { space: Space::LOCAL, size, constant: false, contents: Some(Contents::default()) };
             let symbol = self.add_variable(format!("shared.{}", first.operands[1]), align, variable);
             for (inst, ty) in group {
-                self.define_pointer(inst, Pointer::new(*ty, Operand::symbol(SHARED, symbol, 0), Base::Symbol(symbol), align))?;
+                self.define_pointer(
+                    inst,
+                    Pointer::new(*ty, Operand::symbol(SHARED, symbol, 0), Base::Symbol(symbol), align),
+                )?;
             }
             if group.iter().any(|(inst, _)| inst.arg(3).is_ok()) {
                 self.clear_shared(symbol, size as u32, align);
@@ -161,9 +174,17 @@ impl<'a> Reader<'a> {
             let index = if left < items { self.code.with_int(Opcode::UMIN, index, (left - 1).into()) } else { index };
             let offset = self.code.with_int(Opcode::SHL.with_flags(Flags::NUW), index, piece.ilog2().into());
             let mut builder = self.code.builder();
-            let start = builder.binary(Opcode::PTR_ADD.with_flags(Pointer::IN_BOUNDS), Operand::symbol(SHARED, symbol, 0), offset);
+            let start = builder.binary(
+                Opcode::PTR_ADD.with_flags(Pointer::IN_BOUNDS),
+                Operand::symbol(SHARED, symbol, 0),
+                offset,
+            );
             let address = builder.offset_address(start, first * piece);
-            builder.store(address, zero, Access { base: Base::Symbol(symbol), ..Access::new(Space::LOCAL, piece, align) });
+            builder.store(
+                address,
+                zero,
+                Access { base: Base::Symbol(symbol), ..Access::new(Space::LOCAL, piece, align) },
+            );
         }
     }
 
@@ -172,7 +193,8 @@ impl<'a> Reader<'a> {
         let pointer = self.slot(ty);
         // One that is no built-in belongs to another stage's entry point.
         if let Some(built_in) = self.decorations.get(inst.arg(1)?, Decoration::BuiltIn).and_then(BuiltIn::from_u32) {
-            let scalars = self.built_in(built_in).ok_or_else(|| inst.unsupported(&format!("for the built-in {built_in:?}")))?;
+            let scalars =
+                self.built_in(built_in).ok_or_else(|| inst.unsupported(&format!("for the built-in {built_in:?}")))?;
             let lane = self.types[ty].lane;
             inst.require(lane.is_int())?;
             let scalars: Scalars = scalars.into_iter().map(|scalar| self.code.resize(scalar, lane, false)).collect();
@@ -203,10 +225,14 @@ impl<'a> Reader<'a> {
     fn built_in(&mut self, built_in: BuiltIn) -> Option<Scalars> {
         let items: u32 = self.group_size.iter().product();
         let scalar = match built_in {
-            BuiltIn::LocalInvocationId => return Some((0..3).map(|axis| self.launch(Opcode::LOCAL_ID, axis)).collect()),
+            BuiltIn::LocalInvocationId => {
+                return Some((0..3).map(|axis| self.launch(Opcode::LOCAL_ID, axis)).collect());
+            }
             BuiltIn::WorkgroupId => return Some((0..3).map(|axis| self.launch(Opcode::GROUP_ID, axis)).collect()),
             BuiltIn::NumWorkgroups => return Some((0..3).map(|axis| self.launch(Opcode::GROUP_COUNT, axis)).collect()),
-            BuiltIn::WorkgroupSize => return Some(self.group_size.iter().map(|&length| Operand::i32(length.cast_signed())).collect()),
+            BuiltIn::WorkgroupSize => {
+                return Some(self.group_size.iter().map(|&length| Operand::i32(length.cast_signed())).collect());
+            }
             BuiltIn::GlobalInvocationId => {
                 let global = |axis| {
                     let (group, local) = (self.launch(Opcode::GROUP_ID, axis), self.launch(Opcode::LOCAL_ID, axis));
@@ -214,7 +240,10 @@ impl<'a> Reader<'a> {
                 };
                 return Some((0..3).map(global).collect());
             }
-            BuiltIn::SubgroupEqMask | BuiltIn::SubgroupLtMask | BuiltIn::SubgroupLeMask | BuiltIn::SubgroupGtMask
+            BuiltIn::SubgroupEqMask
+            | BuiltIn::SubgroupLtMask
+            | BuiltIn::SubgroupLeMask
+            | BuiltIn::SubgroupGtMask
             | BuiltIn::SubgroupGeMask => return Some(self.mask_built_in(built_in)),
             BuiltIn::LocalInvocationIndex => self.local_index(),
             BuiltIn::SubgroupLocalInvocationId => self.code.lane_id(),

@@ -42,11 +42,6 @@ pub struct Options<'a> {
     pub specialisations: &'a [(u32, String)],
 }
 
-/// Whether `bytes` start as SPIR-V does, in either byte order.
-pub fn recognises(bytes: &[u8]) -> bool {
-    words::is_big_endian(bytes).is_some()
-}
-
 /// Reads the shader in `bytes`. The origins of instructions and errors are byte offsets.
 pub fn read(bytes: &[u8], options: &Options) -> Result<Program> {
     let words = words::decode(bytes)?;

@@ -106,11 +106,17 @@ impl<'a> Reader<'a> {
         let attributes = [
             ("reqd_work_group_size", format!("{x},{y},{z}")),
             ("amdgpu-flat-work-group-size", format!("{items},{items}")),
+            ("amdgpu-ieee", "false".to_owned()),
             ("uniform-work-group-size", "true".to_owned()),
         ];
         let signature = Signature { convention: Convention::Kernel, params, ..Signature::default() };
-        let kernel = SymbolKind::Function(Declaration { signature, attributes: attributes.into_iter().collect(), has_body: true });
-        self.code.func.symbol = self.module.symbols.push(SymbolData { origin: entry.origin(), ..SymbolData::new(name, kernel) });
+        let kernel = SymbolKind::Function(Declaration {
+            signature,
+            attributes: attributes.into_iter().collect(),
+            has_body: true,
+        });
+        self.code.func.symbol =
+            self.module.symbols.push(SymbolData { origin: entry.origin(), ..SymbolData::new(name, kernel) });
         self.module.triple = "amdgcn-amd-amdhsa".to_owned();
         Ok(Program { module: self.module, functions: vec![self.code.func] })
     }
@@ -122,7 +128,10 @@ impl<'a> Reader<'a> {
         self.steps += 1 + inst.operands.len() / WORDS_PER_RESULT;
         let limit = limits::GROWTH + limits::GROWTH_PER_WORD * self.words.len();
         if self.steps + self.ids.scalars.len() + self.code.func.inst_bound() > limit {
-            return Err(Error::limit(inst.origin(), format!("inlined and taken apart, this shader has over {limit} instructions and scalars")));
+            return Err(Error::limit(
+                inst.origin(),
+                format!("inlined and taken apart, this shader has over {limit} instructions and scalars"),
+            ));
         }
         Ok(())
     }
@@ -130,9 +139,23 @@ impl<'a> Reader<'a> {
     fn declare(&mut self, inst: Instruction<'a>, deferred: &mut Deferred<'a>) -> Result<()> {
         match inst.op {
             // What a capability or an extension allows is refused where it is used.
-            Op::Capability | Op::Extension | Op::MemoryModel | Op::Nop | Op::Source | Op::SourceContinued
-            | Op::SourceExtension | Op::Name | Op::MemberName | Op::String | Op::Line | Op::NoLine | Op::ModuleProcessed
-            | Op::DecorateId | Op::DecorateString | Op::MemberDecorateString | Op::ExtInst => {}
+            Op::Capability
+            | Op::Extension
+            | Op::MemoryModel
+            | Op::Nop
+            | Op::Source
+            | Op::SourceContinued
+            | Op::SourceExtension
+            | Op::Name
+            | Op::MemberName
+            | Op::String
+            | Op::Line
+            | Op::NoLine
+            | Op::ModuleProcessed
+            | Op::DecorateId
+            | Op::DecorateString
+            | Op::MemberDecorateString
+            | Op::ExtInst => {}
             Op::ExtInstImport => {
                 let set = match inst.string(1)?.as_str() {
                     "GLSL.std.450" => Meaning::GlslSet,
@@ -151,8 +174,18 @@ impl<'a> Reader<'a> {
                 deferred.variables.push(inst);
             }
             Op::TypePointer if self.complete_pointer(&inst) => {}
-            Op::TypeVoid | Op::TypeBool | Op::TypeInt | Op::TypeFloat | Op::TypeVector | Op::TypeMatrix | Op::TypeArray
-            | Op::TypeRuntimeArray | Op::TypeStruct | Op::TypePointer | Op::TypeForwardPointer | Op::TypeFunction => {
+            Op::TypeVoid
+            | Op::TypeBool
+            | Op::TypeInt
+            | Op::TypeFloat
+            | Op::TypeVector
+            | Op::TypeMatrix
+            | Op::TypeArray
+            | Op::TypeRuntimeArray
+            | Op::TypeStruct
+            | Op::TypePointer
+            | Op::TypeForwardPointer
+            | Op::TypeFunction => {
                 self.decorations.finish();
                 let ty = self.declare_type(&inst)?;
                 self.survey.has_wide |= self.types[ty].lane == lanec_ir::Type::I64;
@@ -160,7 +193,9 @@ impl<'a> Reader<'a> {
             }
             _ if self.declare_constant(&inst)? => {
                 let is_composite = matches!(inst.op, Op::ConstantComposite | Op::SpecConstantComposite);
-                if is_composite && self.decorations.get(inst.arg(1)?, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32) {
+                if is_composite
+                    && self.decorations.get(inst.arg(1)?, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32)
+                {
                     deferred.group_size = Some(inst);
                 }
             }
@@ -179,10 +214,13 @@ impl<'a> Reader<'a> {
             (Some(only), ..) if named.is_empty() => return Ok(only),
             (Some(_), ..) => format!("one of the entry points {names} must be chosen"),
             (None, Some(other), _) => {
-                let stage = ExecutionModel::from_u32(other.arg(0)?).map_or("this".to_owned(), |stage| format!("the {stage:?}"));
+                let stage =
+                    ExecutionModel::from_u32(other.arg(0)?).map_or("this".to_owned(), |stage| format!("the {stage:?}"));
                 return Err(other.unsupported(&format!("for {stage} stage")));
             }
-            (None, None, Some(wanted)) if !entries.is_empty() => format!("there is no entry point `{wanted}`, only {names}"),
+            (None, None, Some(wanted)) if !entries.is_empty() => {
+                format!("there is no entry point `{wanted}`, only {names}")
+            }
             (None, None, _) => "the module has no entry point".to_owned(),
         };
         Err(Error::invalid(Origin::UNKNOWN, message))
@@ -209,7 +247,10 @@ impl<'a> Reader<'a> {
         }
         let size = size.ok_or_else(|| entry.invalid("has no group size"))?;
         if !(1..=limits::GROUP_SIZE).contains(&size.into_iter().fold(1, u64::saturating_mul)) {
-            return Err(Error::limit(entry.origin(), format!("a group must have 1 to {} work-items", limits::GROUP_SIZE)));
+            return Err(Error::limit(
+                entry.origin(),
+                format!("a group must have 1 to {} work-items", limits::GROUP_SIZE),
+            ));
         }
         self.group_size = size.map(|length| length as u32);
         Ok(())

@@ -123,7 +123,11 @@ impl<'a> Reader<'a> {
         let first = self.survey.blocks.len();
         self.order_blocks(&blocks, graph)?;
         self.ids.set(function, function.arg(1)?, Meaning::Function(self.survey.functions.len() as u32))?;
-        self.survey.functions.push(FunctionOutline { start: function.at, blocks: first..self.survey.blocks.len(), is_open: false });
+        self.survey.functions.push(FunctionOutline {
+            start: function.at,
+            blocks: first..self.survey.blocks.len(),
+            is_open: false,
+        });
         Ok(inst.end())
     }
 
@@ -154,7 +158,8 @@ impl<'a> Reader<'a> {
     }
 
     fn is_wide(&self, id: u32) -> bool {
-        let is_constant = matches!(self.ids.get(id), Some(Meaning::Value { ty, .. }) if self.types[ty].lane == Type::I64);
+        let is_constant =
+            matches!(self.ids.get(id), Some(Meaning::Value { ty, .. }) if self.types[ty].lane == Type::I64);
         is_constant || self.survey.fact(id) == Fact::Wide
     }
 
@@ -168,7 +173,9 @@ impl<'a> Reader<'a> {
     /// Notes that `inst`, an `OpVariable`, may be a table.
     pub(crate) fn note_variable(&mut self, inst: &Instruction) {
         let Ok(ty) = self.pointee(inst).map(|ty| self.types[ty]) else { return };
-        if let (Kind::Array { .. }, SMALLEST_TABLE.., &[_, id, _, ref initial @ ..]) = (ty.kind, ty.scalars, inst.operands) {
+        if let (Kind::Array { .. }, SMALLEST_TABLE.., &[_, id, _, ref initial @ ..]) =
+            (ty.kind, ty.scalars, inst.operands)
+        {
             self.set_fact(id, Fact::Into(id));
             self.survey.arrays.insert(id, Stored::Nothing);
             initial.iter().for_each(|&constant| self.note_store(id, Some(constant)));
@@ -204,8 +211,12 @@ impl<'a> Reader<'a> {
     /// Notes that `value`, or anything at all, is stored through `pointer`.
     fn note_store(&mut self, pointer: u32, value: Option<u32>) {
         let Fact::Into(variable) = self.survey.fact(pointer) else { return };
-        let constant = value.filter(|&value| pointer == variable && matches!(self.ids.get(value), Some(Meaning::Value { .. })));
+        let constant =
+            value.filter(|&value| pointer == variable && matches!(self.ids.get(value), Some(Meaning::Value { .. })));
         let new = constant.map_or(Stored::Anything, Stored::Constant);
-        self.survey.arrays.entry(variable).and_modify(|old| *old = if *old == Stored::Nothing || *old == new { new } else { Stored::Anything });
+        self.survey
+            .arrays
+            .entry(variable)
+            .and_modify(|old| *old = if *old == Stored::Nothing || *old == new { new } else { Stored::Anything });
     }
 }

@@ -16,11 +16,19 @@ pub(crate) enum Kind {
     Vector(TypeId),
     Matrix(TypeId),
     /// With a count of 0, an array whose length only the launch knows.
-    Array { element: TypeId, stride: u32 },
+    Array {
+        element: TypeId,
+        stride: u32,
+    },
     /// Its members lie in [`Types::members`] from `first` on.
-    Struct { first: u32 },
+    Struct {
+        first: u32,
+    },
     /// The pointee is an id, since it may be declared later.
-    Pointer { class: StorageClass, pointee: u32 },
+    Pointer {
+        class: StorageClass,
+        pointee: u32,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -102,7 +110,12 @@ impl Types {
             return Some(self.members[(first + index) as usize]);
         }
         let (ty, stride) = self.element(ty, matrix)?;
-        Some(Member { ty, offset: index.wrapping_mul(stride), first_scalar: index.saturating_mul(self[ty].scalars), matrix })
+        Some(Member {
+            ty,
+            offset: index.wrapping_mul(stride),
+            first_scalar: index.saturating_mul(self[ty].scalars),
+            matrix,
+        })
     }
 
     /// Calls `visit` on the scalars of a `ty` at `offset`, in order. A vector is one run if its lanes are adjacent.
@@ -137,7 +150,9 @@ pub(crate) fn pointer_type(class: StorageClass) -> Option<Type> {
         StorageClass::Function | StorageClass::Private | StorageClass::Input => Type::pointer(Space::PRIVATE, 32),
         StorageClass::Workgroup => Type::pointer(Space::LOCAL, 32),
         StorageClass::PushConstant => Type::pointer(Space::CONSTANT, 64),
-        StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::PhysicalStorageBuffer => Type::pointer(Space::GLOBAL, 64),
+        StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::PhysicalStorageBuffer => {
+            Type::pointer(Space::GLOBAL, 64)
+        }
         _ => return None,
     })
 }
@@ -149,8 +164,24 @@ impl Reader<'_> {
     /// Declares the type that `inst` describes.
     pub(crate) fn declare_type(&mut self, inst: &Instruction) -> Result<TypeId> {
         let id = inst.arg(0)?;
-        let void = TypeData { kind: Kind::Void, id, lane: Type::VOID, count: 0, scalars: 0, size: 0, align: Align::BYTE, depth: 0 };
-        let single = |kind, lane: Type| TypeData { kind, lane, scalars: 1, size: lane.bytes(), align: Align::of(lane.bytes().into()), ..void };
+        let void = TypeData {
+            kind: Kind::Void,
+            id,
+            lane: Type::VOID,
+            count: 0,
+            scalars: 0,
+            size: 0,
+            align: Align::BYTE,
+            depth: 0,
+        };
+        let single = |kind, lane: Type| TypeData {
+            kind,
+            lane,
+            scalars: 1,
+            size: lane.bytes(),
+            align: Align::of(lane.bytes().into()),
+            ..void
+        };
         let data = match (inst.op, inst.rest(1)) {
             (Op::TypeVoid | Op::TypeFunction, _) => void,
             (Op::TypeBool, _) => single(Kind::Scalar, Type::I1),
@@ -158,7 +189,9 @@ impl Reader<'_> {
             (Op::TypeFloat, [16]) => single(Kind::Scalar, Type::F16),
             (Op::TypeFloat, [32]) => single(Kind::Scalar, Type::F32),
             (Op::TypeFloat, [64]) => single(Kind::Scalar, Type::F64),
-            (Op::TypeVector | Op::TypeMatrix, &[part, count @ 2..=MAX_LANES]) => self.repeated(inst, part, count, void)?,
+            (Op::TypeVector | Op::TypeMatrix, &[part, count @ 2..=MAX_LANES]) => {
+                self.repeated(inst, part, count, void)?
+            }
             (Op::TypeArray, &[element, length]) => {
                 let count = self.constant(inst, length)?.try_into().ok().filter(|&count| count > 0);
                 self.repeated(inst, element, count.ok_or_else(|| inst.invalid("has a length out of range"))?, void)?
@@ -167,7 +200,8 @@ impl Reader<'_> {
             (Op::TypeStruct, _) => self.structure(inst, void)?,
             (Op::TypePointer, &[class, pointee]) => {
                 let class = StorageClass::from_u32(class).ok_or_else(|| inst.unsupported("of this storage class"))?;
-                let lane = pointer_type(class).ok_or_else(|| inst.unsupported(&format!("of the storage class {class:?}")))?;
+                let lane =
+                    pointer_type(class).ok_or_else(|| inst.unsupported(&format!("of the storage class {class:?}")))?;
                 single(Kind::Pointer { class, pointee }, lane)
             }
             (Op::TypeForwardPointer, _) => {
@@ -205,12 +239,16 @@ impl Reader<'_> {
             (Op::TypeMatrix, Kind::Vector(_)) if lane.is_float() => Kind::Matrix(ty),
             (Op::TypeVector | Op::TypeMatrix, _) | (_, Kind::Void) => return Err(inst.mismatch()),
             _ => {
-                stride = self.decorations.get(void.id, Decoration::ArrayStride).unwrap_or(align.round_up(stride.into()) as u32);
+                stride = self
+                    .decorations
+                    .get(void.id, Decoration::ArrayStride)
+                    .unwrap_or(align.round_up(stride.into()) as u32);
                 lane = Type::VOID;
                 Kind::Array { element: ty, stride }
             }
         };
-        let size = count.checked_sub(1).map_or(0, |before| u64::from(before) * u64::from(stride) + u64::from(part.size));
+        let size =
+            count.checked_sub(1).map_or(0, |before| u64::from(before) * u64::from(stride) + u64::from(part.size));
         let (size, scalars) = (type_size(inst, size)?, part.scalars.saturating_mul(count));
         Ok(TypeData { kind, lane, count, scalars, size, align, depth: part.depth + 1, ..void })
     }

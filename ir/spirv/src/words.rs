@@ -15,7 +15,7 @@ fn origin(word: usize) -> Origin {
 }
 
 /// The byte order, if `bytes` start with the magic number.
-pub(crate) fn is_big_endian(bytes: &[u8]) -> Option<bool> {
+fn is_big_endian(bytes: &[u8]) -> Option<bool> {
     let first = u32::from_be_bytes(*bytes.first_chunk()?);
     [first, first.swap_bytes()].contains(&MAGIC_NUMBER).then_some(first == MAGIC_NUMBER)
 }

@@ -191,6 +191,9 @@ pub struct Run {
     /// With --interpret: run the passes up to this one first
     #[arg(long, value_name = "PASS", requires = "interpret")]
     pub stop_after: Option<String>,
+    /// With --interpret: the lanes of a wave
+    #[arg(long, value_name = "N", default_value_t = 32, value_parser = clap::value_parser!(u32).range(1..=64))]
+    pub wave_size: u32,
     /// Give up after this many instructions
     #[arg(long, value_name = "N", default_value_t = lanec_launch::Steps::DEFAULT_LIMIT)]
     pub max_steps: u64,

@@ -16,12 +16,38 @@ pub fn run(arguments: &Run) -> Result<(), Failure> {
         String::from_utf8(files::read(&arguments.launch)?).map_err(|error| Failure::file(&arguments.launch, error))?;
     let launch = Launch::parse(&launch).map_err(|error| Failure::file(&arguments.launch, error))?;
     let mut bytes = files::read(&arguments.input)?;
-    if !bytes.starts_with(ELF_MAGIC) {
-        let compiled = Compiler::default().compile(&bytes, &arguments.target.options());
-        bytes = compiled.map_err(|error| Failure::compilation(&arguments.input, &bytes, error))?.bytes;
-    }
-    let outcome = simulate(&bytes, &launch, arguments).map_err(|error| Failure::file(&arguments.input, error))?;
+    let failed = |bytes: &[u8], error| Failure::compilation(&arguments.input, bytes, error);
+    let outcome = if arguments.interpret {
+        interpret(&bytes, &launch, arguments).map_err(|error| failed(&bytes, error))?
+    } else {
+        if !bytes.starts_with(ELF_MAGIC) {
+            bytes = Compiler::default()
+                .compile(&bytes, &arguments.target.options())
+                .map_err(|error| failed(&bytes, error))?
+                .bytes;
+        }
+        simulate(&bytes, &launch, arguments).map_err(|error| Failure::file(&arguments.input, error))?
+    };
     files::write(Path::new("-"), (outcome.to_json() + "\n").as_bytes())
+}
+
+#[cfg(feature = "interpret")]
+fn interpret(input: &[u8], launch: &Launch, arguments: &Run) -> lanec::Result<Outcome> {
+    let pipeline = match &arguments.stop_after {
+        Some(pass) => lanec::Pipeline::default().stop_after(pass),
+        None => lanec::Pipeline::default().only([""; 0]),
+    };
+    let options = lanec::Options { pipeline, ..arguments.target.options() };
+    let program = Compiler::default().translate(input, &options)?;
+    let mut interpreter = lanec::ir::interpret::Interpreter::new(&program.module, &program.functions)?;
+    interpreter.steps = lanec_launch::Steps::new(arguments.max_steps);
+    interpreter.wave_size = arguments.wave_size;
+    Ok(interpreter.launch(launch)?)
+}
+
+#[cfg(not(feature = "interpret"))]
+fn interpret(_: &[u8], _: &Launch, _: &Run) -> lanec::Result<Outcome> {
+    Err(lanec::Error::Usage("this build of lanec has no interpreter".to_owned()))
 }
 
 #[cfg_attr(not(any(feature = "amdgpu-sim", feature = "r600-sim")), expect(unused_variables))]

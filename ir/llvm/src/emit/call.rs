@@ -48,7 +48,7 @@ impl Emitter<'_> {
                 (self.out.emit(head, &self.leaves(value), sources), value)
             }
         };
-        let _ = inst;
+        lanec_ir::verify_types(self.out.func, self.module, inst)?;
         Ok(value)
     }
 

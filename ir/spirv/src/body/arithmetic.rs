@@ -79,7 +79,7 @@ impl Reader<'_> {
         mut compute: impl FnMut(&mut Code, [Operand; N]) -> Operand,
     ) -> Result<Scalars> {
         let (_, count) = self.result_shape(inst)?;
-        let mut sources = [const { Scalars::new_const() }; N];
+        let mut sources: [Scalars; N] = std::array::from_fn(|_| Scalars::new());
         sources[0] = self.source(inst, first, count, fits)?;
         let ty = sources[0][0].ty();
         for (index, source) in sources.iter_mut().enumerate().skip(1) {
@@ -93,8 +93,12 @@ impl Reader<'_> {
         self.choose_float_flags(inst);
         let one = |scalar| Scalars::from_elem(scalar, 1);
         let scalars = match inst.op {
-            op if let Some(opcode) = integer_opcode(op) => self.lanewise::<2>(inst, 2, Type::is_int, |code, both| code.same(opcode, both))?,
-            op if let Some(opcode) = float_opcode(op) => self.lanewise::<2>(inst, 2, Type::is_float, |code, both| code.same(opcode, both))?,
+            op if let Some(opcode) = integer_opcode(op) => {
+                self.lanewise::<2>(inst, 2, Type::is_int, |code, both| code.same(opcode, both))?
+            }
+            op if let Some(opcode) = float_opcode(op) => {
+                self.lanewise::<2>(inst, 2, Type::is_float, |code, both| code.same(opcode, both))?
+            }
             op if let Some(predicate) = int_predicate(op) => {
                 self.lanewise(inst, 2, |ty| !ty.is_float(), |code, [a, b]| code.icmp(predicate, a, b))?
             }
@@ -110,12 +114,21 @@ impl Reader<'_> {
             Op::VectorInsertDynamic => self.insert_dynamic(inst)?,
             Op::Select => self.select(inst)?,
             Op::Any | Op::All => {
-                let (lanes, opcode) = (self.vector(inst, 2, |ty| ty == Type::I1)?, if inst.op == Op::Any { Opcode::OR } else { Opcode::AND });
+                let (lanes, opcode) = (
+                    self.vector(inst, 2, |ty| ty == Type::I1)?,
+                    if inst.op == Op::Any { Opcode::OR } else { Opcode::AND },
+                );
                 one(lanes[1..].iter().fold(lanes[0], |all, &lane| self.code.same(opcode, [all, lane])))
             }
             Op::FNegate | Op::FRem | Op::FMod | Op::IsNan | Op::IsInf | Op::QuantizeToF16 => self.float(inst)?,
-            op if (Op::ConvertFToU..=Op::FConvert).contains(&op) || matches!(op, Op::ConvertPtrToU | Op::ConvertUToPtr | Op::Bitcast) => self.convert(inst)?,
-            op if op == Op::Transpose || (Op::VectorTimesScalar..=Op::Dot).contains(&op) => self.linear_algebra(inst)?,
+            op if (Op::ConvertFToU..=Op::FConvert).contains(&op)
+                || matches!(op, Op::ConvertPtrToU | Op::ConvertUToPtr | Op::Bitcast) =>
+            {
+                self.convert(inst)?
+            }
+            op if op == Op::Transpose || (Op::VectorTimesScalar..=Op::Dot).contains(&op) => {
+                self.linear_algebra(inst)?
+            }
             _ => self.integer(inst)?,
         };
         self.define(inst, &scalars)

@@ -24,7 +24,9 @@ impl Reader<'_> {
     fn follow(&self, inst: &Instruction, ty: TypeId, path: &[u32]) -> Result<(TypeId, u32)> {
         path.iter().try_fold((ty, 0), |(ty, first), &index| {
             let member = self.types.member(ty, index, MatrixLayout::default());
-            member.map(|member| (member.ty, first + member.first_scalar)).ok_or_else(|| inst.invalid("names a part that is not there"))
+            member
+                .map(|member| (member.ty, first + member.first_scalar))
+                .ok_or_else(|| inst.invalid("names a part that is not there"))
         })
     }
 
@@ -51,7 +53,11 @@ impl Reader<'_> {
             UNDEFINED => Some(Operand::undef(lane)),
             _ => first.iter().chain(&second).nth(index as usize).copied(),
         };
-        inst.rest(4).iter().map(pick).collect::<Option<_>>().ok_or_else(|| inst.invalid("names a lane that is not there"))
+        inst.rest(4)
+            .iter()
+            .map(pick)
+            .collect::<Option<_>>()
+            .ok_or_else(|| inst.invalid("names a lane that is not there"))
     }
 
     pub(super) fn extract_dynamic(&mut self, inst: &Instruction) -> Result<Operand> {
@@ -63,7 +69,8 @@ impl Reader<'_> {
     }
 
     pub(super) fn insert_dynamic(&mut self, inst: &Instruction) -> Result<Scalars> {
-        let (lanes, new, index) = (self.vector(inst, 2, |_| true)?, self.scalar(inst, 3, |_| true)?, self.scalar(inst, 4, Type::is_int)?);
+        let (lanes, new, index) =
+            (self.vector(inst, 2, |_| true)?, self.scalar(inst, 3, |_| true)?, self.scalar(inst, 4, Type::is_int)?);
         let choose = |(place, old)| {
             let is_here = self.code.icmp_with(IntPredicate::Eq, index, place);
             self.code.select(is_here, new, old)
@@ -80,13 +87,23 @@ impl Reader<'_> {
     }
 
     /// The bits of `sources` as `count` scalars of type `lane`, the first in the lowest bits.
-    pub(super) fn regroup(&mut self, inst: &Instruction, sources: &[Operand], lane: Type, count: usize) -> Result<Scalars> {
+    pub(super) fn regroup(
+        &mut self,
+        inst: &Instruction,
+        sources: &[Operand],
+        lane: Type,
+        count: usize,
+    ) -> Result<Scalars> {
         let from = sources[0].ty();
         inst.require(from != Type::I1 && from.bits() as usize * sources.len() == lane.bits() as usize * count)?;
         let mut scalars = Scalars::new();
         for group in sources.chunks(sources.len().div_ceil(count)) {
             let (packed, parts) = (self.code.pack(group), from.bits() / lane.bits());
-            let recast = if parts > 1 { self.code.builder().op(Opcode::BITCAST, lane.vector(parts), &[packed]) } else { self.code.bitcast(packed, lane) };
+            let recast = if parts > 1 {
+                self.code.builder().op(Opcode::BITCAST, lane.vector(parts), &[packed])
+            } else {
+                self.code.bitcast(packed, lane)
+            };
             self.code.unpack(recast, &mut scalars);
         }
         Ok(scalars)

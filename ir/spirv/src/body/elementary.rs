@@ -6,8 +6,17 @@ use spirv::GLOp;
 use std::f64::consts::{FRAC_PI_2, LN_2, LOG2_E, PI, TAU};
 
 /// `atan(x) / x` on [0, 1] in powers of `x^2`, the highest first; off by 2e-8 (Abramowitz and Stegun, 4.4.49).
-const ATAN: [f64; 9] =
-    [0.0028662257, -0.0161657367, 0.0429096138, -0.0752896400, 0.1065626393, -0.1420889944, 0.1999355085, -0.3333314528, 1.0];
+const ATAN: [f64; 9] = [
+    0.0028662257,
+    -0.0161657367,
+    0.0429096138,
+    -0.0752896400,
+    0.1065626393,
+    -0.1420889944,
+    0.1999355085,
+    -0.3333314528,
+    1.0,
+];
 /// `acos(x) / sqrt(1 - x)` on [0, 1], the highest power first; off by 7e-5 (Abramowitz and Stegun, 4.4.45).
 const ACOS: [f64; 4] = [-0.0187293, 0.0742610, -0.2121144, 1.5707288];
 
@@ -70,7 +79,11 @@ impl Code {
 
     fn polynomial(&mut self, coefficients: &[f64], x: Operand) -> Operand {
         let constant = |&coefficient: &f64| Operand::float(x.ty(), coefficient);
-        coefficients.iter().map(constant).reduce(|sum, coefficient| self.multiply_add(sum, x, coefficient)).expect("it has terms")
+        coefficients
+            .iter()
+            .map(constant)
+            .reduce(|sum, coefficient| self.multiply_add(sum, x, coefficient))
+            .expect("it has terms")
     }
 
     /// `minuend - angle` if `condition` holds, else `angle`.
@@ -91,7 +104,8 @@ impl Code {
         let square = self.same(Opcode::FMUL, [slope, slope]);
         let ratio = self.polynomial(&ATAN, square);
         let angle = self.same(Opcode::FMUL, [ratio, slope]);
-        let (is_steep, is_left) = (self.fcmp(FloatPredicate::Ogt, sizes[0], sizes[1]), self.fcmp_with(FloatPredicate::Olt, x, 0.0));
+        let (is_steep, is_left) =
+            (self.fcmp(FloatPredicate::Ogt, sizes[0], sizes[1]), self.fcmp_with(FloatPredicate::Olt, x, 0.0));
         let angle = self.mirror_if(is_steep, FRAC_PI_2, angle);
         let angle = self.mirror_if(is_left, PI, angle);
         self.same(Opcode::COPYSIGN, [angle, y])
@@ -145,7 +159,10 @@ impl Code {
                 self.multiply_add(share, constant(-2.0), constant(1.0))
             }
             GLOp::Asinh | GLOp::Acosh => {
-                let (size, root) = (self.same(Opcode::FABS, [x]), self.root_of_square(x, 1.0, if function == GLOp::Asinh { 1.0 } else { -1.0 }));
+                let (size, root) = (
+                    self.same(Opcode::FABS, [x]),
+                    self.root_of_square(x, 1.0, if function == GLOp::Asinh { 1.0 } else { -1.0 }),
+                );
                 let sum = self.same(Opcode::FADD, [size, root]);
                 let area = self.log(sum, 1.0);
                 self.same(Opcode::COPYSIGN, [area, x])

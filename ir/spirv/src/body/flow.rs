@@ -99,7 +99,8 @@ impl<'a> Reader<'a> {
         let is_first = frame.label == frame.first_label;
         self.ids.labels[frame.label].is_closed = entry.is_none() || !outline.is_header || is_first;
         let Some(entry) = entry else { return Ok(()) };
-        let only_source = (!is_first && !outline.is_header && self.code.func.preds(entry).len() == 1).then_some(last_source);
+        let only_source =
+            (!is_first && !outline.is_header && self.code.func.preds(entry).len() == 1).then_some(last_source);
         self.code.block = entry;
         if let Some(source) = only_source {
             self.continue_from(source);
@@ -113,7 +114,8 @@ impl<'a> Reader<'a> {
                 Op::Phi => return Err(inst.invalid("must stand at the start of a block other than the first")),
                 Op::Label | Op::FunctionEnd => return Err(inst.invalid("follows a block that has no end")),
                 Op::LoopMerge => {
-                    let (control, hints) = (LoopControl::from_bits_retain(inst.arg(2)?), &mut self.code.func[entry].hints);
+                    let (control, hints) =
+                        (LoopControl::from_bits_retain(inst.arg(2)?), &mut self.code.func[entry].hints);
                     hints.set(LoopHints::UNROLL, control.contains(LoopControl::UNROLL));
                     hints.set(LoopHints::NO_UNROLL, control.contains(LoopControl::DONT_UNROLL));
                 }
@@ -133,7 +135,9 @@ impl<'a> Reader<'a> {
     /// Goes on in the block of the label `source`, if that only jumps to the current one, which is still empty.
     fn continue_from(&mut self, source: usize) {
         let func = &mut self.code.func;
-        if let Some(from) = self.ids.labels[source].exit.take_if(|from| func.opcode(func.terminator(*from)) == Opcode::JUMP) {
+        if let Some(from) =
+            self.ids.labels[source].exit.take_if(|from| func.opcode(func.terminator(*from)) == Opcode::JUMP)
+        {
             func[from].insts.pop();
             func.remove_edge(Graph::Linear, from, self.code.block);
             self.code.block = from;
@@ -180,7 +184,9 @@ impl<'a> Reader<'a> {
             self.start(inst)?;
             let count = self.types[self.result_type(inst)?].scalars as usize;
             for &[value, from] in inst.rest(2).as_chunks().0 {
-                let Some(from) = self.label(from, frame).and_then(|label| self.ids.labels[label].exit) else { continue };
+                let Some(from) = self.label(from, frame).and_then(|label| self.ids.labels[label].exit) else {
+                    continue;
+                };
                 let Some(edge) = self.code.func.pred_index(Graph::Linear, from, *block) else { continue };
                 // The address of a pointer is worked out before the branch.
                 let terminator = self.code.func[from].insts.pop();

@@ -22,19 +22,29 @@ impl Matrix {
 
     fn transposed(&self) -> Self {
         let columns = self.columns();
-        Self { scalars: (0..self.scalars.len()).map(|index| self.at(index / columns, index % columns)).collect(), rows: columns }
+        Self {
+            scalars: (0..self.scalars.len()).map(|index| self.at(index / columns, index % columns)).collect(),
+            rows: columns,
+        }
     }
 
     /// The matrix without one row and one column.
     fn minor(&self, row: usize, column: usize) -> Self {
         let is_kept = |index: &usize| index % self.rows != row && index / self.rows != column;
-        Self { scalars: (0..self.scalars.len()).filter(is_kept).map(|index| self.scalars[index]).collect(), rows: self.rows - 1 }
+        Self {
+            scalars: (0..self.scalars.len()).filter(is_kept).map(|index| self.scalars[index]).collect(),
+            rows: self.rows - 1,
+        }
     }
 }
 
 impl Code {
     fn product(&mut self, left: &Matrix, right: &Matrix) -> Scalars {
-        let entry = |index| self.dot((0..right.rows).map(|inner| (left.at(index % left.rows, inner), right.at(inner, index / left.rows))));
+        let entry = |index| {
+            self.dot(
+                (0..right.rows).map(|inner| (left.at(index % left.rows, inner), right.at(inner, index / left.rows))),
+            )
+        };
         (0..left.rows * right.columns()).map(entry).collect()
     }
 
@@ -54,7 +64,9 @@ impl Code {
 
     fn inverse(&mut self, matrix: &Matrix) -> Scalars {
         let determinant = self.determinant(matrix);
-        let adjugate: Scalars = (0..matrix.scalars.len()).map(|index| self.cofactor(matrix, index / matrix.rows, index % matrix.rows)).collect();
+        let adjugate: Scalars = (0..matrix.scalars.len())
+            .map(|index| self.cofactor(matrix, index / matrix.rows, index % matrix.rows))
+            .collect();
         let factor = self.reciprocal(determinant);
         self.scaled(&adjugate, factor)
     }
@@ -91,7 +103,8 @@ impl Code {
 
     fn refract(&mut self, incident: &[Operand], normal: &[Operand], ratio: Operand) -> Scalars {
         let (cosine, one) = (self.inner(normal, incident), [Operand::float(ratio.ty(), 1.0)]);
-        let (sine_squared, ratio_squared) = (self.less_scaled(&one, &[cosine], cosine), self.same(Opcode::FMUL, [ratio, ratio]));
+        let (sine_squared, ratio_squared) =
+            (self.less_scaled(&one, &[cosine], cosine), self.same(Opcode::FMUL, [ratio, ratio]));
         let square = self.less_scaled(&one, &sine_squared, ratio_squared)[0];
         let (root, bent) = (self.square_root(square), self.scaled(incident, ratio));
         let factor = self.multiply_add(ratio, cosine, root);
@@ -118,7 +131,9 @@ impl Reader<'_> {
         }
         let right = self.matrix(inst, 3, lane)?;
         let (left, right) = match inst.op {
-            Op::VectorTimesScalar | Op::MatrixTimesScalar => return Ok(self.code.scaled(&left.scalars, right.scalars[0])),
+            Op::VectorTimesScalar | Op::MatrixTimesScalar => {
+                return Ok(self.code.scaled(&left.scalars, right.scalars[0]));
+            }
             Op::VectorTimesMatrix | Op::Dot => (left.transposed(), right),
             Op::OuterProduct => (left, right.transposed()),
             _ => (left, right),
@@ -139,7 +154,8 @@ impl Reader<'_> {
             GLOp::MatrixInverse if matrix.rows == matrix.columns() && matrix.rows > 1 => self.code.inverse(&matrix),
             GLOp::Length => one(self.code.length(first)),
             GLOp::Distance => {
-                let apart: Scalars = first.iter().zip(source(5)?).map(|(&a, b)| self.code.same(Opcode::FSUB, [a, b])).collect();
+                let apart: Scalars =
+                    first.iter().zip(source(5)?).map(|(&a, b)| self.code.same(Opcode::FSUB, [a, b])).collect();
                 one(self.code.length(&apart))
             }
             GLOp::Cross if first.len() == 3 => source(5).map(|second| self.code.cross(first, &second))?,

@@ -123,16 +123,26 @@ impl Reader<'_> {
         self.choose_float_flags(inst);
         let scalars = match function {
             _ if is_elementary(function) => self.floats(inst, |code, [number]| code.elementary(function, number))?,
-            _ if let Some(opcode) = rounding(function) => self.floats::<1>(inst, |code, number| code.same(opcode, number))?,
+            _ if let Some(opcode) = rounding(function) => {
+                self.floats::<1>(inst, |code, number| code.same(opcode, number))?
+            }
             _ if let Some((first, second)) = bounds(function) => self.bound(inst, first, second)?,
-            GLOp::Radians => self.floats(inst, |code, [angle]| code.with_float(Opcode::FMUL, angle, 1f64.to_radians()))?,
-            GLOp::Degrees => self.floats(inst, |code, [angle]| code.with_float(Opcode::FMUL, angle, 1f64.to_degrees()))?,
+            GLOp::Radians => {
+                self.floats(inst, |code, [angle]| code.with_float(Opcode::FMUL, angle, 1f64.to_radians()))?
+            }
+            GLOp::Degrees => {
+                self.floats(inst, |code, [angle]| code.with_float(Opcode::FMUL, angle, 1f64.to_degrees()))?
+            }
             GLOp::FSign => self.floats(inst, |code, [number]| code.float_sign(number))?,
             GLOp::Atan2 => self.floats(inst, |code, [y, x]| code.atan2(y, x))?,
             GLOp::Pow => self.floats(inst, |code, [base, exponent]| code.power(base, exponent))?,
             GLOp::Fma => {
                 // A precise one must round the same way wherever it stands.
-                let opcode = if self.code.float_flags.contains(lanec_ir::Flags::CONTRACT) { Opcode::FMULADD } else { Opcode::FMA };
+                let opcode = if self.code.float_flags.contains(lanec_ir::Flags::CONTRACT) {
+                    Opcode::FMULADD
+                } else {
+                    Opcode::FMA
+                };
                 self.floats::<3>(inst, |code, sources| code.same(opcode, sources))?
             }
             GLOp::FMix => self.floats(inst, Code::mix)?,
@@ -141,12 +151,18 @@ impl Reader<'_> {
                 let is_below = code.fcmp(FloatPredicate::Olt, number, edge);
                 code.select(is_below, Operand::float(edge.ty(), 0.0), Operand::float(edge.ty(), 1.0))
             })?,
-            GLOp::SAbs | GLOp::SSign | GLOp::FindILsb | GLOp::FindUMsb | GLOp::FindSMsb => self.of_integer(inst, function)?,
+            GLOp::SAbs | GLOp::SSign | GLOp::FindILsb | GLOp::FindUMsb | GLOp::FindSMsb => {
+                self.of_integer(inst, function)?
+            }
             GLOp::Modf | GLOp::ModfStruct | GLOp::Frexp | GLOp::FrexpStruct => self.split_floats(inst, function)?,
             GLOp::Ldexp => {
                 let numbers = self.vector(inst, FIRST, Type::is_float)?;
                 let exponents = self.source(inst, FIRST + 1, numbers.len(), Type::is_int)?;
-                numbers.into_iter().zip(exponents).map(|(number, exponent)| self.code.same(Opcode::LDEXP, [number, exponent])).collect()
+                numbers
+                    .into_iter()
+                    .zip(exponents)
+                    .map(|(number, exponent)| self.code.same(Opcode::LDEXP, [number, exponent]))
+                    .collect()
             }
             _ if (GLOp::PackSnorm4x8..=GLOp::PackDouble2x32).contains(&function) => self.pack(inst, function)?,
             _ if (GLOp::UnpackSnorm2x16..=GLOp::UnpackDouble2x32).contains(&function) => self.unpack(inst, function)?,
@@ -157,13 +173,19 @@ impl Reader<'_> {
         self.define(inst, &scalars)
     }
 
-    fn floats<const N: usize>(&mut self, inst: &Instruction, compute: impl FnMut(&mut Code, [Operand; N]) -> Operand) -> Result<Scalars> {
+    fn floats<const N: usize>(
+        &mut self,
+        inst: &Instruction,
+        compute: impl FnMut(&mut Code, [Operand; N]) -> Operand,
+    ) -> Result<Scalars> {
         self.lanewise(inst, FIRST, Type::is_float, compute)
     }
 
     fn bound(&mut self, inst: &Instruction, first: Opcode, second: Option<Opcode>) -> Result<Scalars> {
         let fits = if matches!(first, Opcode::MINNUM | Opcode::MAXNUM) { Type::is_float } else { Type::is_int };
-        let Some(second) = second else { return self.lanewise::<2>(inst, FIRST, fits, |code, both| code.same(first, both)) };
+        let Some(second) = second else {
+            return self.lanewise::<2>(inst, FIRST, fits, |code, both| code.same(first, both));
+        };
         self.lanewise(inst, FIRST, fits, |code, [number, least, most]| {
             let raised = code.same(first, [number, least]);
             code.same(second, [raised, most])
@@ -195,7 +217,9 @@ impl Reader<'_> {
     /// The fractions of floats, and their whole parts or exponents: in a structure, or through a pointer.
     fn split_floats(&mut self, inst: &Instruction, function: GLOp) -> Result<Scalars> {
         let numbers = self.vector(inst, FIRST, Type::is_float)?;
-        let pointer = matches!(function, GLOp::Modf | GLOp::Frexp).then(|| self.pointer(inst, inst.arg(FIRST + 1)?)).transpose()?;
+        let pointer = matches!(function, GLOp::Modf | GLOp::Frexp)
+            .then(|| self.pointer(inst, inst.arg(FIRST + 1)?))
+            .transpose()?;
         let member = self.types.member(self.result_type(inst)?, 1, MatrixLayout::default()).map(|member| member.ty);
         let second = self.types[pointer.map(|pointer| pointer.pointee).or(member).ok_or_else(|| inst.mismatch())?].lane;
         let is_modf = matches!(function, GLOp::Modf | GLOp::ModfStruct);
@@ -217,7 +241,8 @@ impl Reader<'_> {
 
     fn pack(&mut self, inst: &Instruction, function: GLOp) -> Result<Scalars> {
         let (to, _) = self.result_shape(inst)?;
-        let lanes = self.vector(inst, FIRST, |ty| ty == if function == GLOp::PackDouble2x32 { Type::I32 } else { Type::F32 })?;
+        let lanes =
+            self.vector(inst, FIRST, |ty| ty == if function == GLOp::PackDouble2x32 { Type::I32 } else { Type::F32 })?;
         let narrow = |lane| match Normalised::of(function) {
             Some(format) => format.encode(&mut self.code, lane),
             None if function == GLOp::PackHalf2x16 => self.code.resize(lane, Type::F16, true),

@@ -18,7 +18,8 @@ impl Code {
             return self.same(Opcode::UMIN, [remainder, moved]);
         }
         let signs = self.same(Opcode::XOR, [remainder, divisor]);
-        let (differ, is_left) = (self.icmp_with(IntPredicate::Slt, signs, 0), self.icmp_with(IntPredicate::Ne, remainder, 0));
+        let (differ, is_left) =
+            (self.icmp_with(IntPredicate::Slt, signs, 0), self.icmp_with(IntPredicate::Ne, remainder, 0));
         let moves = self.same(Opcode::AND, [differ, is_left]);
         self.select(moves, moved, remainder)
     }
@@ -32,7 +33,10 @@ impl Code {
 
     /// `count` low ones, from none to all, in a `ty`.
     fn low_ones(&mut self, ty: Type, count: Operand) -> Operand {
-        let (above, is_whole) = (self.shift(Opcode::SHL, Operand::int(ty, -1), count), self.icmp_with(IntPredicate::Uge, count, ty.bits().into()));
+        let (above, is_whole) = (
+            self.shift(Opcode::SHL, Operand::int(ty, -1), count),
+            self.icmp_with(IntPredicate::Uge, count, ty.bits().into()),
+        );
         let ones = self.with_int(Opcode::XOR, above, -1);
         self.select(is_whole, Operand::int(ty, -1), ones)
     }
@@ -64,10 +68,16 @@ impl Code {
 impl Reader<'_> {
     pub(super) fn integer(&mut self, inst: &Instruction) -> Result<Scalars> {
         match inst.op {
-            Op::SNegate => self.lanewise(inst, 2, Type::is_int, |code, [number]| code.same(Opcode::SUB, [Operand::int(number.ty(), 0), number])),
-            Op::Not | Op::LogicalNot => self.lanewise(inst, 2, Type::is_int, |code, [number]| code.with_int(Opcode::XOR, number, -1)),
+            Op::SNegate => self.lanewise(inst, 2, Type::is_int, |code, [number]| {
+                code.same(Opcode::SUB, [Operand::int(number.ty(), 0), number])
+            }),
+            Op::Not | Op::LogicalNot => {
+                self.lanewise(inst, 2, Type::is_int, |code, [number]| code.with_int(Opcode::XOR, number, -1))
+            }
             Op::SMod => self.lanewise(inst, 2, Type::is_int, |code, [a, b]| code.modulo(a, b)),
-            Op::BitReverse => self.lanewise::<1>(inst, 2, Type::is_int, |code, number| code.same(Opcode::BITREVERSE, number)),
+            Op::BitReverse => {
+                self.lanewise::<1>(inst, 2, Type::is_int, |code, number| code.same(Opcode::BITREVERSE, number))
+            }
             Op::BitCount => {
                 let (to, _) = self.result_shape(inst)?;
                 inst.require(to.is_int())?;
@@ -81,7 +91,9 @@ impl Reader<'_> {
             Op::ShiftRightArithmetic => self.shift(inst, Opcode::ASHR),
             Op::BitFieldUExtract | Op::BitFieldSExtract => {
                 let (offset, count) = (self.scalar(inst, 3, Type::is_int)?, self.scalar(inst, 4, Type::is_int)?);
-                self.lanewise(inst, 2, Type::is_int, |code, [number]| code.bit_field(number, offset, count, inst.op == Op::BitFieldSExtract))
+                self.lanewise(inst, 2, Type::is_int, |code, [number]| {
+                    code.bit_field(number, offset, count, inst.op == Op::BitFieldSExtract)
+                })
             }
             Op::BitFieldInsert => {
                 let (offset, count) = (self.scalar(inst, 4, Type::is_int)?, self.scalar(inst, 5, Type::is_int)?);
@@ -128,11 +140,13 @@ impl Reader<'_> {
         let is_four_bytes = matches!((factors[0].len(), factors[0][0].ty()), (1, Type::I32) | (4, Type::I8));
         let sum = if is_four_bytes && signed[0] == signed[1] {
             let [a, b] = factors.map(|lanes| self.regroup(inst, &lanes, Type::I32, 1));
-            let sum = self.code.same(if signed[0] { Opcode::SDOT4 } else { Opcode::UDOT4 }, [a?[0], b?[0], Operand::i32(0)]);
+            let sum =
+                self.code.same(if signed[0] { Opcode::SDOT4 } else { Opcode::UDOT4 }, [a?[0], b?[0], Operand::i32(0)]);
             self.code.resize(sum, ty, signed[0])
         } else {
             if is_four_bytes {
-                factors = [self.regroup(inst, &factors[0], Type::I8, 4)?, self.regroup(inst, &factors[1], Type::I8, 4)?];
+                factors =
+                    [self.regroup(inst, &factors[0], Type::I8, 4)?, self.regroup(inst, &factors[1], Type::I8, 4)?];
             }
             factors[0].iter().zip(&factors[1]).fold(Operand::int(ty, 0), |sum, (&a, &b)| {
                 let both = [self.code.resize(a, ty, signed[0]), self.code.resize(b, ty, signed[1])];
@@ -144,6 +158,9 @@ impl Reader<'_> {
             return Ok(Scalars::from_elem(sum, 1));
         }
         let start = self.scalar(inst, 4, |other| other == ty)?;
-        Ok(Scalars::from_elem(self.code.same(if signed[0] { Opcode::SADD_SAT } else { Opcode::UADD_SAT }, [sum, start]), 1))
+        Ok(Scalars::from_elem(
+            self.code.same(if signed[0] { Opcode::SADD_SAT } else { Opcode::UADD_SAT }, [sum, start]),
+            1,
+        ))
     }
 }

@@ -57,7 +57,8 @@ impl Pointer {
     pub fn access(&self, offset: u32, ty: Type) -> Access {
         let offset = self.constant.wrapping_add(offset);
         let align = self.align.at(offset.into()).max(Align::of(ty.lane().bytes().into()));
-        let mut access = Access { base: self.base, flags: self.flags, ..Access::new(self.root.ty().space(), ty.bytes(), align) };
+        let mut access =
+            Access { base: self.base, flags: self.flags, ..Access::new(self.root.ty().space(), ty.bytes(), align) };
         access.offset = i32::try_from(offset).ok().filter(|_| self.variable.is_none() && self.base != Base::Unknown);
         if let Some(scope) = self.coherence {
             (access.ordering, access.scope) = (Ordering::Relaxed, scope);
@@ -68,7 +69,9 @@ impl Pointer {
     /// The types and offsets of the accesses for `run`. Private memory is best split, and only a scalar is atomic.
     #[inline]
     fn pieces(&self, run: Run) -> impl Iterator<Item = (Type, u32)> + use<> {
-        let is_whole = run.count > 1 && self.coherence.is_none() && !matches!(self.root.ty().space(), Space::PRIVATE | Space::CONSTANT);
+        let is_whole = run.count > 1
+            && self.coherence.is_none()
+            && !matches!(self.root.ty().space(), Space::PRIVATE | Space::CONSTANT);
         let (ty, count) = if is_whole { (run.lane.vector(run.count), 1) } else { (run.lane, run.count) };
         (0..count).map(move |index| (ty, run.offset.wrapping_add(index * ty.bytes())))
     }
@@ -130,19 +133,28 @@ impl Reader<'_> {
     /// A pointer to the value `constant` of type `ty` in constant memory, unless that would be mostly padding.
     fn table(&mut self, inst: &Instruction, ty: TypeId, constant: u32) -> Result<Option<Pointer>> {
         let (data, align) = (self.types[ty], self.types[ty].align.max(Align::of(16)));
-        if self.value(inst, constant)?.0 != ty || u64::from(data.size) > u64::from(data.scalars) * size_of::<Operand>() as u64 {
+        if self.value(inst, constant)?.0 != ty
+            || u64::from(data.size) > u64::from(data.scalars) * size_of::<Operand>() as u64
+        {
             return Ok(None);
         }
         if !self.tables.contains_key(&constant) {
             let (mut scalars, mut bytes) = (self.scalars(inst, constant)?.into_iter(), vec![0; data.size as usize]);
             self.types.runs(ty, 0, MatrixLayout::default(), &mut |run| {
-                let lanes = bytes.get_mut(run.offset as usize..).unwrap_or_default().chunks_exact_mut(run.lane.bytes() as usize);
+                let lanes = bytes
+                    .get_mut(run.offset as usize..)
+                    .unwrap_or_default()
+                    .chunks_exact_mut(run.lane.bytes() as usize);
                 for (lane, scalar) in lanes.take(run.count as usize).zip(&mut scalars) {
                     lane.copy_from_slice(&scalar.as_const().unwrap_or(0).to_le_bytes()[..lane.len()]);
                 }
             });
             let (size, contents) = (align.round_up(data.size.into()), Some(Contents { bytes, addresses: Vec::new() }));
-            let symbol = self.add_variable(format!("table.{constant}"), align, Variable { space: Space::CONSTANT, size, constant: true, contents });
+            let symbol = self.add_variable(
+                format!("table.{constant}"),
+                align,
+                Variable { space: Space::CONSTANT, size, constant: true, contents },
+            );
             self.tables.insert(constant, symbol);
         }
         let symbol = self.tables[&constant];
@@ -163,9 +175,12 @@ impl Reader<'_> {
                 pointer = Pointer { pointee: element, ..self.step(pointer, index, stride) };
                 continue;
             }
-            let member = index.as_const().and_then(|index| self.types.member(pointer.pointee, index.try_into().ok()?, pointer.matrix));
+            let member = index
+                .as_const()
+                .and_then(|index| self.types.member(pointer.pointee, index.try_into().ok()?, pointer.matrix));
             let member = member.ok_or_else(|| inst.invalid("names a member that is not there"))?;
-            (pointer.pointee, pointer.matrix, pointer.constant) = (member.ty, member.matrix, pointer.constant.wrapping_add(member.offset));
+            (pointer.pointee, pointer.matrix, pointer.constant) =
+                (member.ty, member.matrix, pointer.constant.wrapping_add(member.offset));
         }
         self.define_pointer(inst, pointer)
     }
@@ -174,7 +189,10 @@ impl Reader<'_> {
     fn pointer_stride(&self, inst: &Instruction, index: usize, pointer: Pointer) -> Result<u32> {
         let ty = self.value(inst, inst.arg(index)?).map_or(inst.arg(0)?, |(ty, _)| self.types[ty].id);
         let pointee = &self.types[pointer.pointee];
-        Ok(self.decorations.get(ty, Decoration::ArrayStride).unwrap_or(pointee.align.round_up(pointee.size.into()) as u32))
+        Ok(self
+            .decorations
+            .get(ty, Decoration::ArrayStride)
+            .unwrap_or(pointee.align.round_up(pointee.size.into()) as u32))
     }
 
     /// `pointer` moved on to the element `index` of an array.
@@ -186,13 +204,23 @@ impl Reader<'_> {
         }
         if let Some(index) = index.as_const() {
             pointer.constant = pointer.constant.wrapping_add((index as u32).wrapping_mul(stride));
-            pointer.flags.set(AccessFlags::DEREFERENCEABLE, pointer.flags.contains(AccessFlags::DEREFERENCEABLE) && index == 0);
+            pointer
+                .flags
+                .set(AccessFlags::DEREFERENCEABLE, pointer.flags.contains(AccessFlags::DEREFERENCEABLE) && index == 0);
             return pointer;
         }
         let index = self.code.resize(index, Type::I32, true);
         let bytes = self.scale(index, stride, Flags::NUW);
-        pointer.variable = Some(pointer.variable.map_or(bytes, |sum| self.code.op(Opcode::ADD.with_flags(Flags::NUW), Type::I32, &[sum, bytes])));
-        Pointer { align: pointer.align.at(stride.into()), flags: pointer.flags - AccessFlags::DEREFERENCEABLE, ..pointer }
+        pointer.variable = Some(
+            pointer
+                .variable
+                .map_or(bytes, |sum| self.code.op(Opcode::ADD.with_flags(Flags::NUW), Type::I32, &[sum, bytes])),
+        );
+        Pointer {
+            align: pointer.align.at(stride.into()),
+            flags: pointer.flags - AccessFlags::DEREFERENCEABLE,
+            ..pointer
+        }
     }
 
     /// `pointer` moved by `index` strides, in either direction.
@@ -201,14 +229,17 @@ impl Reader<'_> {
         let index = self.code.resize(index, start.ty().as_int(), true);
         let bytes = self.scale(index, stride, Flags::empty());
         let root = self.code.builder().binary(Opcode::PTR_ADD, start, bytes);
-        let (flags, align) = (pointer.flags - AccessFlags::DEREFERENCEABLE, pointer.align.at(pointer.constant.into()).at(stride.into()));
+        let (flags, align) =
+            (pointer.flags - AccessFlags::DEREFERENCEABLE, pointer.align.at(pointer.constant.into()).at(stride.into()));
         Pointer { root, variable: None, constant: 0, base: Base::Unknown, flags, align, ..pointer }
     }
 
     fn scale(&mut self, index: Operand, stride: u32, flags: Flags) -> Operand {
         match stride {
             1 => index,
-            _ if stride.is_power_of_two() => self.code.with_int(Opcode::SHL.with_flags(flags), index, stride.ilog2().into()),
+            _ if stride.is_power_of_two() => {
+                self.code.with_int(Opcode::SHL.with_flags(flags), index, stride.ilog2().into())
+            }
             _ => self.code.with_int(Opcode::MUL.with_flags(flags), index, stride.into()),
         }
     }
@@ -243,15 +274,22 @@ impl Reader<'_> {
     #[inline]
     fn accessed(&self, inst: &Instruction, index: usize, first: usize) -> Result<Pointer> {
         let mut pointer = self.pointer(inst, inst.arg(index)?)?;
-        let Some(access) = inst.rest(first).first().map(|&bits| MemoryAccess::from_bits_retain(bits)) else { return Ok(pointer) };
-        for (stated, flag) in [(MemoryAccess::VOLATILE, AccessFlags::VOLATILE), (MemoryAccess::NONTEMPORAL, AccessFlags::NONTEMPORAL)] {
+        let Some(access) = inst.rest(first).first().map(|&bits| MemoryAccess::from_bits_retain(bits)) else {
+            return Ok(pointer);
+        };
+        for (stated, flag) in
+            [(MemoryAccess::VOLATILE, AccessFlags::VOLATILE), (MemoryAccess::NONTEMPORAL, AccessFlags::NONTEMPORAL)]
+        {
             pointer.flags.set(flag, pointer.flags.contains(flag) || access.contains(stated));
         }
         let is_aligned = access.contains(MemoryAccess::ALIGNED);
         if is_aligned {
-            pointer.align = pointer.align.max(Align::of(inst.arg(first + 1)?.max(1).into()).at(pointer.constant.into()));
+            pointer.align =
+                pointer.align.max(Align::of(inst.arg(first + 1)?.max(1).into()).at(pointer.constant.into()));
         }
-        if access.intersects(MemoryAccess::MAKE_POINTER_AVAILABLE | MemoryAccess::MAKE_POINTER_VISIBLE) && pointer.root.ty().space() == Space::GLOBAL {
+        if access.intersects(MemoryAccess::MAKE_POINTER_AVAILABLE | MemoryAccess::MAKE_POINTER_VISIBLE)
+            && pointer.root.ty().space() == Space::GLOBAL
+        {
             pointer.coherence = Some(self.scope(inst, first + 1 + usize::from(is_aligned))?);
             pointer.flags -= AccessFlags::INVARIANT;
         }
@@ -274,7 +312,11 @@ impl Reader<'_> {
         inst.require(scalars.len() == self.types[pointer.pointee].scalars as usize)?;
         if pointer.flags.contains(AccessFlags::INVARIANT) {
             // A table already holds the only value that is ever stored in it.
-            return if matches!(pointer.base, Base::Symbol(_)) { Ok(()) } else { Err(inst.invalid("writes memory that is read-only")) };
+            return if matches!(pointer.base, Base::Symbol(_)) {
+                Ok(())
+            } else {
+                Err(inst.invalid("writes memory that is read-only"))
+            };
         }
         let mut types_fit = true;
         self.types.runs(pointer.pointee, 0, pointer.matrix, &mut |run| {
@@ -300,9 +342,11 @@ impl Reader<'_> {
 
     pub(super) fn copy_memory(&mut self, inst: &Instruction) -> Result<()> {
         // A second set of memory operands, if there is one, is the source's.
-        let with_operands = MemoryAccess::ALIGNED | MemoryAccess::MAKE_POINTER_AVAILABLE | MemoryAccess::MAKE_POINTER_VISIBLE;
+        let with_operands =
+            MemoryAccess::ALIGNED | MemoryAccess::MAKE_POINTER_AVAILABLE | MemoryAccess::MAKE_POINTER_VISIBLE;
         let second = 3 + inst.rest(2).first().map_or(0, |bits| (bits & with_operands.bits()).count_ones() as usize);
-        let scalars = self.load(inst, self.accessed(inst, 1, if second < inst.operands.len() { second } else { 2 })?)?;
+        let scalars =
+            self.load(inst, self.accessed(inst, 1, if second < inst.operands.len() { second } else { 2 })?)?;
         self.store(inst, self.accessed(inst, 0, 2)?, &scalars)
     }
 }

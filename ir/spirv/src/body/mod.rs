@@ -29,7 +29,9 @@ impl Reader<'_> {
             Op::Line | Op::NoLine | Op::Nop | Op::SelectionMerge | Op::AssumeTrueKHR => Ok(()),
             Op::Load => self.load_instruction(inst),
             Op::Store => self.store_instruction(inst),
-            Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::InBoundsPtrAccessChain => self.access_chain(inst),
+            Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
+                self.access_chain(inst)
+            }
             Op::Variable => self.variable(inst),
             Op::CopyMemory => self.copy_memory(inst),
             Op::ArrayLength => self.array_length(inst),
@@ -54,7 +56,9 @@ impl Reader<'_> {
     /// Gives the float arithmetic that follows the freedoms that the result of `inst` has.
     #[inline]
     fn choose_float_flags(&mut self, inst: &Instruction) {
-        let is_precise = |&id| [Decoration::NoContraction, Decoration::FPFastMathMode].iter().any(|&it| self.decorations.has(id, it));
+        let is_precise = |&id| {
+            [Decoration::NoContraction, Decoration::FPFastMathMode].iter().any(|&it| self.decorations.has(id, it))
+        };
         let is_precise = self.decorations.has_precise && inst.operands.get(1).is_some_and(is_precise);
         self.code.float_flags = if is_precise { PRECISE } else { self.float_flags };
     }

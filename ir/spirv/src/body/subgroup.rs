@@ -67,7 +67,10 @@ impl Code {
     /// `mask` as the four words that SPIR-V has for it.
     fn mask_words(&mut self, mask: Operand) -> Scalars {
         let high = self.with_int(Opcode::LSHR, mask, u32::BITS.into());
-        [mask, high, Operand::i32(0), Operand::i32(0)].into_iter().map(|word| self.resize(word, Type::I32, false)).collect()
+        [mask, high, Operand::i32(0), Operand::i32(0)]
+            .into_iter()
+            .map(|word| self.resize(word, Type::I32, false))
+            .collect()
     }
 
     /// What `across` makes of `value`. It takes no truth values, so those go through as numbers.
@@ -108,9 +111,10 @@ impl Reader<'_> {
         }
         let scalars = match inst.op {
             op if let Some(combiner) = combiner(op) => self.combine_lanes(inst, combiner)?,
-            Op::GroupNonUniformElect | Op::GroupNonUniformAll | Op::GroupNonUniformAny | Op::GroupNonUniformAllEqual => {
-                Scalars::from_elem(self.vote(inst)?, 1)
-            }
+            Op::GroupNonUniformElect
+            | Op::GroupNonUniformAll
+            | Op::GroupNonUniformAny
+            | Op::GroupNonUniformAllEqual => Scalars::from_elem(self.vote(inst)?, 1),
             Op::GroupNonUniformBallot => {
                 let condition = self.scalar(inst, FIRST, |ty| ty == Type::I1)?;
                 let mask = self.code.ballot(condition);
@@ -140,7 +144,11 @@ impl Reader<'_> {
         let mut all_as_first = || {
             values.iter().fold(Operand::TRUE, |all, &value| {
                 let first = code.read_lane(Opcode::READ_FIRST_LANE, value, None);
-                let same = if value.ty().is_float() { code.fcmp(FloatPredicate::Oeq, value, first) } else { code.icmp(IntPredicate::Eq, value, first) };
+                let same = if value.ty().is_float() {
+                    code.fcmp(FloatPredicate::Oeq, value, first)
+                } else {
+                    code.icmp(IntPredicate::Eq, value, first)
+                };
                 code.same(Opcode::AND, [all, same])
             })
         };
@@ -190,7 +198,11 @@ impl Reader<'_> {
         let words = self.source(inst, FIRST + usize::from(counts), 4, |ty| ty == Type::I32)?;
         let mask = self.regroup(inst, &words[..2], Type::I64, 1)?[0];
         if matches!(inst.op, Op::GroupNonUniformInverseBallot | Op::GroupNonUniformBallotBitExtract) {
-            let lane = if inst.op == Op::GroupNonUniformInverseBallot { self.code.lane_id() } else { self.scalar(inst, FIRST + 1, Type::is_int)? };
+            let lane = if inst.op == Op::GroupNonUniformInverseBallot {
+                self.code.lane_id()
+            } else {
+                self.scalar(inst, FIRST + 1, Type::is_int)?
+            };
             let moved = self.code.shift(Opcode::LSHR, mask, lane);
             return Ok(self.code.resize(moved, Type::I1, false));
         }
@@ -221,8 +233,13 @@ impl Reader<'_> {
             Some(GroupOperation::ExclusiveScan) => (Opcode::WAVE_EXCLUSIVE_SCAN, None),
             _ => return Err(inst.unsupported("of this kind")),
         };
-        let fits = if matches!(combiner, Opcode::FADD | Opcode::FMUL | Opcode::MINNUM | Opcode::MAXNUM) { Type::is_float } else { Type::is_int };
-        let (head, cluster) = (opcode.with_aux(combiner.index() as u32), cluster.map(|lanes| Operand::constant(Type::I32, lanes)));
+        let fits = if matches!(combiner, Opcode::FADD | Opcode::FMUL | Opcode::MINNUM | Opcode::MAXNUM) {
+            Type::is_float
+        } else {
+            Type::is_int
+        };
+        let (head, cluster) =
+            (opcode.with_aux(combiner.index() as u32), cluster.map(|lanes| Operand::constant(Type::I32, lanes)));
         self.lanewise(inst, FIRST + 1, fits, |code, [value]| {
             code.across_lanes(value, |code, value| {
                 let sources: Scalars = [value].into_iter().chain(cluster).collect();

@@ -5,7 +5,8 @@ use lanec_ir::{Access, AccessFlags, Opcode, Operand, Ordering, Result, Scope, Sp
 use spirv::{MemorySemantics, Op};
 
 pub(super) fn is_atomic(op: Op) -> bool {
-    (Op::AtomicLoad..=Op::AtomicXor).contains(&op) || matches!(op, Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT)
+    (Op::AtomicLoad..=Op::AtomicXor).contains(&op)
+        || matches!(op, Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT)
 }
 
 fn atomic_opcode(op: Op) -> Opcode {
@@ -51,7 +52,8 @@ impl Reader<'_> {
         let pointer = self.pointer(inst, inst.arg(first)?)?;
         let (ty, semantics) = (self.types[pointer.pointee].lane, self.semantics(inst, first + 2)?);
         inst.require(self.types[pointer.pointee].scalars == 1 && ty != Type::VOID)?;
-        let mut access = Access { ordering: ordering(semantics), scope: self.scope(inst, first + 1)?, ..pointer.access(0, ty) };
+        let mut access =
+            Access { ordering: ordering(semantics), scope: self.scope(inst, first + 1)?, ..pointer.access(0, ty) };
         access.flags = (access.flags - AccessFlags::INVARIANT) | AccessFlags::DEVICE_MEMORY;
         access.flags.set(AccessFlags::VOLATILE, semantics.contains(MemorySemantics::VOLATILE));
         if access.space == Space::LOCAL {
@@ -66,7 +68,9 @@ impl Reader<'_> {
                 let sources = [address, value(5)?, value(4)?];
                 self.code.builder().op2(head, [ty, Type::I1], &sources)[0]
             }
-            (_, Op::AtomicIIncrement | Op::AtomicIDecrement) => self.code.builder().op(head, ty, &[address, Operand::int(ty, 1)]),
+            (_, Op::AtomicIIncrement | Op::AtomicIDecrement) => {
+                self.code.builder().op(head, ty, &[address, Operand::int(ty, 1)])
+            }
             _ => {
                 let sources = [address, value(3)?];
                 if opcode == Opcode::STORE {
@@ -90,7 +94,9 @@ impl Reader<'_> {
             (false, false) => None,
         };
         // Older compilers name the memory but no ordering.
-        let ordering = Some(ordering(semantics)).filter(|&ordering| ordering != Ordering::Relaxed).unwrap_or(Ordering::AcquireRelease);
+        let ordering = Some(ordering(semantics))
+            .filter(|&ordering| ordering != Ordering::Relaxed)
+            .unwrap_or(Ordering::AcquireRelease);
         let scope = if space == Some(Space::LOCAL) { scope.min(Scope::Group) } else { scope };
         if inst.op == Op::ControlBarrier && self.scope(inst, 0)? >= Scope::Group {
             self.barrier(space, ordering, scope);
