@@ -201,8 +201,9 @@ impl DualIssue {
         if !rises {
             self.clock = half.cycle;
         }
+        // One that stays is on record, and its result may have been written again since.
+        halves[usize::from(rises)..].iter().for_each(|half| self.record(half, position, cycle));
         for half in &halves {
-            self.record(half, position, cycle);
             self.slots[(half.position - self.first_position) as usize] = [None; 2];
         }
         if let Some(side) = fit.exchanged {

@@ -343,6 +343,30 @@ fn pairs_respect_banks_and_dependencies() {
 }
 
 #[test]
+fn a_pair_does_not_hide_a_later_write() {
+    let body = ":
+        v0 = v_mov_b32 1
+        v2 = v_mov_b32 2
+        v0 = v_not_b32 v0
+        v1 = v_mov_b32 3
+        v3 = v_mov_b32 v0
+        s_endpgm";
+    check(
+        DUAL,
+        &[GFX1100],
+        body,
+        expect![[r#"
+        gfx1100:
+          v_dual_mov_b32 v0, 1 :: v_dual_mov_b32 v1, 3
+          v_mov_b32_e32 v2, 2
+          v_not_b32_e32 v0, v0
+          v_mov_b32_e32 v3, v0
+          s_endpgm
+    "#]],
+    );
+}
+
+#[test]
 fn shrinking_picks_short_opcodes() {
     let body = ":
         v0 = v_sub_f32 v1, s0

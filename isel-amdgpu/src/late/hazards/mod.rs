@@ -145,6 +145,7 @@ impl Walk<'_> {
             SGetregB32 | SSetregB32 | SSetregImm32B32 => need(Event::Setreg, Recent::ANY, 2),
             op if op.unit() == Unit::VectorMemory => {
                 issue.reads(|units| need(Event::VectorWrite, units.start..units.end.min(FIRST_VGPR), 5));
+                need(Event::VectorWrite, EXEC, 5);
             }
             _ if self.has_dpp && is_dpp(self.func, issue.inst) => {
                 issue.reads(|units| need(Event::VectorWrite, units.start.max(FIRST_VGPR)..units.end, 2));
