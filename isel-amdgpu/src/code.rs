@@ -80,6 +80,7 @@ impl MaskOp {
     pub const MOVE: Self = Self(Op::SMovB32, Op::SMovB64);
     pub const SELECT: Self = Self(Op::SCselectB32, Op::SCselectB64);
     pub const AND_SAVE: Self = Self(Op::SAndSaveexecB32, Op::SAndSaveexecB64);
+    pub const OR_SAVE: Self = Self(Op::SOrSaveexecB32, Op::SOrSaveexecB64);
     pub const AND_NOT_SAVE: Self = Self(Op::SAndNot0SaveexecB32, Op::SAndNot0SaveexecB64);
 
     #[inline]

@@ -37,6 +37,7 @@ fn sequences(rules: &mut Rules, generation: Generation) {
     rules.native(&[O::FSUB, O::FNEG, O::FABS, O::CANONICALIZE], &[Type::F16, Type::F32, Type::F64, F16X2]);
     rules.native(&[O::FDIV, O::FCMP, O::COPYSIGN], &floats).native(&[O::FREXP], &[Type::F32, Type::F64]);
     rules.native(&[O::READ_FIRST_LANE, O::READ_LANE, O::SHUFFLE_LANES], &TYPES);
+    rules.native(&[O::WAVE_REDUCE, O::WAVE_SCAN, O::WAVE_EXCLUSIVE_SCAN], &[Type::I32, Type::F32]);
     if Op::VDot4U32U8.exists_on(generation) {
         rules.native(&[O::SDOT4], &[Type::I32]);
     }

@@ -6,6 +6,7 @@ use crate::{
     convention::{FRAME_ALIGN, STACK_POINTER, STACK_POINTER_UNIT},
     emit::{Abi, Inputs},
     select::table::accessors,
+    whole_wave,
 };
 use lanec_amdgpu_isa::{
     Generation, Op,
@@ -15,7 +16,7 @@ use lanec_amdgpu_isa::{
 use lanec_ir::{
     Access, Align, Base, Block, Builder, Function, Inst, Opcode, Operand, Result, Slot, SlotKind, Space, Stage,
 };
-use std::mem;
+use std::{mem, ops::Range};
 
 const SCC_RESULT: Operand = Operand::register(class::SCC, SCC);
 /// The `s_setreg_b32` fields for all of the two halves of the flat scratch base, on gfx10.
@@ -32,6 +33,10 @@ fn scalar_register(number: u8) -> Operand {
     Operand::register(class::S1, sgpr(number))
 }
 
+fn vector_register(number: u16) -> Operand {
+    Operand::register(class::V1, vgpr(0).plus(number))
+}
+
 /// Turns `spill` and `reload` into machine instructions, and completes the frame around them and around calls.
 ///
 /// Scalar registers are spilled to the lanes of vector registers above all others, and vector ones to private memory.
@@ -46,7 +51,8 @@ impl BuildFrame {
         func.expect_stage(Stage::Lowered, "frame")?;
         let abi = Abi::of(func)?;
         let has_stack = has_stack(func, &abi);
-        if !has_stack && abi.frame_bytes == 0 && func.slots.values().all(|slot| slot.kind != SlotKind::Spill) {
+        let has_spills = func.slots.values().any(|slot| slot.kind == SlotKind::Spill);
+        if !has_stack && abi.frame_bytes == 0 && !has_spills && func.facts.get(whole_wave::FACT).is_none() {
             return Ok(());
         }
         let mut frame = Frame::new(func, abi, has_stack);
@@ -64,8 +70,9 @@ impl BuildFrame {
 struct Frame<'a> {
     code: Code<'a>,
     abi: Abi,
-    /// The vector registers that hold spilled scalar ones.
-    lane_registers: std::ops::Range<u8>,
+    /// The vector registers whose inactive lanes are written: those that hold spilled scalar ones, then any
+    /// for whole-wave operations.
+    lane_registers: Range<u16>,
     /// Where those are kept, in all lanes: first the caller's, then this function's during a call.
     lane_homes: [u32; 2],
     /// An even pair of scalar registers that nothing else uses.
@@ -94,11 +101,11 @@ impl<'a> Frame<'a> {
                 *next += slot.size.next_multiple_of(4);
             }
         }
-        let count = lane_registers(func, &abi);
+        let count =
+            lane_registers(func, &abi) + func.facts.get(whole_wave::FACT).map_or(0, |_| whole_wave::TEMPORARIES);
         let lane_homes = [bytes, bytes + count * 4];
         abi.frame_bytes = if has_stack { (bytes + count * 8).next_multiple_of(FRAME_ALIGN) } else { bytes };
-        let (lane_registers, spare) =
-            (vgprs as u8..(u32::from(vgprs) + count).min(u8::MAX.into()) as u8, sgprs.next_multiple_of(2));
+        let (lane_registers, spare) = (vgprs..vgprs + count as u16, sgprs.next_multiple_of(2));
         Self {
             code: Code::new(Builder::new(func, Block::ENTRY), abi.target),
             abi,
@@ -120,6 +127,11 @@ impl<'a> Frame<'a> {
                 false => self.access_lanes(register, offset / 4, opcode == Opcode::SPILL),
             };
         }
+        if let Some(first) = self.lane_registers.end.checked_sub(whole_wave::TEMPORARIES as u16)
+            && whole_wave::expand(&mut self.code, inst, [first, first + 1].map(vector_register)).is_some()
+        {
+            return;
+        }
         match Op::of(opcode) {
             Some(Op::SSwappcB64) => return self.call(inst),
             Some(Op::SSetpcB64) => self.keep_lane_registers(self.lane_homes[0], false),
@@ -136,7 +148,7 @@ impl<'a> Frame<'a> {
     fn access_lanes(&mut self, register: Operand, first_lane: u32, is_spill: bool) {
         let lanes = self.abi.target.wave.lanes();
         for (index, lane) in (0..dwords(register)).zip(first_lane..) {
-            let holder = Operand::register(class::V1, vgpr(self.lane_registers.start).plus((lane / lanes) as u16));
+            let holder = vector_register(self.lane_registers.start + (lane / lanes) as u16);
             let (scalar, lane) = (unit(register, index), word(lane % lanes));
             match is_spill {
                 true => self.code.emit(Op::VWritelaneB32, &[holder], &[scalar, lane, holder]),
@@ -191,7 +203,7 @@ impl<'a> Frame<'a> {
         let exec = self.code.exec();
         for _ in 0..if self.lane_registers.is_empty() { 0 } else { 2 } {
             for (register, offset) in self.lane_registers.clone().zip((home..).step_by(4)) {
-                self.access_memory(Operand::register(class::V1, vgpr(register)), offset, None, is_store);
+                self.access_memory(vector_register(register), offset, None, is_store);
             }
             let all = constant_mask(self.abi.target, true);
             self.code.emit(MaskOp::XOR.on(self.abi.target), &[exec, SCC_RESULT], &[exec, all]);

@@ -10,9 +10,10 @@ use crate::{
     code::{ZERO, dword, word},
     convention::{Context, LOCAL_ID_BITS},
     emit::{Abi, Arguments, Hidden, Inputs},
+    whole_wave,
 };
 use lanec_amdgpu_isa::{
-    Generation, Op, Subtarget,
+    Generation, Subtarget,
     machine::{class, sgpr, vgpr},
     scalar,
 };
@@ -45,6 +46,8 @@ enum Arrival {
 #[derive(Debug)]
 pub(super) struct Entry {
     pub abi: Abi,
+    /// Whether an operation needs the registers that are kept for all lanes.
+    pub has_whole_wave: bool,
     arguments: Arguments,
     locals: LocalLayout,
     arrivals: SmallVec<[(Arrival, Operand); 8]>,
@@ -102,7 +105,7 @@ impl Entry {
             ..Abi::new(target.subtarget)
         };
         survey(func, &mut abi);
-        Ok(Self { abi, arguments, locals, arrivals: SmallVec::new() })
+        Ok(Self { abi, has_whole_wave: false, arguments, locals, arrivals: SmallVec::new() })
     }
 }
 
@@ -168,6 +171,10 @@ impl Selector<'_> {
         let abi = &mut self.entry.abi;
         if abi.is_kernel && abi.frame_bytes > 0 {
             crate::allocate::ask_for_scratch(abi);
+        }
+        if self.entry.has_whole_wave {
+            abi.max_vgprs = abi.vgpr_limit() - whole_wave::TEMPORARIES;
+            self.code.func.facts.set(whole_wave::FACT, whole_wave::TEMPORARIES.into());
         }
         let place = |&(arrival, value): &(Arrival, Operand)| match arrival {
             Arrival::Input(input) => value.fixed(sgpr(abi.sgpr(input).expect("the input has been asked for"))),
@@ -350,14 +357,7 @@ impl Selector<'_> {
             Opcode::IMPLICIT_ARGS_PTR => self.context(Context::HiddenArguments),
             Opcode::KERNEL_ARGS_PTR if self.entry.abi.is_kernel => self.argument_at(0),
             Opcode::WAVE_SIZE => word(self.code.target.wave.lanes()),
-            Opcode::LANE_ID => {
-                let below = self.code.run(Op::VMbcntLoU32B32, &[word(u32::MAX), ZERO]);
-                if self.code.target.wave.lanes() == 32 {
-                    below
-                } else {
-                    self.code.run(Op::VMbcntHiU32B32, &[word(u32::MAX), below])
-                }
-            }
+            Opcode::LANE_ID => self.lane_id(),
             _ => return None,
         };
         self.define(inst, answer)

@@ -119,7 +119,7 @@ impl Selector<'_> {
     }
 
     /// H29: in IEEE mode, which gfx12 lacks, a signalling NaN wins a minimum or maximum.
-    fn must_quiet(&self, inst: Inst) -> bool {
+    pub(super) fn must_quiet(&self, inst: Inst) -> bool {
         let has_mode = self.code.generation() < Generation::Gfx12 && self.entry.abi.ieee_mode;
         has_mode && !self.input[inst].flags.contains(Flags::NNAN)
     }

@@ -1,9 +1,12 @@
 //! Operations across the lanes of a wave.
 
 use super::{Selector, values::Dwords};
-use crate::code::{MaskOp, ZERO, dword, dwords, is_vector};
-use lanec_amdgpu_isa::{Generation, Op};
-use lanec_ir::{Inst, Opcode, Operand};
+use crate::{
+    code::{MaskOp, ZERO, dword, dwords, is_vector, word},
+    whole_wave::{self, WholeWave},
+};
+use lanec_amdgpu_isa::{Generation, Op, machine::class};
+use lanec_ir::{Constraints, Head, Inst, Opcode, Operand};
 
 impl Selector<'_> {
     pub(super) fn wave(&mut self, inst: Inst) -> Option<()> {
@@ -21,7 +24,10 @@ impl Selector<'_> {
             (Opcode::SHUFFLE_LANES, &[value, lane]) if !self.uniformity.is_divergent(lane) => {
                 self.read_lane(value, lane)
             }
-            (Opcode::SHUFFLE_LANES, &[value, lane]) => self.shuffle(value, lane)?,
+            (Opcode::SHUFFLE_LANES, &[value, lane]) => self.shuffle(value, lane),
+            (Opcode::WAVE_REDUCE, _) => self.combine_lanes(inst, WholeWave::Reduce)?,
+            (Opcode::WAVE_SCAN, _) => self.combine_lanes(inst, WholeWave::Scan)?,
+            (Opcode::WAVE_EXCLUSIVE_SCAN, _) => self.combine_lanes(inst, WholeWave::ExclusiveScan)?,
             _ => return None,
         };
         self.bind(result, &dwords);
@@ -40,12 +46,60 @@ impl Selector<'_> {
         self.each_vector_dword(value, |this, dword| this.code.run(Op::VReadlaneB32, &[dword, lane]))
     }
 
-    fn shuffle(&mut self, value: Operand, lane: Operand) -> Option<Dwords> {
-        if self.code.generation() != Generation::Gfx9 && self.code.target.wave.lanes() == 64 {
-            return None;
-        }
+    fn shuffle(&mut self, value: Operand, lane: Operand) -> Dwords {
         let lane = self.get(lane);
         let address = self.code.shl(lane, 2);
-        Some(self.each_vector_dword(value, |this, dword| this.code.run(Op::DsBpermuteB32, &[address, dword])))
+        // From gfx10 the instruction stays within 32 lanes.
+        let has_halves = self.code.generation() != Generation::Gfx9 && self.code.target.wave.lanes() == 64;
+        let crosses = has_halves.then(|| {
+            let own = self.lane_id();
+            let difference = self.code.xor(own, lane);
+            let half = self.code.and(difference, word(32));
+            self.dwords_equal([half, ZERO], false)
+        });
+        self.each_vector_dword(value, |this, dword| {
+            let near = this.code.run(Op::DsBpermuteB32, &[address, dword]);
+            let Some(crosses) = crosses else { return near };
+            let address = this.in_vector(address);
+            let far = this.whole_wave(WholeWave::PermuteOtherHalf.opcode().into(), [dword, address]);
+            this.code.run(Op::VCndmaskB32, &[near, far, crosses])
+        })
+    }
+
+    fn in_vector(&mut self, dword: Operand) -> Operand {
+        if is_vector(dword) { dword } else { self.code.copy(class::V1, dword) }
+    }
+
+    pub(super) fn lane_id(&mut self) -> Operand {
+        let below = self.code.run(Op::VMbcntLoU32B32, &[word(u32::MAX), ZERO]);
+        if self.code.target.wave.lanes() == 32 {
+            below
+        } else {
+            self.code.run(Op::VMbcntHiU32B32, &[word(u32::MAX), below])
+        }
+    }
+
+    fn combine_lanes(&mut self, inst: Inst, kind: WholeWave) -> Option<Dwords> {
+        let (data, sources) = (self.input[inst], self.input.sources(inst));
+        let (op, _) = whole_wave::combiner(data.combiner())?;
+        let (mut value, is_float) = (self.get(sources[0]), op.results()[0].ty.is_float());
+        if matches!(op, Op::VMinF32 | Op::VMaxF32) && self.must_quiet(inst) {
+            value = self.code.run(Op::VMaxF32, &[value, value]);
+        }
+        let sources = [self.in_vector(value), sources.get(1).copied().unwrap_or(ZERO)];
+        let mut result = self.whole_wave(kind.opcode().with_aux(data.aux), sources);
+        if !self.uniformity.is_divergent(self.input.result(inst)) {
+            result = self.code.to_scalar(result);
+        }
+        (is_float == self.input.result(inst).ty().is_float()).then(|| [result].into_iter().collect())
+    }
+
+    fn whole_wave(&mut self, head: Head, sources: [Operand; 2]) -> Operand {
+        self.entry.has_whole_wave = true;
+        let own = [self.code.mask_class(), class::S1]
+            .map(|class| self.code.func.new_value(class).constrained(Constraints::EARLY));
+        let [result, scc] = [class::V1, class::SCC].map(|class| self.code.func.new_value(class));
+        self.code.emit(head, &[result, own[0], own[1], scc.constrained(Constraints::DYING)], &sources);
+        result
     }
 }
