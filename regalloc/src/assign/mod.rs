@@ -1,5 +1,6 @@
 //! Assignment: a [plan](plan) for the whole function, then a walk that carries it out as far as it can (R1).
 
+mod homing;
 mod joins;
 mod occupancy;
 mod plan;
@@ -115,8 +116,12 @@ impl Walk<'_> {
         (self.block, self.position) = (block, self.survey.positions(block).start);
         self.enter()?;
         self.position += 1;
+        let homing = (self.func.succs(block).len() > 1).then(|| self.homing_index());
         for index in 0..self.func[block].insts.len() {
             self.index = index;
+            if homing == Some(index) {
+                self.send_home();
+            }
             self.step(self.func[block].insts[index])?;
             self.position += STEP;
         }

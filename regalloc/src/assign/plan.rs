@@ -20,6 +20,9 @@ use std::{cmp::Reverse, ops::Range};
 const ROUNDS: usize = 4;
 /// What a missed hint costs, where a copy costs 1.
 const HINT_WEIGHT: f32 = 0.5;
+/// A result's register counts a little less than a source's, since a value that has to go from one to the
+/// other can then do so at any time.
+const RESULT_WEIGHT: f32 = 0.99;
 const NONE: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug)]
@@ -92,9 +95,8 @@ impl Plan {
             let timeline = &mut self.timelines[usize::from(range.start.bank().0)];
             timeline.take(units_of(range), position + CLOBBER..position + CLOBBER + 1);
         }
-        for &operand in func.operands(inst) {
-            self.note_hint(operand, frequency);
-        }
+        func.results(inst).iter().for_each(|&result| self.note_hint(result, frequency * RESULT_WEIGHT));
+        func.sources(inst).iter().for_each(|&source| self.note_hint(source, frequency));
         if is_copy_like(func.opcode(inst)) {
             for copy in overlays(func, inst).filter(|copy| survey.liveness.is_used(copy.result)) {
                 self.webs.note_copy(func, survey, copy);
@@ -178,7 +180,11 @@ impl Plan {
             let weight = if booking.size > 1 { 0 } else { booking.weight.to_bits() };
             (Reverse(booking.size), Reverse(weight), booking.start, booking.value)
         });
-        bookings.drain(..).for_each(|booking| self.book(func, survey, booking.value));
+        for Booking { value, size, weight, .. } in bookings.drain(..) {
+            if size > 1 || weight > 0.0 || survey.crosses_clobber(value) {
+                self.book(func, survey, value);
+            }
+        }
         self.bookings = bookings;
     }
 
@@ -261,7 +267,13 @@ impl Plan {
     /// The starts that are booked at some time in the life of `value`.
     #[inline]
     pub fn conflicts(&self, survey: &Survey, class: &ClassInfo, value: Value) -> UnitSet {
-        self.timelines[class.bank].taken(survey.spans(value)).blocked_starts(class.size)
+        self.booked(class, survey.spans(value))
+    }
+
+    /// The starts that are booked at some time in `spans`.
+    #[inline]
+    pub fn booked(&self, class: &ClassInfo, spans: impl IntoIterator<Item = Range<Position>>) -> UnitSet {
+        self.timelines[class.bank].taken(spans).blocked_starts(class.size)
     }
 
     /// Those of `candidates` that stay unbooked the longest, from the start of `range` up to its end.
@@ -269,7 +281,7 @@ impl Plan {
         let (mut start, mut length) = (range.start, STEP);
         while start < range.end {
             let end = (start + length).min(range.end);
-            let left = candidates - self.timelines[class.bank].taken(Some(start..end)).blocked_starts(class.size);
+            let left = candidates - self.booked(class, Some(start..end));
             if left.is_empty() {
                 break;
             }

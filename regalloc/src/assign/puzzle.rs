@@ -33,6 +33,8 @@ pub(super) struct Item {
     pub current: Option<u16>,
     /// Where it would best go, even if something must make way.
     pub wish: Option<u16>,
+    /// What it wishes for once it has to move anyway.
+    pub home: Option<u16>,
     /// Where it goes.
     pub place: Option<u16>,
     /// Whether it is written over, and so cannot overlap others even where it is now.
@@ -43,8 +45,8 @@ pub(super) struct Item {
 
 impl Item {
     pub fn new(value: Value, size: u16, starts: UnitSet, phases: Phases) -> Self {
-        let (current, wish, place) = (None, None, None);
-        Self { value, size, starts, phases, current, wish, place, is_overwritten: false, is_settled: false }
+        let (current, wish, home, place) = (None, None, None, None);
+        Self { value, size, starts, phases, current, wish, home, place, is_overwritten: false, is_settled: false }
     }
 
     fn units(&self) -> Range<u16> {
@@ -120,7 +122,7 @@ impl Puzzle {
         if matches!(tactic, Tactic::PackBySize | Tactic::PackByLife) {
             return free.first();
         }
-        if let Some(wish) = item.wish.filter(|&wish| item.starts.contains(wish)) {
+        if let Some(wish) = item.wish.or(item.home).filter(|&wish| item.starts.contains(wish)) {
             let may_evict = || !self.victims(item, wish).any(|victim| victim.is_settled || victim.wish == victim.place);
             if tactic == Tactic::Insist && (free.contains(wish) || may_evict()) {
                 return Some(wish);

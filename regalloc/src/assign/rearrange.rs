@@ -112,7 +112,8 @@ impl Walk<'_> {
                 let starts = if may_stray { file.banks[bank].allocatable } else { class.starts };
                 let mut item = Item::new(value, class.size, starts | UnitSet::only(start), Phases::BOTH);
                 item.current = Some(start);
-                item.wish = state.plan.home(value).filter(|&home| home == start);
+                item.home = state.plan.home(value);
+                item.wish = item.home.filter(|&home| home == start);
                 state.puzzle.items.push(item);
             }
         }
