@@ -56,3 +56,12 @@ pub(crate) fn to_speculate(func: &Function, inst: Inst, tuning: &Tuning) -> Opti
     is_harmless(func, inst)
         .then(|| if func.opcode(inst) == Opcode::LOAD { EARLY_LOAD } else { size(func, inst, tuning) })
 }
+
+/// Whether `inst` is arithmetic on scalars that every target holds in registers, so that a legal function stays
+/// legal when it moves.
+#[inline]
+pub(crate) fn is_on_whole_registers(func: &Function, inst: Inst) -> bool {
+    let is_whole =
+        |ty: Type| ty == Type::I32 || ty == Type::I1 || ty == Type::F32 || (ty.is_pointer() && !ty.is_vector());
+    func.accesses_of(inst).is_empty() && func.operands(inst).iter().all(|operand| is_whole(operand.ty()))
+}

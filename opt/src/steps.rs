@@ -1,7 +1,10 @@
 //! The generic passes, in the order in which they are best run.
 
-use crate::{DeadCode, Promote, Simplify, SimplifyCfg, Tuning};
-use lanec_ir::{Function, Module, Result};
+use crate::{
+    Annotate, DeadCode, EstimateFrequencies, ForwardStores, Hoist, MergeAccesses, Promote, ReduceStrength, Rotate,
+    ShortCircuit, Simplify, SimplifyCfg, Sink, Tuning, Unroll, analysis::Flow,
+};
+use lanec_ir::{Function, Module, Result, Stage};
 
 /// How often one step may go round its passes while each leaves work for the next.
 const MAX_ROUNDS: usize = 3;
@@ -14,6 +17,17 @@ pub struct Optimiser {
     promote: Promote,
     cfg: SimplifyCfg,
     dead_code: DeadCode,
+    flow: Flow,
+    rotate: Rotate,
+    unroll: Unroll,
+    annotate: Annotate,
+    forward: ForwardStores,
+    frequencies: EstimateFrequencies,
+    hoist: Hoist,
+    strength: ReduceStrength,
+    merge: MergeAccesses,
+    short_circuit: ShortCircuit,
+    sink: Sink,
 }
 
 /// One pass, with the tidying that follows if it has changed anything. Each also runs alone.
@@ -27,37 +41,35 @@ pub struct Step {
     pub run: fn(&mut Optimiser, &mut Function, &Module, &Tuning) -> Result<()>,
 }
 
+/// A row of a table of steps, which runs the method of [`Optimiser`] that it names.
+macro_rules! step {
+    ($name:literal, $method:ident, $description:literal) => {
+        Step { name: $name, description: $description, run: Optimiser::$method }
+    };
+}
+
 /// What runs before legalising.
 pub static STEPS: &[Step] = &[
-    Step { name: "promote", description: "keeps stack slots in SSA values", run: Optimiser::promote },
-    Step {
-        name: "simplify",
-        description: "applies the generic rules, numbers values and drops what is unused",
-        run: |optimiser, func, module, tuning| optimiser.simplify.run(func, module, tuning),
-    },
-    Step {
-        name: "simplify-cfg",
-        description: "folds branches, joins blocks and turns short branches into selects",
-        run: Optimiser::simplify_cfg,
-    },
-    Step {
-        name: "promote-indexed",
-        description: "keeps small indexed arrays in SSA values",
-        run: Optimiser::promote_indexed,
-    },
-    Step {
-        name: "dead-code",
-        description: "drops unused cycles of phis",
-        run: |optimiser, func, _, _| if func.block_count() > 1 { optimiser.dead_code.run(func) } else { Ok(()) },
-    },
+    step!("promote", promote, "keeps stack slots in SSA values"),
+    step!("simplify", simplify, "applies the generic rules, numbers values and drops what is unused"),
+    step!("simplify-cfg", simplify_cfg, "folds branches, joins blocks and turns short branches into selects"),
+    step!("rotate", rotate, "moves the tests of loops to their bottoms"),
+    step!("unroll", unroll, "unrolls loops that run a known number of times"),
+    step!("promote-indexed", promote_indexed, "keeps small indexed arrays in SSA values"),
+    step!("annotate", annotate, "finds the object and alignment of each access, and the loads that no store precedes"),
+    step!("forward-stores", forward_stores, "drops loads whose value is at hand, and stores that nothing sees"),
+    step!("hoist", hoist, "moves what does not change out of loops"),
+    step!("reduce-strength", reduce_strength, "steps addresses through loops, and counts down to zero"),
+    step!("merge-accesses", merge_accesses, "makes one wide load or store of several neighbours"),
+    step!("dead-code", dead_code, "drops unused cycles of phis"),
 ];
 
 /// What runs after legalising, and keeps the function legal.
-pub static TIDY_STEPS: &[Step] = &[Step {
-    name: "tidy",
-    description: "applies the generic rules that keep a function legal",
-    run: |optimiser, func, module, tuning| optimiser.simplify.run_on_legal(func, module, tuning),
-}];
+pub static TIDY_STEPS: &[Step] = &[
+    step!("tidy", tidy, "applies the generic rules that keep a function legal"),
+    step!("short-circuit", short_circuit, "branches on each side of `and` and `or`, where branches are cheap"),
+    step!("place", place, "estimates block frequencies, and moves arithmetic to where it runs least"),
+];
 
 impl Optimiser {
     /// Runs all of [`STEPS`].
@@ -91,6 +103,84 @@ impl Optimiser {
             self.settle(func, module, tuning)?;
         }
         Ok(())
+    }
+
+    fn simplify(&mut self, func: &mut Function, module: &Module, tuning: &Tuning) -> Result<()> {
+        self.simplify.run(func, module, tuning)
+    }
+
+    fn rotate(&mut self, func: &mut Function, module: &Module, tuning: &Tuning) -> Result<()> {
+        if self.rotate.run(func, &mut self.flow, tuning)? {
+            self.cfg.run(func, tuning)?;
+            self.settle(func, module, tuning)?;
+        }
+        Ok(())
+    }
+
+    fn unroll(&mut self, func: &mut Function, module: &Module, tuning: &Tuning) -> Result<()> {
+        const MAX_NESTING: usize = 5;
+        for _ in 0..MAX_NESTING {
+            if !self.unroll.run(func, &mut self.flow, tuning)? {
+                break;
+            }
+            self.cfg.run(func, tuning)?;
+            self.settle(func, module, tuning)?;
+        }
+        Ok(())
+    }
+
+    fn annotate(&mut self, func: &mut Function, module: &Module, _: &Tuning) -> Result<()> {
+        self.annotate.run(func, module)
+    }
+
+    fn forward_stores(&mut self, func: &mut Function, module: &Module, tuning: &Tuning) -> Result<()> {
+        if self.forward.run(func, &mut self.flow)? {
+            self.simplify.run(func, module, tuning)?;
+        }
+        Ok(())
+    }
+
+    fn hoist(&mut self, func: &mut Function, _: &Module, tuning: &Tuning) -> Result<()> {
+        if func.stage != Stage::Generic || self.flow.prepare_loops(func) {
+            self.frequencies.run(func, &mut self.flow)?;
+            self.hoist.run(func, &mut self.flow, tuning, false)?;
+        }
+        Ok(())
+    }
+
+    fn reduce_strength(&mut self, func: &mut Function, module: &Module, tuning: &Tuning) -> Result<()> {
+        if self.strength.run(func, module, &mut self.flow, tuning)? {
+            self.simplify.run(func, module, tuning)?;
+        }
+        Ok(())
+    }
+
+    fn merge_accesses(&mut self, func: &mut Function, _: &Module, tuning: &Tuning) -> Result<()> {
+        self.merge.run(func, tuning).map(drop)
+    }
+
+    fn dead_code(&mut self, func: &mut Function, _: &Module, _: &Tuning) -> Result<()> {
+        if func.block_count() > 1 { self.dead_code.run(func) } else { Ok(()) }
+    }
+
+    fn tidy(&mut self, func: &mut Function, module: &Module, tuning: &Tuning) -> Result<()> {
+        self.simplify.run_on_legal(func, module, tuning)
+    }
+
+    fn short_circuit(&mut self, func: &mut Function, _: &Module, tuning: &Tuning) -> Result<()> {
+        if !tuning.has_waves && self.short_circuit.run(func)? {
+            self.dead_code.run(func)?;
+        }
+        Ok(())
+    }
+
+    fn place(&mut self, func: &mut Function, _: &Module, tuning: &Tuning) -> Result<()> {
+        self.frequencies.run(func, &mut self.flow)?;
+        // Expanding a division or a wide operation leaves parts that do not change in a loop.
+        if tuning.has_waves && self.hoist.run(func, &mut self.flow, tuning, true)? {
+            self.frequencies.run(func, &mut self.flow)?;
+        }
+        self.sink.run(func, &mut self.flow, tuning, true)
     }
 
     /// Lets a change work its way through the combiner, the graph and the slots.

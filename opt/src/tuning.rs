@@ -17,6 +17,8 @@ pub struct Tuning {
     pub indexed_elements: u32,
     /// The most instructions that a loop with a constant trip count may unroll into.
     pub unroll_budget: u32,
+    /// The longest header that is copied to move a loop's test to its bottom.
+    pub rotated_size: u32,
     /// How many registers values may hold from before a loop so that they are not computed in it.
     pub hoist_budget: u32,
     /// The most bytes that neighbouring loads or stores merge into; 0 merges none.
@@ -31,7 +33,8 @@ impl Tuning {
         select_budget: 12,
         promoted_copy_bytes: 1024,
         indexed_elements: 16,
-        unroll_budget: 600,
+        unroll_budget: 320,
+        rotated_size: 12,
         hoist_budget: 24,
         merged_bytes: 16,
     };
@@ -43,7 +46,8 @@ impl Tuning {
         select_budget: 3,
         promoted_copy_bytes: 32,
         indexed_elements: 0,
-        unroll_budget: 48,
+        unroll_budget: 8,
+        rotated_size: 8,
         hoist_budget: 6,
         merged_bytes: 0,
     };

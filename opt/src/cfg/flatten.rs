@@ -1,7 +1,7 @@
 //! Running both sides of a short branch, and choosing between their results.
 
 use super::SimplifyCfg;
-use crate::{Tuning, cost};
+use crate::{Tuning, cost, edit::reopen};
 use lanec_ir::{Block, Builder, Function, Graph, Inst, Opcode, Operand};
 use smallvec::SmallVec;
 use std::mem;
@@ -29,13 +29,6 @@ fn take_body(builder: &mut Builder, block: Block) -> Option<Inst> {
     let terminator = insts.pop();
     builder.func[builder.block].insts.append(&mut insts);
     terminator
-}
-
-/// A builder that appends to `block` in place of its terminator.
-fn reopen(func: &mut Function, block: Block) -> Builder<'_> {
-    let origin = func.origin(func.terminator(block));
-    func[block].insts.pop();
-    Builder { origin, ..Builder::new(func, block) }
 }
 
 impl SimplifyCfg {

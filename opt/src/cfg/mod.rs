@@ -1,6 +1,9 @@
 //! Simplifying the control-flow graph.
 
 mod flatten;
+mod short_circuit;
+
+pub use short_circuit::ShortCircuit;
 
 use crate::Tuning;
 use lanec_ir::{Block, Builder, Function, Graph, IntPredicate, Opcode, Operand, Renames, Result, Stage, Table};

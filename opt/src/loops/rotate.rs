@@ -1,0 +1,72 @@
+//! Moving the test of a loop from its top to its bottom.
+
+use crate::{Tuning, analysis::Flow, cost, duplicate::Duplicator};
+use lanec_ir::{Block, Effects, Function, Graph, Opcode, Result, Stage, Table, Value, analysis::Loop};
+use std::mem;
+
+/// Turns `while (c) { body }` into `if (c) do { body } while (c)`, by copying the header before the loop.
+#[derive(Debug, Default)]
+pub struct Rotate {
+    homes: Table<Value, Block>,
+    duplicator: Duplicator,
+    /// The preheader, the header and the block after it in each loop that is rotated.
+    chosen: Vec<[Block; 3]>,
+}
+
+impl Rotate {
+    /// Rotates each loop that leaves from a short header and not from its latch, and says whether there was any.
+    pub fn run(&mut self, func: &mut Function, flow: &mut Flow, tuning: &Tuning) -> Result<bool> {
+        func.expect_stage(Stage::Generic, "rotate")?;
+        if !flow.prepare_loops(func) {
+            return Ok(false);
+        }
+        self.chosen.clear();
+        self.chosen.extend(flow.loops.all().filter_map(|inner| choose(func, flow, inner, tuning)));
+        if self.chosen.is_empty() {
+            return Ok(false);
+        }
+        func.find_value_blocks(&mut self.homes);
+        self.duplicator.start(func, &self.homes, |block| block);
+        for &[preheader, header, body] in &self.chosen {
+            rotate(func, &mut self.duplicator, preheader, header, body);
+        }
+        self.duplicator.finish(func);
+        Ok(true)
+    }
+}
+
+fn choose(func: &Function, flow: &Flow, inner: Loop, tuning: &Tuning) -> Option<[Block; 3]> {
+    let (header, preheader, latch) = (flow.loops.header(inner), flow.preheader(func, inner)?, flow.latch(func, inner)?);
+    let &[first, second] = func.succs(header) else { return None };
+    let body = if flow.loops.contains(inner, first.block) { first.block } else { second.block };
+    let size = |&inst| match func.effects(inst).contains(Effects::CONVERGENT) || func.opcode(inst) == Opcode::ASM {
+        true => None,
+        false => Some(cost::size(func, inst, tuning)),
+    };
+    let is_top_tested = func.succs(latch).len() == 1 && flow.exits(func, inner, header) && func.preds(body).len() == 1;
+    (is_top_tested && func[header].insts.iter().map(size).sum::<Option<u32>>()? <= tuning.rotated_size)
+        .then_some([preheader, header, body])
+}
+
+fn rotate(func: &mut Function, duplicator: &mut Duplicator, preheader: Block, header: Block, body: Block) {
+    // The two ways out meet before they go on, in case the next block is another loop's header.
+    let exit = func.targets(header).find(|&target| target != body).expect("the header leaves the loop");
+    let exit = if func.preds(exit).len() > 1 { func.split_edge(header, exit) } else { exit };
+    let entry = func.pred_index(Graph::Linear, preheader, header).expect("the preheader leads to the header");
+    let guard = func.new_block();
+    func.add_edge(Graph::Linear, preheader, guard);
+    for phi in func[header].phis.clone() {
+        let copy = duplicator.copy_with(func, phi, &[func.sources(phi)[entry]]);
+        func[guard].phis.push(copy);
+    }
+    for inst in func[header].insts.clone() {
+        let copy = duplicator.copy(func, inst);
+        func[guard].insts.push(copy);
+    }
+    for next in [body, exit] {
+        duplicator.copy_edge(func, header, guard, next);
+    }
+    duplicator.end_region();
+    func.redirect(preheader, header, guard);
+    func[body].hints = mem::take(&mut func[header].hints);
+}
