@@ -11,6 +11,7 @@ use lanec_launch::{Data, Element};
 use lanec_opt::gpu::Lanes;
 
 const BUFFER_WORDS: usize = 1 << 16;
+const STEP_LIMIT: u64 = 5_000_000;
 const LOCAL_BYTES: u32 = 4096;
 /// Fused and approximate operations may each be a little off, and a kernel has many of them.
 const FLOATS: Column = Column { ty: Type::F32, stride: 4, leeway: Some(Leeway { units: 1 << 10, absolute: 1e-4 }) };
@@ -48,7 +49,8 @@ pub fn guess_case(program: &Program, kernel: Symbol, wave_size: Option<u32>) -> 
         let groups = declaration.signature.params.split_inclusive(ends_argument);
         let args = (0..).zip(groups).map(|(seed, members)| argument(members, seed, filling, count)).collect();
         let launch = Launch { group_size, work_dim: 3, ..Launch::linear(&data.name, 1, 1, args) };
-        let case = Case { program: program.clone(), columns: vec![FLOATS; launch.args.len()], launch, wave_size };
+        let columns = vec![FLOATS; launch.args.len()];
+ let case = Case { columns, wave_size, step_limit: STEP_LIMIT, ..Case::new(program.clone(), launch) };
         match case.interpret(program) {
             Ok(outcome) => {
                 let is_changed = |(before, after): (&Argument, &Option<Data>)| matches!((before, after), (Argument::Buffer(before), Some(after)) if before != after);

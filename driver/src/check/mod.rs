@@ -100,13 +100,14 @@ pub fn generic_passes(case: &Case, options: &Options) -> Result<(), Finding> {
     });
     let options = Options { emit: Emit::Ir, verify_each: true, observer: Some(observer), ..options.clone() };
     let compiled = Compiler::default().compile_program(case.program.clone(), &options);
+    let patient = Case { step_limit: (expected.instructions + 1) * STEPS_PER_STEP, ..case.clone() };
     let (mut program, mut before) = (case.program.clone(), String::new());
     for (pass, snapshot) in snapshots.lock().iter_mut().flat_map(|snapshots| snapshots.drain(..)) {
         let text = snapshot.display(&program.module).to_string();
         let Some(func) = program.functions.iter_mut().find(|func| func.symbol == snapshot.symbol) else { continue };
         *func = snapshot;
         if std::mem::replace(&mut before, text) != before {
-            let same = case.interpret(&program).and_then(|found| case.compare(&expected, &found));
+            let same = patient.interpret(&program).and_then(|found| case.compare(&expected, &found));
             same.map_err(|error| Finding::Wrong(format!("after `{pass}`, {error}")))?;
         }
     }

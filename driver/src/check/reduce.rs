@@ -27,12 +27,14 @@ enum Cut {
 /// how addresses are computed, and what initialises or guards memory that is still read.
 pub fn reduce(case: &Case, check: impl Fn(&Case) -> Result<(), Finding>) -> Case {
     let Err(finding) = check(case) else { return case.clone() };
-    let most_poison = case.interpret(&case.program).map_or(0, |outcome| poison(&outcome));
+    let Ok(outcome) = case.interpret(&case.program) else { return case.clone() };
+    let most_poison = poison(&outcome);
     let still_fails = |smaller: &Case| {
         check(smaller).is_err_and(|other| is_alike(&finding, &other))
             && smaller.interpret(&smaller.program).is_ok_and(|outcome| poison(&outcome) <= most_poison)
     };
-    let mut case = case.clone();
+    // A cut may make a loop endless.
+    let mut case = Case { step_limit: outcome.instructions * 2, ..case.clone() };
     loop {
         let before = size(&case);
         for index in (0..case.program.functions.len()).rev() {

@@ -27,7 +27,7 @@ pub use probe::Probe;
 
 use crate::{
     Error, FloatMode, Origin, Result, Space, Type,
-    interpret::{Datum, Interpreter, Launch, Outcome},
+    interpret::{Datum, Interpreter, Launch, Outcome, Steps},
     text::Program,
 };
 use arbitrary::Unstructured;
@@ -111,6 +111,8 @@ pub struct Case {
     pub launch: Launch,
     /// Lanes per wave, where that shows in the results.
     pub wave_size: Option<u32>,
+    /// The most instructions that the interpreter runs.
+    pub step_limit: u64,
     /// What each buffer holds, if that is known.
     pub columns: Vec<Column>,
 }
@@ -118,7 +120,7 @@ pub struct Case {
 impl Case {
     /// A case whose results must match to the last bit.
     pub fn new(program: Program, launch: Launch) -> Self {
-        Self { program, launch, wave_size: None, columns: Vec::new() }
+        Self { program, launch, wave_size: None, step_limit: Steps::DEFAULT_LIMIT, columns: Vec::new() }
     }
 
     /// The random kernel that `input` describes. Shorter input gives a smaller one.
@@ -135,6 +137,7 @@ impl Case {
     pub fn interpret(&self, program: &Program) -> Result<Outcome> {
         let mut interpreter = Interpreter::new(&program.module, &program.functions)?;
         interpreter.wave_size = self.wave_size.unwrap_or(interpreter.wave_size);
+        interpreter.steps = Steps::new(self.step_limit);
         interpreter.launch(&self.launch)
     }
 

@@ -124,7 +124,8 @@ impl Probe {
         args.extend(columns[inputs.len()..].iter().map(|column| zeros(column.stride * rows)));
         let (groups, size) = if self.settings.is_gpu() { (rows / GROUP_SIZE, GROUP_SIZE) } else { (1, 1) };
         let launch = Launch::linear("probe", groups as u32, size as u32, args);
-        Some(Case { program: self.program(&columns, inputs.len(), rows), launch, wave_size: None, columns })
+        let program = self.program(&columns, inputs.len(), rows);
+ Some(Case { columns, ..Case::new(program, launch) })
     }
 
     fn rows_per_group(&self) -> usize {
