@@ -12,7 +12,7 @@ use lanec_isel_amdgpu::{
     emit::{self, Code, Emitter, Statistics},
     late::{Clauses, Delays, DualIssue, Hazards, Shrinker, Waits},
     legal_rules,
-    schedule::Scheduler,
+    schedule::{MergeAccesses, Scheduler},
 };
 use lanec_opt::{
     DeadCode, Tuning,
@@ -34,6 +34,7 @@ pub(crate) struct Passes {
     masks: LowerMasks,
     combine: Combine,
     fit: Fit,
+    merge_accesses: MergeAccesses,
     schedule: Scheduler,
     assign: Assigner,
     lower: Lowerer,
@@ -108,6 +109,9 @@ impl Backend for Amdgpu {
         }),
         pass("fit", Selected, "Copies the sources that an encoding has no room for", |passes: &mut Passes, func, _| {
             passes.fit.run(func)
+        }),
+        pass("merge-accesses", Selected, "Joins neighbouring loads and stores", |passes: &mut Passes, func, _| {
+            passes.merge_accesses.run(func)
         }),
         pass("schedule", Selected, "Hides latency within the register budget", |passes: &mut Passes, func, _| {
             passes.schedule.run(func)

@@ -7,6 +7,7 @@
 
 mod graph;
 mod latency;
+mod merge;
 mod pressure;
 #[cfg(test)]
 mod tests;
@@ -16,6 +17,7 @@ use lanec_ir::{Function, Result, Stage, analysis::Liveness};
 
 use self::graph::Graph;
 use self::latency::{Budget, Hoister};
+pub use self::merge::MergeAccesses;
 use self::pressure::{Pressure, Sinker};
 use crate::emit::{Abi, Inputs};
 
