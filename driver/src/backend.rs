@@ -1,7 +1,8 @@
 //! What a family of processors tells the driver. Each file in `targets/` fills this in once.
 
-use crate::Options;
+use crate::{Figure, Options, RuleInfo};
 use lanec_ir::{Attributes, Convention, Function, Isa, Linkage, Module, Result, Stage, Symbol, SymbolData};
+use lanec_opt::combine::{Combiner, Dialect};
 
 /// One compilation, as a back end sees it.
 #[derive(Clone, Copy, Debug)]
@@ -35,7 +36,8 @@ pub(crate) type Run<B> = fn(&mut <B as Backend>::Passes, &mut Function, &Job<B>)
 
 /// A row of a target's pass table.
 pub(crate) enum Row<B: Backend> {
-    /// The generic optimisations. What comes up to here also runs on a callee before it is inlined.
+    /// The generic optimisations. Inlining comes before the first row, and a callee has been through the rows
+    /// up to this one when it is inlined.
     Optimise,
     /// The generic optimisations that keep legalised code legal.
     Tidy,
@@ -66,7 +68,8 @@ pub(crate) trait Backend: Sized + 'static {
     const TRIPLE: &str;
     /// The processor for an input whose triple starts with the first text, and that names none.
     const DEFAULT: Option<(&str, &str)> = None;
-    /// Whether calls stay calls. If not, each is inlined, and only entry points are compiled.
+    /// Whether calls stay calls. If not, each is inlined where it can be, and only the entry points and what
+    /// they still refer to are compiled.
     const KEEPS_CALLS: bool;
     /// Its passes, in order.
     const TABLE: &[Row<Self>];
@@ -91,15 +94,59 @@ pub(crate) trait Backend: Sized + 'static {
         symbol.linkage != Linkage::AvailableExternally && (Self::KEEPS_CALLS || is_entry)
     }
 
+    /// Where calls are inlined: whether `func`, which has been optimised, is called all the same.
+    fn stays_apart(_func: &Function, _module: &Module) -> bool {
+        false
+    }
+
     /// Turns a function that has been through the whole table into bytes, and text if the options ask for that.
     fn encode(passes: &mut Self::Passes, func: &mut Function, job: &Job<Self>) -> Result<Self::Code>;
 
-    /// The object of these functions, which are in the module's order, and of the module's variables.
-    fn object(&self, request: Request, codes: &[(Symbol, Self::Code)]) -> Result<Vec<u8>>;
+    /// Joins the functions, which are in the module's order, and the module's variables into what
+    /// [`Options::emit`] asks for.
+    fn finish(&self, request: Request, codes: Vec<Self::Code>) -> Result<Finished> {
+        let figures =
+            |code| Self::statistics(code).into_iter().map(|(name, number)| (name, Figure::Number(number))).collect();
+        let figures = codes.iter().map(figures).collect();
+        let codes: Vec<_> = codes.into_iter().map(|code| (Symbol::from_u32(0), code)).collect();
+        let is_text = request.options.emit == crate::Emit::Assembly;
+        Ok(Finished {
+            bytes: if is_text { self.assembly(request, &codes)?.into() } else { self.object(request, &codes)? },
+            figures,
+        })
+    }
 
-    /// The same as assembly text.
-    fn assembly(&self, request: Request, codes: &[(Symbol, Self::Code)]) -> Result<String>;
+    /// Goes once all targets have `finish`.
+    fn object(&self, _: Request, _: &[(Symbol, Self::Code)]) -> Result<Vec<u8>> {
+        Ok(Vec::new())
+    }
 
-    /// The figures of `--stats`, starting with `instructions`, `code_bytes` and `spills`.
-    fn statistics(code: &Self::Code) -> Vec<(&'static str, u64)>;
+    /// Goes once all targets have `finish`.
+    fn assembly(&self, _: Request, _: &[(Symbol, Self::Code)]) -> Result<String> {
+        Ok(String::new())
+    }
+
+    /// Goes once all targets have `finish`.
+    fn statistics(_: &Self::Code) -> Vec<(&'static str, u64)> {
+        Vec::new()
+    }
+
+    /// The rules of its machine combiner, and how often each has fired in `passes`.
+    fn rules(_passes: &Self::Passes) -> Vec<RuleInfo> {
+        Vec::new()
+    }
+}
+
+/// What a back end makes of a whole module.
+#[derive(Debug)]
+pub(crate) struct Finished {
+    pub bytes: Vec<u8>,
+    /// For each function, `instructions`, `code_bytes`, `spills` and what the target adds. It may be left empty
+    /// unless [`Options::statistics`] is set.
+    pub figures: Vec<Vec<(&'static str, Figure)>>,
+}
+
+/// The rules of `combiner`.
+pub(crate) fn rules_of<D: Dialect>(combiner: &Combiner<D>) -> Vec<RuleInfo> {
+    combiner.counts().map(|(rule, fired)| RuleInfo { name: rule.name, summary: rule.description, fired }).collect()
 }

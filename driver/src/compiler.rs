@@ -1,11 +1,11 @@
 //! The entry point: from an input to a target, and on to a session for that target.
 
 use crate::{
-    Emit, Error, Options, Result,
+    Emit, Error, Options, Output, Result,
     backend::Request,
     input::{self, Bodies},
-    session::Worker,
     targets::{self, Target},
+    worker::Worker,
 };
 use lanec_ir::{Module, text::Program};
 
@@ -13,25 +13,6 @@ use lanec_ir::{Module, text::Program};
 #[derive(Debug, Default)]
 pub struct Compiler {
     workers: Vec<Worker>,
-}
-
-/// The result of a compilation.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Output {
-    /// What [`Options::emit`] asked for.
-    pub bytes: Vec<u8>,
-    /// The figures of each function that was encoded, in the input's order.
-    pub functions: Vec<FunctionStatistics>,
-}
-
-/// The figures of one function.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct FunctionStatistics {
-    /// Its name in the object.
-    pub name: String,
-    /// `instructions`, `code_bytes`, `spills`, and what the target adds.
-    pub figures: Vec<(&'static str, u64)>,
 }
 
 impl Compiler {

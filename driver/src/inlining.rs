@@ -1,17 +1,13 @@
 //! Which functions are inlined, and in what order they are made ready for it: callees before their callers.
 
-use crate::{
-    Result,
-    backend::Backend,
-    session::{Session, Worker},
-};
-use lanec_ir::{Convention, EntityRef, Error, Function, Module, Opcode, Symbol, SymbolData, SymbolKind};
+use crate::{Result, backend::Backend, session::Session, worker::Worker};
+use lanec_ir::{Convention, EntityRef, Error, Function, Linkage, Module, Opcode, Symbol, SymbolData, SymbolKind};
 use std::mem;
 
 /// The most instructions that a function may have once its callees are inlined.
 const MAX_SIZE: usize = 4_000_000;
 
-/// The functions that are inlined wherever they are called, each with its own calls inlined and optimised.
+/// The functions that may be inlined, each with its own calls inlined and optimised.
 #[derive(Debug, Default)]
 pub(crate) struct Callees {
     /// By symbol; empty if there are none.
@@ -23,7 +19,7 @@ impl Callees {
         self.bodies.get(symbol.index())?.as_deref()
     }
 
-    pub fn inline_into(
+    pub fn inline_into<B: Backend>(
         &self,
         func: &mut Function,
         module: &Module,
@@ -32,12 +28,36 @@ impl Callees {
         if self.bodies.is_empty() || func.calls.is_empty() {
             return Ok(());
         }
-        let body = |symbol| self.get(definition(module, symbol));
+        let body = |symbol| self.get(definition(module, symbol)).filter(|callee| !B::stays_apart(callee, module));
         if callees(func).filter_map(body).map(Function::inst_bound).sum::<usize>() > MAX_SIZE {
             let message = format!("with its calls inlined, a function may have at most {MAX_SIZE} instructions");
             return Err(Error::limit(module[func.symbol].origin, message));
         }
         inline.run(func, module, body).map(drop)
+    }
+
+    /// Those among `symbols` that get code only if something refers to them.
+    fn on_demand<B: Backend>(&self, symbols: impl Iterator<Item = Symbol>, module: &Module) -> Vec<Symbol> {
+        if B::KEEPS_CALLS || self.bodies.is_empty() {
+            return Vec::new();
+        }
+        symbols.map(|symbol| definition(module, symbol)).filter(|&symbol| self.get(symbol).is_some()).collect()
+    }
+
+    /// The functions that need code because `func` still calls them or takes their addresses.
+    pub fn references<B: Backend>(&self, func: &Function, module: &Module) -> Vec<Symbol> {
+        self.on_demand::<B>(
+            func.all_insts().flat_map(|inst| func.sources(inst)).filter_map(|source| source.as_symbol()),
+            module,
+        )
+    }
+
+    /// The functions that need code because a variable holds their addresses.
+    pub fn stored_addresses<B: Backend>(&self, module: &Module) -> Vec<Symbol> {
+        let variables = module.symbols.values().filter(|data| data.linkage != Linkage::Appending);
+        let addresses =
+            variables.filter_map(|data| data.as_variable()?.contents.as_ref()).flat_map(|contents| &contents.addresses);
+        self.on_demand::<B>(addresses.map(|address| address.target), module)
     }
 }
 

@@ -26,13 +26,16 @@ mod error;
 mod inlining;
 mod input;
 mod options;
+mod output;
 mod pipeline;
 mod session;
 mod targets;
+mod worker;
 
-pub use compiler::{Compiler, FunctionStatistics, Output};
+pub use compiler::Compiler;
 pub use error::{Error, Result};
 pub use lanec_ir as ir;
 pub use options::{Emit, Event, Observer, Options};
+pub use output::{Figure, FunctionStatistics, Output, RuleInfo};
 pub use pipeline::{CustomPass, PassInfo, Pipeline};
-pub use targets::{passes, processors};
+pub use targets::{passes, processors, rules};

@@ -41,6 +41,8 @@ pub struct Options {
     pub entry: Option<String>,
     /// Values for SPIR-V specialisation constants by their ids, such as `64`, `-1`, `0.5` or `true`.
     pub specialisations: Vec<(u32, String)>,
+    /// Fills [`Output::functions`](crate::Output::functions).
+    pub statistics: bool,
     /// Changes to the target's passes.
     pub pipeline: Pipeline,
     /// Runs the verifier, and the target's own checks, after each pass.

@@ -1,45 +1,22 @@
 //! One module's way through one target: which functions are compiled, on which threads, and by what loop.
 
 use crate::{
-    Emit, Error, Event, FunctionStatistics, Output, Result,
+    Error, Event, FunctionStatistics, Output, Result, RuleInfo,
     backend::{Backend, Job, Request},
     inlining::{self, Callees},
-    input::{Bodies, Readers},
+    input::Bodies,
     pipeline::{Action, Plan, Step},
+    worker::Worker,
 };
-use lanec_ir::{Attributes, Declaration, Function, Stage, Symbol, SymbolData};
+use lanec_ir::{Attributes, Declaration, EntityRef, Function, Stage, Symbol, SymbolData};
 use std::{
-    any::Any,
     cmp::Reverse,
+    mem,
     panic::{self, AssertUnwindSafe},
     sync::atomic::{AtomicUsize, Ordering},
     thread,
     time::Instant,
 };
-
-/// What one thread keeps from one function, and from one compilation, to the next.
-#[derive(Default)]
-pub(crate) struct Worker {
-    pub func: Function,
-    readers: Readers,
-    optimiser: lanec_opt::Optimiser,
-    inline: lanec_opt::Inline,
-    /// The [`Backend::Passes`] of the target that it last served.
-    passes: Option<Box<dyn Any + Send>>,
-    /// The pass that is running.
-    current: &'static str,
-}
-
-impl std::fmt::Debug for Worker {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("Worker")
-    }
-}
-
-fn passes_of<B: Backend>(slot: &mut Option<Box<dyn Any + Send>>) -> &mut B::Passes {
-    slot.take_if(|passes| !passes.is::<B::Passes>());
-    slot.get_or_insert_with(|| Box::new(B::Passes::default())).downcast_mut().expect("it has this type")
-}
 
 /// Starting a thread costs about as much as compiling this many instructions.
 const INSTRUCTIONS_PER_THREAD: usize = 500;
@@ -50,38 +27,42 @@ pub(crate) struct Session<'a, B: Backend> {
     bodies: &'a Bodies<'a>,
 }
 
+/// One function that has been through the passes.
+struct Done<T> {
+    symbol: Symbol,
+    product: T,
+    /// The functions that it still refers to, where only those are compiled.
+    references: Vec<Symbol>,
+    rules: Vec<RuleInfo>,
+}
+
 /// Runs the passes on each function that the target compiles, and gives what they leave.
 pub(crate) fn transform<B: Backend>(
     request: Request,
     bodies: &Bodies,
     workers: &mut Vec<Worker>,
 ) -> Result<Vec<Function>> {
-    let functions =
-        Session::<B>::new(request, bodies)?.each(workers, |worker, _| Ok(std::mem::take(&mut worker.func)))?;
-    Ok(functions.into_iter().map(|(_, func)| func).collect())
+    let functions = Session::<B>::new(request, bodies)?.all(workers, |worker, _| Ok(mem::take(&mut worker.func)))?;
+    Ok(functions.into_iter().map(|done| done.product).collect())
 }
 
 /// Runs the passes on each function that the target compiles, encodes it, and writes the object or its text.
 pub(crate) fn compile<B: Backend>(request: Request, bodies: &Bodies, workers: &mut Vec<Worker>) -> Result<Output> {
-    let Request { module, options, .. } = request;
     let session = Session::<B>::new(request, bodies)?;
-    let codes = session.each(workers, |worker, job| {
-        session.timed("encode", worker, |worker| B::encode(passes_of::<B>(&mut worker.passes), &mut worker.func, job))
+    let done = session.all(workers, |worker, job| {
+        session.timed("encode", worker, |worker| B::encode(worker.passes.of::<B>(), &mut worker.func, job))
     })?;
     let _span = tracing::info_span!("write").entered();
-    let backend = match codes.first() {
-        Some(&(first, _)) => session.backend(first)?,
+    let backend = match done.first() {
+        Some(first) => session.backend(first.symbol)?,
         None => B::new(request, &Attributes::default())?,
     };
-    let bytes = match options.emit {
-        Emit::Assembly => backend.assembly(request, &codes)?.into_bytes(),
-        _ => backend.object(request, &codes)?,
-    };
-    let figures = |(symbol, code): &(Symbol, _)| FunctionStatistics {
-        name: module[*symbol].name.clone(),
-        figures: B::statistics(code),
-    };
-    Ok(Output { bytes, functions: codes.iter().map(figures).collect() })
+    let (codes, others): (_, Vec<_>) = done.into_iter().map(|done| (done.product, (done.symbol, done.rules))).unzip();
+    let finished = backend.finish(request, codes)?;
+    let functions = others.into_iter().zip(finished.figures).filter(|_| request.options.statistics);
+    let statistics =
+        |((symbol, rules), figures)| FunctionStatistics { name: request.module[symbol].name.clone(), figures, rules };
+    Ok(Output { bytes: finished.bytes, functions: functions.map(statistics).collect() })
 }
 
 impl<'a, B: Backend> Session<'a, B> {
@@ -106,39 +87,75 @@ impl<'a, B: Backend> Session<'a, B> {
         Ok(B::new(self.request, &self.declaration(symbol).attributes).map_err(|error| error.or_at(origin))?)
     }
 
-    /// Runs the passes and then `finish` on each function. The results, and the error if there are several, are
-    /// the same on any number of threads.
-    fn each<T: Send>(
+    /// Runs the passes and then `finish` on each function that gets code, and on those that they turn out to need.
+    fn all<T: Send>(
         &self,
         workers: &mut Vec<Worker>,
         finish: impl Fn(&mut Worker, &Job<B>) -> Result<T> + Sync,
-    ) -> Result<Vec<(Symbol, T)>> {
-        let symbols = self.symbols();
+    ) -> Result<Vec<Done<T>>> {
+        workers.resize_with(workers.len().max(1), Worker::default);
+        let callees = inlining::prepare(self, &mut workers[0])?;
+        let (module, mut all) = (self.request.module, Vec::new());
+        let (mut wanted, mut is_done) = (self.symbols(), vec![false; module.symbols.len()]);
+        wanted.extend(callees.stored_addresses::<B>(module));
+        while !wanted.is_empty() {
+            wanted.retain(|symbol| !mem::replace(&mut is_done[symbol.index()], true));
+            let done = self.each(wanted, workers, |worker, symbol| {
+                self.on_function(symbol, worker, |worker, job| self.one(symbol, worker, job, &callees, &finish))
+            })?;
+            wanted = done.iter().flat_map(|done| &done.references).copied().collect();
+            all.extend(done);
+        }
+        all.sort_by_key(|done| done.symbol);
+        Ok(all)
+    }
+
+    fn one<T>(
+        &self,
+        symbol: Symbol,
+        worker: &mut Worker,
+        job: &Job<B>,
+        callees: &Callees,
+        finish: impl Fn(&mut Worker, &Job<B>) -> Result<T>,
+    ) -> Result<Done<T>> {
+        let counts = |worker: &mut Worker| if job.options.statistics { worker.rules::<B>() } else { Vec::new() };
+        let (before, (early, late)) = (counts(worker), self.plan.split());
+        if let Some(prepared) = callees.get(symbol) {
+            worker.func.clone_from(prepared);
+        } else {
+            self.read(symbol, worker, job)?;
+            self.run(early, worker, job, callees)?;
+        }
+        let references = callees.references::<B>(&worker.func, job.module);
+        self.run(late, worker, job, callees)?;
+        let fired = counts(worker)
+            .into_iter()
+            .zip(before)
+            .map(|(rule, before)| RuleInfo { fired: rule.fired - before.fired, ..rule });
+        let rules = fired.filter(|rule| rule.fired > 0).collect();
+        Ok(Done { symbol, product: finish(worker, job)?, references, rules })
+    }
+
+    /// Calls `compile` on each of `symbols`. The results, and the error if there are several, are the same on any
+    /// number of threads.
+    fn each<T: Send>(
+        &self,
+        mut symbols: Vec<Symbol>,
+        workers: &mut Vec<Worker>,
+        compile: impl Fn(&mut Worker, Symbol) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        symbols.sort_unstable();
         let size: usize = symbols.iter().map(|&symbol| self.bodies.size(symbol)).sum();
         let threads = self.request.options.threads.min(symbols.len()).min(size / INSTRUCTIONS_PER_THREAD).max(1);
         workers.resize_with(workers.len().max(threads), Worker::default);
-        let callees = &inlining::prepare(self, &mut workers[0])?;
-        let compile = |worker: &mut Worker, symbol| {
-            self.on_function(symbol, worker, |worker, job| {
-                let (early, late) = self.plan.split();
-                if let Some(prepared) = callees.get(symbol) {
-                    worker.func.clone_from(prepared);
-                } else {
-                    self.read(symbol, worker, job)?;
-                    self.run(early, worker, job, callees)?;
-                }
-                self.run(late, worker, job, callees)?;
-                finish(worker, job)
-            })
-        };
         let (own, others) = workers[..threads].split_first_mut().expect("there is always a worker");
         if others.is_empty() {
-            return symbols.iter().map(|&symbol| Ok((symbol, compile(own, symbol)?))).collect();
+            return symbols.into_iter().map(|symbol| compile(own, symbol)).collect();
         }
-        let (mut queue, taken) = (symbols, AtomicUsize::new(0));
-        queue.sort_by_key(|&symbol| Reverse(self.bodies.size(symbol)));
+        symbols.sort_by_key(|&symbol| Reverse(self.bodies.size(symbol)));
+        let taken = AtomicUsize::new(0);
         let work = |worker: &mut Worker| {
-            let jobs = std::iter::from_fn(|| queue.get(taken.fetch_add(1, Ordering::Relaxed)));
+            let jobs = std::iter::from_fn(|| symbols.get(taken.fetch_add(1, Ordering::Relaxed)));
             jobs.map(|&symbol| (symbol, compile(worker, symbol))).collect::<Vec<_>>()
         };
         let mut results = thread::scope(|scope| {
@@ -150,7 +167,7 @@ impl<'a, B: Backend> Session<'a, B> {
             results
         });
         results.sort_unstable_by_key(|&(symbol, _)| symbol);
-        results.into_iter().map(|(symbol, result)| Ok((symbol, result?))).collect()
+        results.into_iter().map(|(_, result)| result).collect()
     }
 
     /// Calls `work` with the job for `symbol`. A panic in it becomes an error that names the pass.
@@ -191,9 +208,9 @@ impl<'a, B: Backend> Session<'a, B> {
         let start = if self.plan.is_exact { Stage::Generic } else { worker.func.stage };
         for step in steps.iter().filter(|step| step.info.stage >= start) {
             self.timed(step.info.name, worker, |Worker { func, optimiser, inline, passes, .. }| match &step.action {
-                Action::Inline => callees.inline_into(func, job.module, inline),
+                Action::Inline => callees.inline_into::<B>(func, job.module, inline),
                 Action::Generic(step) => (step.run)(optimiser, func, job.module, &job.backend.tuning()),
-                Action::Target(run) => run(passes_of::<B>(passes), func, job),
+                Action::Target(run) => run(passes.of::<B>(), func, job),
                 Action::Custom(run) => run(func, job.module),
             })?;
         }

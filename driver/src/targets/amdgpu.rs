@@ -1,11 +1,13 @@
 //! AMD GPUs from GCN on.
 
-use crate::backend::{Backend, Job, Request, Row, pass};
+use crate::{
+    Emit, Figure, RuleInfo,
+    backend::{Backend, Finished, Job, Request, Row, pass, rules_of},
+};
 use lanec_amdgpu_isa::Generation;
 use lanec_ir::{
-    Attributes, Error, Function, Isa, Origin, Result,
+    Attributes, Declaration, Error, Function, Isa, Module, Operand, Origin, ParamFlags, Result, Space,
     Stage::{Allocated, Generic, Lowered, Selected},
-    Symbol,
 };
 use lanec_isel_amdgpu::{
     BuildFrame, Combine, Fit, ISA, LowerMasks, Machine, Processor, Select, Shape, Target, TidyBranches,
@@ -50,11 +52,18 @@ pub(crate) struct Passes {
 }
 
 impl Amdgpu {
-    fn rules(&self) -> &'static Rules {
+    fn legal_rules(&self) -> &'static Rules {
         static RULES: [OnceLock<Rules>; Generation::ALL.len()] = [const { OnceLock::new() }; _];
         RULES[self.0.generation() as usize].get_or_init(|| legal_rules(self.0.generation()))
     }
 }
+
+const INFER_SPACES: Row<Amdgpu> = pass(
+    "infer-spaces",
+    Generic,
+    "Turns flat pointers into those of one address space",
+    |passes: &mut Passes, func, job| passes.spaces.run(func, job.declaration),
+);
 
 fn assign(passes: &mut Passes, func: &mut Function, job: &Job<Amdgpu>) -> Result<()> {
     let (machine, before) = (Machine::of(func)?, job.options.verify_each.then(|| func.clone()));
@@ -64,25 +73,22 @@ fn assign(passes: &mut Passes, func: &mut Function, job: &Job<Amdgpu>) -> Result
 
 impl Backend for Amdgpu {
     type Passes = Passes;
-    type Code = (Code, Statistics);
+    type Code = Code;
 
     const PROCESSORS: &[&str] = &["gfx900", "gfx1030", "gfx1100", "gfx1201"];
     const TRIPLE: &str = "amdgcn-amd-amdhsa";
     const KEEPS_CALLS: bool = false;
     const TABLE: &[Row<Self>] = &[
-        pass(
-            "infer-spaces",
-            Generic,
-            "Turns flat pointers into those of one address space",
-            |passes: &mut Passes, func, job| passes.spaces.run(func, job.declaration),
-        ),
+        INFER_SPACES,
         Row::Optimise,
+        // Promotion has freed the pointers that were kept in slots.
+        INFER_SPACES,
         pass(
             "legalise",
             Generic,
             "Rewrites types and operations into those that the processor has",
             |passes: &mut Passes, func, job: &Job<Self>| {
-                passes.legalise.run(func, job.declaration, job.backend.rules())
+                passes.legalise.run(func, job.declaration, job.backend.legal_rules())
             },
         ),
         Row::Tidy,
@@ -168,39 +174,45 @@ impl Backend for Amdgpu {
         Tuning::GPU
     }
 
-    fn encode(passes: &mut Passes, func: &mut Function, job: &Job<Self>) -> Result<Self::Code> {
-        let code = passes.emitter.run(func)?;
-        let statistics = emit::statistics(job.module, std::slice::from_ref(&code)).remove(0);
-        Ok((code, statistics))
+    /// A callee cannot reach a kernel's work-group memory, nor take copies or a list of arguments.
+    fn stays_apart(func: &Function, module: &Module) -> bool {
+        let Some(Declaration { attributes, signature, .. }) = module[func.symbol].as_function() else { return false };
+        let is_shared = |source: &Operand| source.as_symbol().is_some() && source.ty().space() == Space::LOCAL;
+        attributes.has("noinline")
+            && !signature.variadic
+            && !signature.params.iter().any(|param| param.flags.contains(ParamFlags::BYVAL))
+            && !func.all_insts().any(|inst| func.sources(inst).iter().any(is_shared))
     }
 
-    fn object(&self, request: Request, codes: &[(Symbol, Self::Code)]) -> Result<Vec<u8>> {
-        emit::link(
-            request.module,
-            self.0.subtarget,
-            &codes.iter().map(|(_, (code, _))| code.clone()).collect::<Vec<_>>(),
-        )
+    fn encode(passes: &mut Passes, func: &mut Function, _: &Job<Self>) -> Result<Code> {
+        passes.emitter.run(func)
     }
 
-    fn assembly(&self, request: Request, codes: &[(Symbol, Self::Code)]) -> Result<String> {
-        emit::assembly(
-            request.module,
-            self.0.subtarget,
-            &codes.iter().map(|(_, (code, _))| code.clone()).collect::<Vec<_>>(),
-        )
+    fn finish(&self, Request { module, options, .. }: Request, codes: Vec<Code>) -> Result<Finished> {
+        let bytes = match options.emit {
+            Emit::Assembly => emit::assembly(module, self.0.subtarget, &codes)?.into(),
+            _ => emit::link(module, self.0.subtarget, &codes)?,
+        };
+        let statistics = if options.statistics { emit::statistics(module, &codes) } else { Vec::new() };
+        Ok(Finished { bytes, figures: statistics.iter().map(figures).collect() })
     }
 
-    fn statistics((_, of): &Self::Code) -> Vec<(&'static str, u64)> {
-        let figures = [
-            ("instructions", of.instructions),
-            ("code_bytes", of.code_bytes),
-            ("spills", of.spills),
-            ("vgprs", of.vgprs),
-            ("sgprs", of.sgprs),
-            ("scratch_bytes", of.scratch_bytes),
-            ("lds_bytes", of.lds_bytes),
-            ("waves", of.waves),
-        ];
-        figures.into_iter().map(|(name, figure)| (name, figure.into())).collect()
+    fn rules(passes: &Passes) -> Vec<RuleInfo> {
+        rules_of(&passes.combine.combiner)
     }
+}
+
+fn figures(of: &Statistics) -> Vec<(&'static str, Figure)> {
+    let numbers = [
+        ("instructions", of.instructions),
+        ("code_bytes", of.code_bytes),
+        ("spills", of.spills),
+        ("vgprs", of.vgprs),
+        ("sgprs", of.sgprs),
+        ("scratch_bytes", of.scratch_bytes),
+        ("lds_bytes", of.lds_bytes),
+        ("waves", of.waves),
+    ];
+    let limit = ("occupancy_limit", Figure::Text(format!("{:?}", of.limit).to_lowercase()));
+    numbers.into_iter().map(|(name, number)| (name, Figure::Number(number.into()))).chain([limit]).collect()
 }

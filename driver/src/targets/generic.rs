@@ -1,7 +1,7 @@
 //! No processor at all: the passes that can run on IR without one.
 
-use crate::backend::{Backend, Job, Request, Row};
-use lanec_ir::{Attributes, Error, Function, Isa, Origin, Result, Symbol};
+use crate::backend::{Backend, Finished, Job, Request, Row};
+use lanec_ir::{Attributes, Error, Function, Isa, Origin, Result};
 use lanec_opt::Tuning;
 
 pub(crate) struct Generic;
@@ -35,16 +35,8 @@ impl Backend for Generic {
         Err(no_code())
     }
 
-    fn object(&self, _: Request, _: &[(Symbol, ())]) -> Result<Vec<u8>> {
+    fn finish(&self, _: Request, _: Vec<()>) -> Result<Finished> {
         Err(no_code())
-    }
-
-    fn assembly(&self, _: Request, _: &[(Symbol, ())]) -> Result<String> {
-        Err(no_code())
-    }
-
-    fn statistics((): &()) -> Vec<(&'static str, u64)> {
-        Vec::new()
     }
 }
 

@@ -9,12 +9,13 @@ mod generic;
 mod r600;
 
 use crate::{
-    Error, Options, Output, PassInfo, Result,
+    Error, Options, Output, PassInfo, Result, RuleInfo,
     backend::{Backend, Request},
     error::unknown_name,
     input::Bodies,
     pipeline::Plan,
-    session::{self, Worker},
+    session,
+    worker::Worker,
 };
 use lanec_ir::{Function, Isa, Module, Origin};
 
@@ -25,6 +26,7 @@ pub(crate) struct Target {
     default: Option<(&'static str, &'static str)>,
     isas: fn() -> Vec<&'static Isa>,
     passes: fn() -> Vec<PassInfo>,
+    rules: fn() -> Vec<RuleInfo>,
     pub transform: fn(Request, &Bodies, &mut Vec<Worker>) -> Result<Vec<Function>>,
     pub compile: fn(Request, &Bodies, &mut Vec<Worker>) -> Result<Output>,
 }
@@ -37,6 +39,7 @@ impl Target {
             default: B::DEFAULT,
             isas: B::isas,
             passes: || Plan::<B>::standard().steps.iter().map(|step| step.info).collect(),
+            rules: || Worker::default().rules::<B>(),
             transform: session::transform::<B>,
             compile: session::compile::<B>,
         }
@@ -63,6 +66,11 @@ pub fn processors() -> impl Iterator<Item = &'static str> {
 /// The passes for `processor` in the order in which they run, or without one those that need no target.
 pub fn passes(processor: Option<&str>) -> Result<Vec<PassInfo>> {
     Ok((processor.map(named).transpose()?.unwrap_or(NONE).0.passes)())
+}
+
+/// The rules of the generic combiner, then those of the machine combiner for `processor`.
+pub fn rules(processor: Option<&str>) -> Result<Vec<RuleInfo>> {
+    Ok((processor.map(named).transpose()?.unwrap_or(NONE).0.rules)())
 }
 
 pub(crate) fn isas() -> Vec<&'static Isa> {

@@ -34,6 +34,12 @@ pub enum Command {
         #[arg(long)]
         target: Option<String>,
     },
+    /// List the rules of the generic combiner, and of a target's
+    Rules {
+        /// The processor; without one, the rules of every target
+        #[arg(long)]
+        target: Option<String>,
+    },
     /// List the processors
     Targets,
     /// Print a script that completes lanec's arguments in a shell
@@ -54,6 +60,9 @@ pub struct Compile {
     /// Write each function's figures to this file, as JSON
     #[arg(long, value_name = "FILE")]
     pub stats: Option<PathBuf>,
+    /// Arm: print what became of each loop, and why, to standard error
+    #[arg(long)]
+    pub remarks: bool,
     /// The most threads to use [default: one for each core]
     #[arg(short = 'j', long)]
     pub threads: Option<NonZeroUsize>,

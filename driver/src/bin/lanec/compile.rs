@@ -3,12 +3,11 @@
 use crate::{
     arguments::{Compile, Format, Opt},
     failure::Failure,
-    files,
+    files, report,
     watch::Watcher,
 };
 use indicatif::ProgressBar;
 use lanec::{Compiler, Emit, FunctionStatistics, Options, Pipeline};
-use serde_json::{Map, Value, json};
 use std::{
     collections::HashSet,
     fs, mem,
@@ -26,6 +25,7 @@ pub fn compile(arguments: &Compile) -> Result<(), Failure> {
     let mut options = Options {
         emit: arguments.emit.emit(),
         threads: arguments.threads.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get),
+        statistics: arguments.stats.is_some() || arguments.remarks,
         function_sections: arguments.function_sections,
         data_sections: arguments.data_sections,
         pipeline: arguments.skip.iter().fold(pipeline, |pipeline, name| pipeline.skip(name)),
@@ -37,7 +37,10 @@ pub fn compile(arguments: &Compile) -> Result<(), Failure> {
         inputs => many_files(inputs, &arguments.output, arguments.emit, options)?,
     };
     watcher.report();
-    arguments.stats.as_ref().map_or(Ok(()), |path| files::write(path, statistics(&functions).as_bytes()))
+    if arguments.remarks {
+        report::remarks(&functions);
+    }
+    arguments.stats.as_ref().map_or(Ok(()), |path| files::write(path, report::statistics(&functions).as_bytes()))
 }
 
 pub fn opt(arguments: &Opt) -> Result<(), Failure> {
@@ -114,12 +117,4 @@ fn output_names(inputs: &[PathBuf], folder: &Path, format: Format) -> Result<Vec
         Ok(output)
     };
     inputs.iter().map(name).collect()
-}
-
-fn statistics(functions: &[FunctionStatistics]) -> String {
-    let entry = |function: &FunctionStatistics| {
-        let figures = function.figures.iter().map(|&(name, figure)| (name.to_owned(), Value::from(figure)));
-        figures.chain([("name".to_owned(), json!(function.name))]).collect::<Map<_, _>>()
-    };
-    format!("{:#}\n", json!({ "functions": functions.iter().map(entry).collect::<Vec<_>>() }))
 }

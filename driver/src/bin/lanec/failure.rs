@@ -3,7 +3,7 @@
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use std::{
     fmt::Display,
-    io::{self, IsTerminal, Write},
+    io::{self, IsTerminal},
     path::Path,
     process::ExitCode,
 };
@@ -66,8 +66,7 @@ impl Failure {
     }
 
     pub fn report(self) -> ExitCode {
-        // If standard error is closed too, the status is all that is left to say.
-        let _ = writeln!(io::stderr(), "{}", self.text);
+        crate::files::note(&(self.text + "\n"));
         ExitCode::from(self.status as u8)
     }
 }

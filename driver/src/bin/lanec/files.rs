@@ -37,6 +37,11 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
     .map_err(|error| Failure::file(path, error))
 }
 
+/// Writes to standard error. What cannot be shown must not stop the work.
+pub fn note(text: &str) {
+    let _ = io::stderr().write_all(text.as_bytes());
+}
+
 /// Writes a file beside `path`, and then renames it.
 fn replace(path: &Path, bytes: &[u8], permissions: Option<fs::Permissions>) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);

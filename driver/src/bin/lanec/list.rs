@@ -1,4 +1,4 @@
-//! `lanec passes` and `lanec targets`.
+//! `lanec passes`, `lanec rules` and `lanec targets`.
 
 use crate::{failure::Failure, files};
 use std::path::Path;
@@ -10,6 +10,16 @@ fn print(lines: impl Iterator<Item = String>) -> Result<(), Failure> {
 pub fn passes(processor: Option<&str>) -> Result<(), Failure> {
     let passes = lanec::passes(processor).map_err(Failure::usage)?;
     print(passes.iter().map(|pass| format!("{:<22}{:<11}{}", pass.name, pass.stage.name(), pass.summary)))
+}
+
+pub fn rules(processor: Option<&str>) -> Result<(), Failure> {
+    let mut rules = lanec::rules(processor).map_err(Failure::usage)?;
+    for processor in lanec::processors().filter(|_| processor.is_none()) {
+        let mut more = lanec::rules(Some(processor)).map_err(Failure::usage)?;
+        more.retain(|rule| !rules.contains(rule));
+        rules.extend(more);
+    }
+    print(rules.iter().map(|rule| format!("{:<31} {}", rule.name, rule.summary)))
 }
 
 pub fn targets() -> Result<(), Failure> {

@@ -8,6 +8,7 @@ mod failure;
 mod files;
 mod list;
 mod objects;
+mod report;
 mod watch;
 
 use arguments::{Arguments, Command};
@@ -35,6 +36,7 @@ fn run(command: Command) -> Result<(), Failure> {
         #[cfg(feature = "check")]
         Command::Reduce(arguments) => check::reduce(&arguments),
         Command::Passes { target } => list::passes(target.as_deref()),
+        Command::Rules { target } => list::rules(target.as_deref()),
         Command::Targets => list::targets(),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -82,11 +82,14 @@ pub fn disassemble(arguments: &Disassemble) -> Result<(), Failure> {
     files::write(Path::new("-"), text.as_bytes())
 }
 
-#[cfg_attr(not(any(feature = "r600", feature = "r600-sim")), expect(unused_variables))]
+#[cfg_attr(not(any(feature = "amdgpu", feature = "r600", feature = "r600-sim")), expect(unused_variables))]
 fn listing(bytes: &[u8]) -> Result<String, Box<dyn Error>> {
     #[cfg(any(feature = "r600", feature = "r600-sim"))]
     if lanec_r600_isa::Object::recognises(bytes) {
         return Ok(lanec_r600_isa::disassemble(&lanec_r600_isa::Object::parse(bytes)?)?);
     }
+    #[cfg(feature = "amdgpu")]
+    return Ok(lanec_isel_amdgpu::emit::disassemble(bytes)?);
+    #[cfg(not(feature = "amdgpu"))]
     Err("this is no object that this build of lanec can disassemble".into())
 }

@@ -1,10 +1,9 @@
 //! `--print-after` and `--time-passes`.
 
-use crate::arguments::Watch;
+use crate::{arguments::Watch, files};
 use lanec::{Event, Observer, Options};
 use std::{
     fmt::Write as _,
-    io::{self, Write},
     sync::{Arc, Mutex},
     time::{Duration, Instant},
 };
@@ -59,7 +58,7 @@ impl Watcher {
                 }
                 let is_chosen = only.as_ref().is_none_or(|name| *name == event.module[event.function.symbol].name);
                 if is_chosen && passes.iter().any(|pass| pass == event.pass || pass == "all") {
-                    complain(&format!("; after {}\n{}\n", event.pass, event.function.display(event.module)));
+                    files::note(&format!("; after {}\n{}\n", event.pass, event.function.display(event.module)));
                 }
             }));
         }
@@ -78,11 +77,6 @@ impl Watcher {
         table.rows.iter().for_each(|row| line(row.pass, row.time, &row.instructions.to_string()));
         line("(module and files)", total.saturating_sub(table.rows.iter().map(|row| row.time).sum()), "");
         line("total", total, "");
-        complain(&text);
+        files::note(&text);
     }
-}
-
-fn complain(text: &str) {
-    // What cannot be shown must not stop the compilation.
-    let _ = io::stderr().write_all(text.as_bytes());
 }
