@@ -6,6 +6,7 @@ mod check;
 mod compile;
 mod failure;
 mod files;
+mod heap;
 mod list;
 mod objects;
 mod report;
@@ -18,6 +19,7 @@ use std::{env, io, path::Path, process::ExitCode};
 use tracing_subscriber::{filter::Targets, fmt::format::FmtSpan, layer::SubscriberExt, util::SubscriberInitExt};
 
 fn main() -> ExitCode {
+    heap::use_huge_pages();
     let command = Arguments::parse().command;
     match start_log().and_then(|()| run(command)) {
         Ok(()) => ExitCode::SUCCESS,
