@@ -22,7 +22,7 @@ impl Generator<'_, '_, '_> {
         match self.choices.below(if depth == 0 { 1 } else { 8 }) {
             4 => self.counted_loop(depth - 1),
             5 | 6 => self.graph(depth - 1),
-            7 if self.converged => self.cooperate(),
+            7 if self.converged && self.all_alive => self.cooperate(),
             _ => (0..=self.choices.below(8)).for_each(|_| self.instruction()),
         }
     }
@@ -30,11 +30,44 @@ impl Generator<'_, '_, '_> {
     /// A statement, most of whose results are seen before the block ends.
     fn contents(&mut self, depth: u32) {
         let outer = mem::take(&mut self.unread);
-        if !self.choices.one_in(4) {
+        if !self.choices.one_in(3) {
             self.statement(depth);
         }
-        self.output_unread(1);
+        let spared = self.choices.below(2);
+        self.output_unread(spared as usize);
         self.unread = outer;
+    }
+
+    /// Runs `body` everywhere, or under a random condition.
+    pub fn for_some_lanes(&mut self, body: impl FnOnce(&mut Self, bool)) {
+        if self.choices.one_in(2) {
+            return body(self, true);
+        }
+        let (condition, inside, after) = (self.condition(), self.builder.func.new_block(), self.builder.func.new_block());
+        let (pool, unread) = (self.pool.clone(), mem::take(&mut self.unread));
+        self.builder.branch(condition, inside, after);
+        self.builder.block = inside;
+        body(self, false);
+        self.output_unread(0);
+        self.builder.jump(after);
+        (self.builder.block, self.pool, self.unread) = (after, pool, unread);
+    }
+
+    /// Lets some work-items return, and tells the compiler of a condition that cannot hold.
+    pub fn return_early(&mut self) {
+        let (value, condition) = (self.value(Type::I32), self.condition());
+        let masked = self.builder.binary_imm(Opcode::AND, value, 6);
+        let never = self.builder.icmp(IntPredicate::Eq, masked, Operand::i32(3));
+        for (condition, end) in [(condition, Opcode::RETURN), (never, Opcode::UNREACHABLE)] {
+            let (leaves, stays) = (self.builder.func.new_block(), self.builder.func.new_block());
+            self.builder.branch(condition, leaves, stays);
+            self.builder.block = leaves;
+            let pool = self.pool.clone();
+            self.contents(0);
+            self.builder.terminate(end, &[]);
+            (self.builder.block, self.pool) = (stays, pool);
+        }
+        self.all_alive = false;
     }
 
     fn new_phis(&mut self, block: Block) -> Vec<Inst> {
@@ -72,7 +105,10 @@ impl Generator<'_, '_, '_> {
     }
 
     fn counted_loop(&mut self, depth: u32) {
-        let ((last, is_uniform), converged) = (self.small_count(), self.converged);
+        let ((mut last, is_uniform), converged) = (self.small_count(), self.converged);
+        if depth == 0 && self.choices.one_in(2) {
+            last = self.builder.binary_imm(Opcode::MUL, last, 5);
+        }
         let (header, exit) = (self.builder.func.new_block(), self.builder.func.new_block());
         let phis = self.new_phis(header);
         let sources = self.phi_sources(&phis, Operand::i32(0));
@@ -82,6 +118,9 @@ impl Generator<'_, '_, '_> {
         let counter = self.builder.func.result(phis[0]);
         self.converged &= is_uniform;
         self.uniform.extend(Some(counter).filter(|_| self.converged));
+        if self.regions.is_some() && self.choices.one_in(2) {
+            self.stream(counter);
+        }
         (0..=self.choices.below(2)).for_each(|_| self.contents(depth));
         let next = self.builder.binary_imm(Opcode::ADD.with_flags(Flags::NUW | Flags::NSW), counter, 1);
         let predicate = self.choices.among(&[IntPredicate::Ult, IntPredicate::Slt, IntPredicate::Ne]);

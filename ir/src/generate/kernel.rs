@@ -13,7 +13,7 @@ use lanec_launch::{Data, Element};
 /// The bytes of the buffer that all work-items read.
 pub(super) const INPUT_BYTES: u32 = 512;
 /// The bytes of the output that each work-item owns.
-pub(super) const OWN_BYTES: u32 = 512;
+pub(super) const OWN_BYTES: u32 = 1536;
 /// The bytes of the counters that all work-items update.
 pub(super) const COUNTER_BYTES: u32 = 16;
 /// Groups and their size: part of a wave, a wave and a bit, and several groups.
@@ -35,6 +35,8 @@ pub(super) struct Generator<'a, 'input, 'data> {
     pub callees: &'a [(Symbol, Signature)],
     /// Whether all work-items of the group are here together.
     pub converged: bool,
+    /// Whether no work-item can have returned yet.
+    pub all_alive: bool,
 }
 
 pub(super) fn buffer(bytes: Vec<u8>) -> Argument {
@@ -158,19 +160,22 @@ impl<'a, 'input, 'data> Generator<'a, 'input, 'data> {
     ) -> Self {
         func.float_mode = choices.settings.float_mode;
         let (builder, pool, unread, uniform) = (Builder::entry(func, params), Vec::new(), Vec::new(), Vec::new());
-        Self { choices, builder, pool, unread, uniform, regions: None, callees, converged: false }
+        Self { choices, builder, pool, unread, uniform, regions: None, callees, converged: false, all_alive: true }
     }
 
     fn body(&mut self) {
         const DEEPEST: u32 = 3;
         const MOST_STATEMENTS: u32 = 40;
         // Values that are loaded here and stored at the end take registers all the way.
-        let count = self.choices.among(&[0, 0, 0, 8, 40, 70]);
+        let count = self.choices.among(&[0, 0, 0, 0, 0, 8, 30, 70]);
         let kept: Vec<Operand> = (0..count).map(|_| self.load_input(Type::I32)).collect();
         for _ in 0..MOST_STATEMENTS {
-            if !self.choices.is_spent() {
-                self.statement(DEEPEST);
+            if self.choices.is_spent() {
+                break;
+            } else if self.choices.one_in(MOST_STATEMENTS) {
+                self.return_early();
             }
+            self.statement(DEEPEST);
         }
         self.unread.extend(kept);
         self.output_unread(0);

@@ -24,6 +24,8 @@ struct Region {
 #[derive(Clone)]
 pub(super) struct Regions {
     input: Region,
+    /// A constant variable, or the input again.
+    table: Region,
     output: Operand,
     /// Where the next result goes in the output.
     next_output: u32,
@@ -68,12 +70,7 @@ impl Generator<'_, '_, '_> {
         if is_gpu && self.choices.one_in(3) {
             let size = (group_size * SCRATCH_BYTES).into();
             let variable = Variable { space: Space::LOCAL, size, constant: false, contents: Some(Contents::default()) };
-            let data = SymbolData::new("shared", SymbolKind::Variable(variable));
-            let symbol = module.symbols.push(SymbolData {
-                linkage: Linkage::Internal,
-                align: Align::of(BEST_ALIGNMENT.into()),
-                ..data
-            });
+            let symbol = add_variable(module, "shared", variable);
             let start = Operand::symbol(Type::pointer(Space::LOCAL, 32), symbol, 0);
             let next = self.builder.binary_imm(Opcode::ADD, item, 1);
             let next = self.index_below(next, group_size);
@@ -85,7 +82,56 @@ impl Generator<'_, '_, '_> {
                 [region.start, input.start].map(|start| (start, access(start, SCRATCH_BYTES, BEST_ALIGNMENT)));
             self.copy(Opcode::MEMCPY, to, from, Operand::i32(SCRATCH_BYTES as i32));
         }
-        self.regions = Some(Regions { input, output, next_output: SCRATCH_BYTES, counters: params[2], own, neighbour });
+        if self.choices.settings.flat_pointers && self.choices.one_in(3) {
+            own.push(scratch(self.flat_pointer(&own)));
+        }
+        let table = if self.choices.one_in(4) { self.constant_table(module) } else { input };
+        self.regions = Some(Regions { table, input, output, next_output: SCRATCH_BYTES, counters: params[2], own, neighbour });
+    }
+
+    /// A flat pointer to one of two regions, which may be in different spaces.
+    fn flat_pointer(&mut self, regions: &[Region]) -> Operand {
+        let flat = Type::pointer(Space::FLAT, self.choices.settings.pointer.bits());
+        let [first, second] = [(); 2].map(|()| self.builder.cast(Opcode::SPACE_CAST, flat, self.choices.among(regions).start));
+        let condition = self.condition();
+        self.builder.select(condition, first, second)
+    }
+
+    fn constant_table(&mut self, module: &mut Module) -> Region {
+        let bytes = super::seeded_bytes(self.choices.below(u8::MAX.into()).into())[..SCRATCH_BYTES as usize].to_vec();
+        let space = if self.choices.settings.is_gpu() { Space::CONSTANT } else { Space::FLAT };
+        let contents = Some(Contents { bytes, addresses: Vec::new() });
+        let symbol = add_variable(module, "table", Variable { space, size: SCRATCH_BYTES.into(), constant: true, contents });
+        Region { start: Operand::symbol(Type::pointer(space, self.choices.settings.pointer.bits()), symbol, 0), bytes: SCRATCH_BYTES }
+    }
+
+    /// Reads or writes the element that a loop's `counter`, which stays below 16, names.
+    pub fn stream(&mut self, counter: Operand) {
+        let (ty, regions) = (self.choices.among(&[Type::I32, Type::I16, Type::I8]), self.regions().clone());
+        let (from, to) = (self.choices.among(&[regions.input, regions.table, regions.own[0]]), self.choices.among(&regions.own));
+        let [from, to] = [from, to].map(|region| self.element(region.start, counter, ty.bytes()));
+        let loaded = self.builder.load(ty, from, access(from, ty.bytes(), ty.bytes()));
+        self.pool.push(loaded);
+        let stored = self.value(ty);
+        self.builder.store(to, stored, access(to, ty.bytes(), ty.bytes()));
+    }
+
+    /// Loads and stores at small distances from one address, which may be merged or forwarded.
+    fn neighbours(&mut self, region: Region) -> Vec<Operand> {
+        let ((start, whole), mut loaded) = (self.place(region, LARGEST_VALUE, None), Vec::new());
+        let (ty, mostly_loads) = (self.choices.among(&[Type::I32, Type::I32, Type::I16, Type::I8, Type::I64]), self.choices.one_in(2));
+        for step in 0..2 + self.choices.below(5) {
+            let index = if self.choices.one_in(4) { self.choices.below(8) } else { step };
+            let offset = index * ty.bytes() % LARGEST_VALUE;
+            let (address, access) = (self.builder.offset_address(start, offset), whole.piece(offset, ty.bytes()));
+            if mostly_loads != self.choices.one_in(5) {
+                loaded.push(self.builder.load(ty, address, access));
+            } else {
+                let value = self.value(ty);
+                self.builder.store(address, value, access);
+            }
+        }
+        loaded
     }
 
     /// A place for `size` bytes in `region`, at a multiple of `align` or, if that is `None`, of anything.
@@ -122,8 +168,9 @@ impl Generator<'_, '_, '_> {
     }
 
     pub fn load_input(&mut self, ty: Type) -> Operand {
-        let input = self.regions().input;
-        self.load(input, ty)
+        let Regions { input, table, .. } = *self.regions();
+        let region = self.choices.among(&[input, input, table]);
+        self.load(region, ty)
     }
 
     /// Stores the values that nothing has read, but for the newest `spared`.
@@ -152,6 +199,7 @@ impl Generator<'_, '_, '_> {
             3 => return vec![self.load_input(ty)],
             4 => return self.atomic(region),
             5 => self.count(),
+            8 | 9 => return self.neighbours(region),
             6 => self.block_operation(region),
             7 if ty.is_vector() && ty.lane_bits().is_multiple_of(u8::BITS) => return self.masked(region, ty),
             _ => {
@@ -165,13 +213,21 @@ impl Generator<'_, '_, '_> {
 
     fn masked(&mut self, region: Region, ty: Type) -> Vec<Operand> {
         let (value, mask) = (self.value(ty), self.value(ty.with_lane(Type::I1)));
-        let (value, (address, access)) = (self.settled(value), self.place(region, ty.bytes(), None));
+        let (value, (mut address, mut access)) = (self.settled(value), self.place(region, ty.bytes(), None));
+        let mut opcodes = [Opcode::MASKED_LOAD, Opcode::MASKED_STORE];
+        if ty.lane().bytes().is_power_of_two() && self.choices.one_in(3) {
+            let size = ty.lane().bytes();
+            let places: Vec<Operand> = (0..ty.lanes()).map(|_| self.place(region, size, Some(size)).0).collect();
+            access = Access { size: 0, align: Align::of(size.into()), ..access };
+            address = self.builder.op(Opcode::BUILD, address.ty().vector(ty.lanes()), &places);
+            opcodes = [Opcode::GATHER, Opcode::SCATTER];
+        }
         if self.choices.one_in(2) {
-            let head = self.builder.accessing(Opcode::MASKED_STORE, access);
+            let head = self.builder.accessing(opcodes[1], access);
             self.builder.emit(head, &[], &[address, value, mask]);
             return Vec::new();
         }
-        let head = self.builder.accessing(Opcode::MASKED_LOAD, access);
+        let head = self.builder.accessing(opcodes[0], access);
         let loaded = self.builder.op(head, ty, &[address, mask, value]);
         vec![self.tamed(loaded)]
     }
@@ -201,6 +257,12 @@ impl Generator<'_, '_, '_> {
 
     /// An atomic update of this work-item's own memory.
     fn atomic(&mut self, region: Region) -> Vec<Operand> {
+        // Flat atomics do not reach private memory.
+        if region.start.ty().space() != self.choices.settings.pointer.space() && region.start.ty().space() == Space::FLAT {
+            return Vec::new();
+        } else if self.choices.one_in(5) {
+            return vec![self.float_atomic(region)];
+        }
         let widest = if self.choices.settings.wide_atomics { Type::I64 } else { Type::I32 };
         let ty = self.choices.among(&[Type::I32, Type::I32, widest, Type::I8, Type::I16]);
         let updates: Vec<Opcode> =
@@ -214,6 +276,19 @@ impl Generator<'_, '_, '_> {
         }
         let expected = if self.choices.one_in(2) { self.value(ty) } else { self.builder.load(ty, address, plain) };
         self.builder.op2(head, [ty, Type::I1], &[address, expected, value]).to_vec()
+    }
+
+    /// Its operands are small integers, so that no rounding or NaN shows.
+    fn float_atomic(&mut self, region: Region) -> Operand {
+        let [first, second] = [(); 2].map(|()| {
+            let small = self.value(Type::I8);
+            self.builder.op(Opcode::SITOFP, Type::F32, &[small])
+        });
+        let opcode = self.choices.among(&[Opcode::ATOMIC_FADD, Opcode::ATOMIC_FSUB, Opcode::ATOMIC_FMIN, Opcode::ATOMIC_FMAX]);
+        let (address, plain) = self.place(region, 4, Some(4));
+        self.builder.store(address, first, plain);
+        let head = self.builder.accessing(opcode, Access { ordering: Ordering::Relaxed, scope: Scope::Device, ..plain });
+        self.builder.op(head, Type::F32, &[address, second])
     }
 
     /// An update of a counter that all share. Each counter has one operation, whose order does not matter.
@@ -250,11 +325,16 @@ impl Generator<'_, '_, '_> {
             // Where lanes meet after irreducible control flow is the compiler's choice, unless they wait.
             (_, Some(wave_size)) => {
                 self.barrier();
-                self.wave_operation(wave_size);
+                self.for_some_lanes(|this, all_lanes| this.wave_operation(wave_size, all_lanes));
             }
             _ => {}
         }
     }
+}
+
+fn add_variable(module: &mut Module, name: &str, variable: Variable) -> crate::Symbol {
+    let data = SymbolData::new(name, SymbolKind::Variable(variable));
+    module.symbols.push(SymbolData { linkage: Linkage::Internal, align: Align::of(BEST_ALIGNMENT.into()), ..data })
 }
 
 fn access(address: Operand, size: u32, align: u32) -> Access {

@@ -17,6 +17,7 @@
 mod choices;
 mod control;
 mod edges;
+mod idioms;
 mod kernel;
 mod memory;
 mod operations;
@@ -41,6 +42,8 @@ pub struct Settings {
     pub float_mode: FloatMode,
     /// Whether there is arithmetic on `f64`.
     pub doubles: bool,
+    /// Whether flat pointers reach the other spaces.
+    pub flat_pointers: bool,
     /// Whether there are atomic updates of 64 bits.
     pub wide_atomics: bool,
     /// Whether there are operations across the lanes of a wave, and how many lanes that has.
@@ -53,6 +56,7 @@ impl Settings {
         pointer: Type::pointer(Space::GLOBAL, 64),
         float_mode: FloatMode::empty(),
         doubles: true,
+        flat_pointers: true,
         wide_atomics: true,
         wave_size: Some(32),
     };
@@ -61,6 +65,7 @@ impl Settings {
         pointer: Type::pointer(Space::GLOBAL, 32),
         float_mode: FloatMode::FLUSH_F32,
         doubles: false,
+        flat_pointers: false,
         wide_atomics: false,
         wave_size: None,
     };
@@ -69,6 +74,7 @@ impl Settings {
         pointer: Type::pointer(Space::FLAT, 32),
         float_mode: FloatMode::empty(),
         doubles: true,
+        flat_pointers: false,
         wide_atomics: false,
         wave_size: None,
     };

@@ -168,8 +168,8 @@ impl Probe {
             let is_signalling = value.is_nan() && number.low() & normal >> 1 == 0;
             let is_flushed = self.settings.flushes() && value != 0.0 && value.abs() < f32::MIN_POSITIVE.into();
             let is_in_range = match head.opcode {
-                Opcode::SIN | Opcode::COS => value.abs() < 100.0,
-                Opcode::TAN => value.abs() < 1.5,
+                Opcode::SIN | Opcode::COS => value == 0.0 || (1e-30..100.0).contains(&value.abs()),
+                Opcode::TAN => value == 0.0 || (1e-30..1.5).contains(&value.abs()),
                 Opcode::POWI => (0.25..4.0).contains(&value.abs()),
                 Opcode::FREXP => value.is_finite(),
                 Opcode::MINNUM | Opcode::MAXNUM | Opcode::POW => !is_signalling,

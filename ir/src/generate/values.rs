@@ -133,6 +133,7 @@ impl Generator<'_, '_, '_> {
             11..14 if self.regions.is_some() => self.memory_operation().into_iter().for_each(|value| self.offer(value)),
             14 if !self.callees.is_empty() => self.call(),
             10 | 15 if self.pool.iter().any(|value| value.ty().is_vector()) => self.vector_operation(),
+            7..10 => self.idiom(),
             _ => self.lanewise_operation(),
         }
     }
@@ -146,7 +147,7 @@ impl Generator<'_, '_, '_> {
     }
 
     fn lanewise_operation(&mut self) {
-        let (ty, to) = (self.choices.ty(), self.choices.scalar_type());
+        let (ty, to) = (self.choices.ty(), if self.choices.one_in(3) { self.choices.scalar_type() } else { self.choices.ty().lane() });
         let is_common = !self.choices.one_in(3);
         let opcodes = operations::lanewise().filter(|opcode| !is_common || COMMON.contains(opcode));
         let is_small = |operation: &Typed| operation.results[0].bytes() <= LARGEST_VALUE;
@@ -262,14 +263,14 @@ impl Generator<'_, '_, '_> {
         self.offer(result);
     }
 
-    /// An operation across the lanes of a wave, all of which are here.
-    pub fn wave_operation(&mut self, wave_size: u32) {
+    /// An operation across the lanes of a wave. One lane reads another only if `all_lanes` are here.
+    pub fn wave_operation(&mut self, wave_size: u32, all_lanes: bool) {
         let combiner = self.choices.among(&INTEGER_COMBINERS[..INTEGER_COMBINERS.len() - 1]).index() as u32;
         let (ty, word) = (self.choices.ty(), self.value(Type::I32));
         let (head, result, sources): (Head, _, _) = match self.choices.below(6) {
             0 => (Opcode::BALLOT.into(), Type::int(wave_size), vec![self.condition()]),
             1 => (Opcode::READ_FIRST_LANE.into(), ty, vec![self.value(ty)]),
-            2 => {
+            2 if all_lanes => {
                 let lane = self.builder.op(Opcode::LANE_ID, Type::I32, &[]);
                 (Opcode::SHUFFLE_LANES.into(), ty, vec![self.value(ty), self.builder.binary(Opcode::AND, lane, word)])
             }
