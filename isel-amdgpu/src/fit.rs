@@ -7,7 +7,7 @@ use crate::{
     code::{class_of, dwords, fixed_register, is_vector, modifiers},
     emit::Abi,
 };
-use lanec_amdgpu_isa::{Controls, Generation, MAX_SOURCES, Modifiers, Op, Place, Slot, Source, Subtarget};
+use lanec_amdgpu_isa::{Controls, Generation, MAX_SOURCES, Modifiers, Op, Place, Slot, Source, Subtarget, Unit};
 use lanec_ir::{Block, Function, Graph, Inst, Mods, Opcode, Operand, Result, Stage, Table, Type, Value};
 use smallvec::SmallVec;
 use std::mem;
@@ -124,15 +124,16 @@ impl Fitter<'_> {
             }
             is_modified |= source.mods() != Mods(0);
         }
-        let is_surely_fine = match op.is_valu() {
-            true if is_modified && on_bus > 0 => false,
-            true => {
-                on_bus <= self.target.generation().constant_bus_limit(op)
-                    && literals <= usize::from(self.target.generation() != Generation::Gfx9)
+        let generation = self.target.generation();
+        if !op.is_valu() {
+            // A scalar instruction has room for one literal.
+            if literals > 1 && op.unit() == Unit::Scalar && op.sources()[0].place == Place::SgprOrConstant {
+                self.move_source(0, &op.sources()[0], false);
             }
-            false => literals <= 1,
-        };
-        if !is_surely_fine {
+        } else if is_modified && on_bus > 0
+            || on_bus > generation.constant_bus_limit(op)
+            || literals > usize::from(generation != Generation::Gfx9)
+        {
             self.share_bus(op);
         }
     }
@@ -168,7 +169,6 @@ impl Fitter<'_> {
     /// Commutes, and then moves sources to registers one by one, until the instruction has an encoding.
     fn share_bus(&mut self, op: Op) {
         let (target, controls) = (self.target, Controls::from_bits(self.func[self.inst].aux));
-        let controls = if op.is_valu() { controls } else { Controls::NONE };
         loop {
             let mut sources = SmallVec::<[Operand; 4]>::from_slice(&self.func.sources(self.inst)[..op.sources().len()]);
             if accepts(target, op, &sources, controls) {
@@ -191,10 +191,10 @@ impl Fitter<'_> {
                 let mut changed = sources.clone();
                 changed[at] =
                     Operand::register(class_of(false, 1), lanec_amdgpu_isa::machine::M0).with_mods(sources[at].mods());
-                sources[at].is_const() && (!op.is_valu() || accepts(target, op, &changed, controls))
+                sources[at].is_const() && accepts(target, op, &changed, controls)
             };
             let is_known = |&at: &usize| self.known_copy(sources[at].plain(), true).is_some();
-            let (index, vector) = match costly().find(is_known).filter(|_| op.is_valu()) {
+            let (index, vector) = match costly().find(is_known) {
                 Some(index) => (index, true),
                 None => match costly().rfind(suits_scalar) {
                     Some(index) => (index, false),

@@ -26,6 +26,7 @@ pub(super) static RULES: &[Rule<Amdgpu>] = &[
         "C42: a field of a field or of a shift -> one bfe"
     ),
     rule!(short_factors, ops![VMulU32U24, VMulI32I24], "C42: a 24-bit multiply of x's low 24 bits -> of x"),
+    rule!(masked_count, if is_shift, "a shift by n & 31, or n & 63 in 64 bits -> by n"),
     rule!(scalar_bit_field, ops![SAndB32, SLshrB32, SAshrI32], "(x >> a) & mask, (x << a) >> b -> s_bfe"),
     rule!(bit_select, ops![VXorB32, VOrB32], "((a ^ b) & m) ^ b, (a & m) | (b & ~m) -> bfi"),
     rule!(majority, ops![VOrB32, VXorB32], "(a & b) | ((a | b) & c) -> bfi(a ^ b, c, a)"),
@@ -86,6 +87,29 @@ fn short_factors(cx: &mut Cx) -> Option<Fired> {
         };
         cx.read(index, whole)
     })
+}
+
+/// The source of a shift that is its count, and the bits of that which it reads.
+fn count_of(op: Op) -> Option<(usize, u32)> {
+    match op {
+        VLshlrevB32 | VLshrrevB32 | VAshrrevI32 => Some((0, 31)),
+        SLshlB32 | SLshrB32 | SAshrI32 => Some((1, 31)),
+        VLshlrevB64 | VLshrrevB64 | VAshrrevI64 => Some((0, 63)),
+        SLshlB64 | SLshrB64 | SAshrI64 => Some((1, 63)),
+        VAlignbitB32 => Some((2, 31)),
+        _ => None,
+    }
+}
+
+fn is_shift(opcode: Opcode) -> bool {
+    Op::of(opcode).and_then(count_of).is_some()
+}
+
+fn masked_count(cx: &mut Cx) -> Option<Fired> {
+    let (index, read) = count_of(Op::of(cx.opcode())?)?;
+    let masked = Some(cx.source(index)).filter(|&count| modifiers(count).is_empty())?;
+    let (count, mask) = one_of(cx.behind(masked), AND)?.with_constant()?;
+    (mask & read == read && count.is_value()).then(|| cx.read(index, count))?
 }
 
 fn scalar_bit_field(cx: &mut Cx) -> Option<Fired> {

@@ -29,6 +29,10 @@ impl Selector<'_> {
                 let sources = [self.get(left), self.get(right)];
                 self.code.either(Op::SMulHiU32, Op::VMulHiU32U24, &sources)
             }
+            (Opcode::FSHR, &[high, low, count]) if count.is_const() => {
+                let sources = [self.get(high), self.get(low), word(count.as_const()? as u32 % 32)];
+                self.code.run(Op::VAlignbitB32, &sources)
+            }
             (Opcode::FSHL, &[high, low, count]) => self.funnel_left(high, low, count),
             (Opcode::ABS, &[source]) => match self.get(source) {
                 source if is_vector(source) => {

@@ -31,11 +31,6 @@ impl Selector<'_> {
         if is_narrow {
             halves[1] = ZERO;
         }
-        // A pointer is mostly used whole, and perhaps in a loop that this is outside of.
-        if result.ty().is_pointer() {
-            let whole = self.tuple(&halves, false);
-            return self.define(inst, whole);
-        }
         self.bind(result, &halves);
         Some(())
     }
