@@ -65,7 +65,7 @@ impl Context<'_> {
             Op::MulInt24 if AluOp::MulInt24.unit(self.processor) != Unit::Absent => (AluOp::MulInt24, &sources[..]),
             Op::MulInt24 => {
                 let extended = [0, 1].map(|index| self.alu(AluOp::BfeInt, &[sources[index], constant(0), constant(24)]));
-                (AluOp::MulLoInt, &extended.clone()[..])
+                (AluOp::MulLoInt, &{ extended }[..])
             }
             Op::Kill => (AluOp::KillGt, &[constant(0), sources[0]][..]),
             Op::InterpolateXy | Op::InterpolateZw | Op::FlatParameter => {
