@@ -76,12 +76,12 @@ impl RelaxChannels {
     /// Runs the pass.
     pub fn run(&mut self, func: &mut Function) -> Result<()> {
         func.expect_stage(Stage::Selected, "relax-channels")?;
-        machine::check_operand_counts(func)?;
+        machine::expect_isa(func)?;
         let limit = usize::from((staging_unit(func) / 4).saturating_sub(TUPLE_MARGIN));
         let bound = func.facts.get(fact::CHANNEL_DEMAND).map_or(usize::MAX, |bound| bound as usize);
         if bound > limit && self.peak(func)? > limit {
-            relax(func);
-        }
+            machine::check_operand_counts(func)?;
+relax(func); }
         Ok(())
     }
 

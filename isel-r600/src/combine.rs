@@ -33,7 +33,8 @@ pub static RULES: &[Rule<()>] = &[
 /// Applies [`RULES`], numbers values and drops what is unused.
 #[derive(Debug)]
 pub struct Combine {
-    combiner: Combiner<()>,
+    /// The engine, for listing and counting its rules.
+    pub combiner: Combiner<()>,
     dead_code: DeadCode,
 }
 

@@ -31,7 +31,7 @@ impl Flatten {
     /// Runs the pass.
     pub fn run(&mut self, func: &mut Function) -> Result<()> {
         func.expect_stage(Stage::Lowered, "flatten")?;
-        machine::check_operand_counts(func)?;
+        machine::expect_isa(func)?;
         if func.block_count() == 1 {
             return Ok(());
         }
@@ -46,7 +46,7 @@ impl Flatten {
                     self.insts.extend_from_slice(&func[block].insts[..func.terminators_start(block)]);
                     last = func[block].insts.last().copied().unwrap_or(last);
                 }
-                Step::If { .. } if func.opcode(last) != Op::Branch.opcode() => {
+                Step::If { .. } if func.opcode(last) != Op::Branch.opcode() || func.sources(last).len() != 4 => {
                     return Err(Error::invalid(origin, "a block with two successors must end in `branch_if`"));
                 }
                 Step::If { negated, .. } => {

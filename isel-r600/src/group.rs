@@ -59,10 +59,6 @@ impl Read {
             _ => Self::Literal(modified_bits(source).into()),
         }
     }
-
-    fn is_constant(self) -> bool {
-        matches!(self, Self::Inline | Self::Literal(_) | Self::Cached(_))
-    }
 }
 
 /// The bits of a plain constant, after its modifiers.
@@ -82,13 +78,59 @@ pub(crate) fn inline_source(bits: u32, op: AluOp) -> Option<Source> {
     }
 }
 
-/// An operation, as far as its group cares.
+/// An operation that is offered to a group.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Member {
     pub(crate) op: AluOp,
     /// The caller's name for it.
-    pub(crate) id: u32,
+    pub(crate) id: u8,
     pub(crate) reads: [Read; 3],
+}
+
+/// What a group remembers of a member: what it needs of the read ports.
+#[derive(Clone, Copy, Debug)]
+struct Seat {
+    op: AluOp,
+    id: u8,
+    /// How many sources are constants.
+    constants: u8,
+    /// A bit for each source that is forwarded, and from [`QUEUE_SHIFT`] on for each that is an LDS queue.
+    bypassed: u8,
+    /// For each source that needs a port, its channel and above that one more than its register; else 0.
+    registers: [u32; 3],
+}
+
+const QUEUE_SHIFT: usize = 3;
+
+impl Seat {
+    #[inline]
+    fn of(member: &Member) -> Self {
+        let mut seat = Self { op: member.op, id: member.id, constants: 0, bypassed: 0, registers: [0; 3] };
+        for (index, read) in member.reads.into_iter().enumerate() {
+            match read {
+                Read::Free => {}
+                Read::Inline | Read::Literal(_) | Read::Cached(_) => seat.constants += 1,
+                Read::Register(number, channel) => seat.registers[index] = (number + 1) << 2 | channel as u32,
+                Read::Forwarded => seat.bypassed |= 1 << index,
+                Read::Queue => seat.bypassed |= 1 << (QUEUE_SHIFT + index),
+            }
+        }
+        seat
+    }
+
+    /// Whether its sources may be read in `cycles`, if the ports are free.
+    #[inline]
+    fn allows(&self, slot: usize, swizzle: u8, cycles: [u8; 3]) -> bool {
+        let has = |bit: usize| self.bypassed >> bit & 1 != 0;
+        if slot == TRANS {
+            let is_late_enough = |index: usize| cycles[index] >= self.constants || (self.registers[index] == 0 && !has(index));
+            self.constants <= 2 && self.bypassed >> QUEUE_SHIFT == 0 && (0..3).all(is_late_enough)
+        } else if matches!(self.op, AluOp::InterpXy | AluOp::InterpZw) {
+            swizzle == INTERPOLATION_SWIZZLE
+        } else {
+            self.bypassed >> QUEUE_SHIFT == 0 || (0..3).all(|index| cycles[index] == 0 || !has(QUEUE_SHIFT + index))
+        }
+    }
 }
 
 /// A set of at most `N` items, in the order of their arrival.
@@ -168,54 +210,46 @@ impl Constants {
     }
 }
 
-/// For each channel and cycle, one more than the register that it fetches, or 0.
-#[derive(Clone, Copy, Debug, Default)]
+/// For each channel and cycle, the register that it fetches as a [`Seat`] names it, or 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 struct Ports([[u32; 3]; 4]);
 
 impl Ports {
-    /// The ports after `member` has read in `slot` with `swizzle`, if it can.
+    /// The ports after `seat` has read in `slot` with `swizzle`, if it can.
     #[inline]
-    fn with(mut self, member: &Member, slot: usize, swizzle: u8) -> Option<Self> {
-        let cycles = if slot == TRANS { TRANS_CYCLES } else { VECTOR_CYCLES }[usize::from(swizzle)];
-        let constants = if slot == TRANS { member.reads.iter().filter(|read| read.is_constant()).count() as u8 } else { 0 };
-        for (index, (&read, cycle)) in member.reads.iter().zip(cycles).enumerate() {
-            match read {
-                Read::Register(..) | Read::Forwarded if cycle < constants => return None,
-                Read::Register(..) if index == 1 && slot != TRANS && read == member.reads[0] => {}
-                Read::Register(number, channel) => {
-                    let port = &mut self.0[channel as usize][usize::from(cycle)];
-                    if *port != 0 && *port != number + 1 {
-                        return None;
-                    }
-                    *port = number + 1;
-                }
-                Read::Queue if slot == TRANS || cycle != 0 => return None,
-                _ => {}
-            }
+    fn with(mut self, seat: &Seat, slot: usize, swizzle: u8) -> Option<Self> {
+        let cycles = cycles(slot)[usize::from(swizzle)];
+        if !seat.allows(slot, swizzle, cycles) {
+            return None;
         }
-        (constants <= 2).then_some(self)
+        let [first, second, third] = seat.registers;
+        let second = if second == first && slot != TRANS { 0 } else { second };
+        for (register, cycle) in [first, second, third].into_iter().zip(cycles).filter(|read| read.0 != 0) {
+            let port = &mut self.0[register as usize % 4][usize::from(cycle)];
+            if *port != 0 && *port != register {
+                return None;
+            }
+            *port = register;
+        }
+        Some(self)
     }
 
     /// Whether no channel would have to fetch more than three registers. Without that no swizzles help.
-    fn may_serve(&self, member: &Member) -> bool {
-        let mut ports = *self;
-        member.reads.iter().all(|&read| {
-            let Read::Register(number, channel) = read else { return true };
-            let ports = &mut ports.0[channel as usize];
-            ports.contains(&(number + 1)) || {
+    fn may_serve(mut self, seat: &Seat) -> bool {
+        seat.registers.into_iter().filter(|&register| register != 0).all(|register| {
+            let ports = &mut self.0[register as usize % 4];
+            ports.contains(&register) || {
                 let spare = (0..3).find(|&cycle| ports[cycle] == 0 || ports[..cycle].contains(&ports[cycle]));
-                spare.map(|cycle| ports[cycle] = number + 1).is_some()
+                spare.map(|cycle| ports[cycle] = register).is_some()
             }
         })
     }
 }
 
-fn swizzles(member: &Member, slot: usize) -> std::ops::Range<u8> {
-    match member.op {
-        AluOp::InterpXy | AluOp::InterpZw => INTERPOLATION_SWIZZLE..INTERPOLATION_SWIZZLE + 1,
-        _ if slot == TRANS => 0..TRANS_CYCLES.len() as u8,
-        _ => 0..VECTOR_CYCLES.len() as u8,
-    }
+/// For each bank swizzle of `slot`, the cycle in which it reads each source.
+#[inline]
+fn cycles(slot: usize) -> &'static [[u8; 3]] {
+    if slot == TRANS { TRANS_CYCLES } else { VECTOR_CYCLES }
 }
 
 /// A group that is being filled.
@@ -223,8 +257,8 @@ fn swizzles(member: &Member, slot: usize) -> std::ops::Range<u8> {
 pub(crate) struct Group {
     processor: Processor,
     /// The members in X, Y, Z, W and T.
-    pub(crate) slots: [Option<Member>; 5],
-    pub(crate) swizzles: [u8; 5],
+    slots: [Option<Seat>; 5],
+    swizzles: [u8; 5],
     pub(crate) constants: Constants,
     ports: Ports,
     len: u8,
@@ -248,6 +282,16 @@ impl Group {
 
     pub(crate) fn is_empty(&self) -> bool {
         self.len == 0
+    }
+
+    #[inline]
+    pub(crate) fn is_free(&self, channel: Channel) -> bool {
+        self.slots[channel as usize].is_none()
+    }
+
+    /// The slot, id and bank swizzle of each member, in the order of their encoding.
+    pub(crate) fn members(&self) -> impl Iterator<Item = (usize, u8, u8)> {
+        (0..=TRANS).filter_map(|slot| Some((slot, self.slots[slot]?.id, self.swizzles[slot])))
     }
 
     pub(crate) fn is_full(&self) -> bool {
@@ -282,7 +326,7 @@ impl Group {
 
     /// Adds an operation of one slot whose result goes to `channel`, if it fits. Slot T is for what only it can run,
     /// and for one of two operations that want the same slot.
-    pub(crate) fn place(&mut self, member: Member, channel: Channel) -> bool {
+    pub(crate) fn place(&mut self, member: &Member, channel: Channel) -> bool {
         let (unit, slot) = (member.op.unit(self.processor), channel as usize);
         if !self.has_slot(unit, channel) {
             return false;
@@ -295,7 +339,7 @@ impl Group {
     }
 
     /// Moves `holder` from `slot` to T, to make room for `member`.
-    fn displace(&mut self, holder: Member, slot: usize, member: Member) -> bool {
+    fn displace(&mut self, holder: Seat, slot: usize, member: &Member) -> bool {
         if holder.op.unit(self.processor) != Unit::Any {
             return false;
         }
@@ -312,7 +356,7 @@ impl Group {
     pub(crate) fn place_all(&mut self, members: &[Option<Member>; 4]) -> bool {
         let mut group = *self;
         for (member, channel) in members.iter().zip(Channel::ALL) {
-            if member.is_some_and(|member| !group.place(member, channel)) {
+            if member.as_ref().is_some_and(|member| !group.place(member, channel)) {
                 return false;
             }
         }
@@ -320,17 +364,17 @@ impl Group {
         true
     }
 
-    fn put(&mut self, slot: usize, member: Member) -> bool {
-        let mut constants = self.constants;
-        let admitted = member.reads.iter().all(|&read| constants.admit(read));
+    fn put(&mut self, slot: usize, member: &Member) -> bool {
+        let (seat, mut constants) = (Seat::of(member), self.constants);
+        let admitted = seat.constants == 0 || member.reads.iter().all(|&read| constants.admit(read));
         if !admitted || self.len + 1 + constants.literals.len.div_ceil(2) > self.room {
             return false;
         }
-        self.slots[slot] = Some(member);
-        let quick = swizzles(&member, slot).find_map(|swizzle| Some((swizzle, self.ports.with(&member, slot, swizzle)?)));
-        match quick {
+        self.slots[slot] = Some(seat);
+        let mut swizzles = 0..cycles(slot).len() as u8;
+        match swizzles.find_map(|swizzle| Some((swizzle, self.ports.with(&seat, slot, swizzle)?))) {
             Some(found) => (self.swizzles[slot], self.ports) = found,
-            None if self.ports.may_serve(&member) && self.settle(Ports::default(), 0) => {}
+            None if self.ports.may_serve(&seat) && self.settle(Ports::default(), 0) => {}
             None => {
                 self.slots[slot] = None;
                 return false;
@@ -346,18 +390,17 @@ impl Group {
             self.ports = ports;
             return true;
         };
-        let Some(member) = self.slots[slot] else { return self.settle(ports, done + 1) };
-        let mut tried: Few<[[u32; 3]; 4], 6> = Few::new();
-        for swizzle in swizzles(&member, slot) {
-            let Some(taken) = ports.with(&member, slot, swizzle) else { continue };
-            if tried.as_slice().contains(&taken.0) {
-                continue;
-            }
+        let Some(seat) = self.slots[slot] else { return self.settle(ports, done + 1) };
+        // Swizzles that differ only for sources without a port are tried once.
+        let mut tried = 0u32;
+        for (swizzle, cycles) in (0..).zip(cycles(slot)) {
+            let key = seat.registers.iter().zip(cycles).fold(0, |key, (&register, &cycle)| key * 3 + cycle * u8::from(register != 0));
+            let Some(taken) = (tried >> key & 1 == 0).then(|| ports.with(&seat, slot, swizzle)).flatten() else { continue };
             if self.settle(taken, done + 1) {
                 self.swizzles[slot] = swizzle;
                 return true;
             }
-            tried.insert(taken.0);
+            tried |= 1 << key;
         }
         false
     }

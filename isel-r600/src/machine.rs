@@ -6,11 +6,13 @@ use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
 use lanec_ir::{
-    AuxKind, Bank, BankId, Class, ClassId, Effects, Error, Field, Function, Graph, Isa, Mods, OpInfo, Opcode, Operand,
+    AuxKind, Bank, BankId, Class, ClassId, Effects, Error, Field, Function, Graph, Isa, Mods, OpInfo, Opcode, Operand, Origin,
     Result, Type,
 };
 use lanec_r600_isa::limits::{FIRST_CLAUSE_TEMPORARY, GPRS};
 use lanec_r600_isa::{AluFlags, AluOp, Channel, Select};
+
+use crate::slots;
 
 /// The R600 instruction set, for all three processors.
 pub fn isa() -> &'static Isa {
@@ -325,21 +327,30 @@ impl Kind {
     }
 }
 
+/// Fails unless `func` is R600 code.
+pub(crate) fn expect_isa(func: &Function) -> Result<()> {
+    if std::ptr::eq(func.isa, isa()) {
+        return Ok(());
+    }
+    Err(Error::invalid(Origin::UNKNOWN, format!("this is {} code, not R600 code", func.isa.name)))
+}
+
 /// Fails unless `func` is R600 code in which each of the target's instructions has a possible number of operands.
 pub(crate) fn check_operand_counts(func: &Function) -> Result<()> {
-    if !std::ptr::eq(func.isa, isa()) {
-        return Err(Error::invalid(lanec_ir::Origin::UNKNOWN, format!("this is {} code, not R600 code", func.isa.name)));
-    }
-    for inst in func.all_insts() {
-        let (results, sources) = (func.results(inst).len(), func.sources(inst).len());
-        let possible = match Kind::of(func.opcode(inst)) {
-            Kind::Generic => true,
-            Kind::Alu(op) => crate::slots::has_operand_counts(op, func[inst].aux, results, func.sources(inst)),
-            Kind::Other(op) => ROWS[op as usize].results.contains(&results) && ROWS[op as usize].sources.contains(&sources),
-        };
-        if !possible {
-            let message = format!("`{}` cannot have {results} results and {sources} sources", func.info(inst).name);
-            return Err(Error::invalid(func.origin(inst), message));
+    expect_isa(func)?;
+    for block in func.blocks() {
+        for &inst in &func[block].insts {
+            let (results, sources) = (func.results(inst).len(), func.sources(inst).len());
+            let possible = match Kind::of(func.opcode(inst)) {
+                Kind::Generic => true,
+                Kind::Alu(op) if slots::is_plain(op) => results == 1 && sources == op.sources(),
+                Kind::Alu(op) => slots::has_operand_counts(op, func[inst].aux, results, func.sources(inst)),
+                Kind::Other(op) => ROWS[op as usize].results.contains(&results) && ROWS[op as usize].sources.contains(&sources),
+            };
+            if !possible {
+                let message = format!("`{}` cannot have {results} results and {sources} sources", func.info(inst).name);
+                return Err(Error::invalid(func.origin(inst), message));
+            }
         }
     }
     Ok(())

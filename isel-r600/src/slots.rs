@@ -19,6 +19,13 @@ pub(crate) fn is_wide(op: AluOp, aux: u32, processor: Processor) -> bool {
     (matches!(op.unit(processor), Unit::Three | Unit::Four) || op == AluOp::InterpLoadP0) && SLOT.get(aux) == 0
 }
 
+/// Whether `op` makes one result from its own sources, in any channel and with no other effect.
+#[inline]
+pub(crate) fn is_plain(op: AluOp) -> bool {
+    const SPECIAL: AluFlags = AluFlags::PREDICATE.union(AluFlags::ENDS_CLAUSE).union(AluFlags::REDUCES).union(AluFlags::INTERPOLATES).union(AluFlags::LDS);
+    !op.is(SPECIAL) && !matches!(op, AluOp::Cube | AluOp::Mova | AluOp::Nop)
+}
+
 /// The slot, and so the channel, of result `index`, where the operation leaves no choice.
 pub(crate) fn result_channel(op: AluOp, index: usize) -> Option<Channel> {
     match op {
@@ -84,9 +91,6 @@ pub(crate) fn has_operand_counts(op: AluOp, aux: u32, results: usize, sources: &
         AluOp::InterpLoadP0 => results == 4 && count == 1,
         AluOp::Cube => results == 4 && is_vector(3, 1),
         _ if op.is(AluFlags::REDUCES) => results == 1 && is_vector(4 * op.sources(), op.sources()),
-        _ => {
-            let silent = op.is(AluFlags::PREDICATE | AluFlags::ENDS_CLAUSE) || matches!(op, AluOp::Mova | AluOp::Nop);
-            results == usize::from(!silent) && count == op.sources()
-        }
+        _ => results == usize::from(is_plain(op)) && count == op.sources(),
     }
 }

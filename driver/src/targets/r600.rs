@@ -1,10 +1,11 @@
 //! Evergreen and Cayman.
 
-use crate::backend::{Backend, Job, Request, Row, pass};
+use crate::backend::{Backend, Finished, Job, Request, Row, pass, rules_of};
+use crate::{Emit, Figure, RuleInfo};
 use lanec_ir::Stage::{Allocated, Generic, Lowered, Selected};
-use lanec_ir::{Attributes, Error, Function, Isa, Origin, Result, Symbol};
+use lanec_ir::{Attributes, Error, Function, Isa, Origin, Result};
 use lanec_isel_r600::{
-    Code, Combine, Emitter, ExpandSlots, Flatten, LowerInterface, Object, Processor, RegisterFile, RelaxChannels,
+    Code, Combine, Emitter, ExpandSlots, Flatten, LowerInterface, Processor, RegisterFile, RelaxChannels,
     Schedule, Select, disassemble, legal_rules, link,
 };
 use lanec_opt::Tuning;
@@ -29,12 +30,6 @@ pub(crate) struct Passes {
     flatten: Flatten,
     expand: ExpandSlots,
     emitter: Emitter,
-}
-
-impl R600 {
-    fn link(&self, request: Request, codes: &[(Symbol, Code)]) -> Result<Object> {
-        link(request.module, self.0, codes.iter().map(|(_, code)| code))
-    }
 }
 
 impl Backend for R600 {
@@ -124,21 +119,28 @@ impl Backend for R600 {
         passes.emitter.run(func, job.module, job.backend.0)
     }
 
-    fn object(&self, request: Request, codes: &[(Symbol, Code)]) -> Result<Vec<u8>> {
-        Ok(self.link(request, codes)?.write())
+    fn finish(&self, request: Request, codes: Vec<Code>) -> Result<Finished> {
+        let object = link(request.module, self.0, &codes)?;
+        let bytes = match request.options.emit {
+            Emit::Assembly => disassemble(&object).map_err(|error| Error::invalid(Origin::UNKNOWN, error.to_string()))?.into(),
+            _ => object.write(),
+        };
+        Ok(Finished { bytes, figures: codes.iter().map(figures).collect() })
     }
 
-    fn assembly(&self, request: Request, codes: &[(Symbol, Code)]) -> Result<String> {
-        disassemble(&self.link(request, codes)?).map_err(|error| Error::invalid(Origin::UNKNOWN, error.to_string()))
+    fn rules(passes: &Passes) -> Vec<RuleInfo> {
+        rules_of(&passes.combine.combiner)
     }
+}
 
-    fn statistics(code: &Code) -> Vec<(&'static str, u64)> {
-        vec![
-            ("instructions", code.instructions.into()),
-            ("code_bytes", code.bytes.len() as u64),
-            ("spills", code.spills.into()),
-            ("gprs", code.config.gprs.into()),
-            ("alu_groups", code.alu_groups.into()),
-        ]
-    }
+fn figures(code: &Code) -> Vec<(&'static str, Figure)> {
+    let numbers = [
+        ("instructions", code.instructions),
+        ("code_bytes", code.bytes.len() as u32),
+        ("spills", code.spills),
+        ("gprs", code.config.gprs.into()),
+        ("alu_groups", code.alu_groups),
+        ("scratch_bytes", code.config.scratch_dwords * 4),
+    ];
+    numbers.map(|(name, number)| (name, Figure::Number(number.into()))).into()
 }

@@ -77,20 +77,11 @@ pub enum Select {
 const FIRST_CONSTANT: u32 = 128;
 const WINDOW_CONSTANTS: u32 = 32;
 const FIRST_PARAMETER: u32 = 448;
-const SPECIAL_SELECTS: [(Select, u32); 12] = [
-    (Select::PreviousVector, 254),
-    (Select::Literal, 253),
-    (Select::Zero, 248),
-    (Select::PreviousScalar, 255),
-    (Select::One, 249),
-    (Select::OneInt, 250),
-    (Select::MinusOneInt, 251),
-    (Select::Half, 252),
-    (Select::PopA, 221),
-    (Select::PopB, 222),
-    (Select::WaveId, 231),
-    (Select::EngineId, 233),
-];
+/// The selects that have one code each.
+const SPECIAL_SELECTS: [Select; 12] = {
+    use Select::*;
+    [PopA, PopB, WaveId, EngineId, Zero, One, OneInt, MinusOneInt, Half, Literal, PreviousVector, PreviousScalar]
+};
 
 impl Select {
     /// How many parameters a primitive can have.
@@ -113,7 +104,18 @@ impl Select {
             Self::Gpr(gpr) | Self::Indexed(gpr) => gpr.0.into(),
             Self::Constant { window, index } => FIRST_CONSTANT + u32::from(window) * WINDOW_CONSTANTS + u32::from(index),
             Self::Parameter(index) => FIRST_PARAMETER + u32::from(index),
-            _ => SPECIAL_SELECTS.iter().find(|(select, _)| *select == self).map_or(0, |&(_, code)| code),
+            Self::PopA => 221,
+            Self::PopB => 222,
+            Self::WaveId => 231,
+            Self::EngineId => 233,
+            Self::Zero => 248,
+            Self::One => 249,
+            Self::OneInt => 250,
+            Self::MinusOneInt => 251,
+            Self::Half => 252,
+            Self::Literal => 253,
+            Self::PreviousVector => 254,
+            Self::PreviousScalar => 255,
         }
     }
 
@@ -128,7 +130,7 @@ impl Select {
                 index: (constant % WINDOW_CONSTANTS) as u8,
             }),
             false if parameter < Self::PARAMETERS => Some(Self::Parameter(parameter as u8)),
-            false => SPECIAL_SELECTS.iter().find(|special| special.1 == code).map(|&(select, _)| select),
+            false => SPECIAL_SELECTS.into_iter().find(|select| select.code() == code),
         }
     }
 }
@@ -153,6 +155,7 @@ impl Source {
     }
 
     /// The source that gives `bits` without a literal, if there is one.
+    #[inline]
     pub fn inline(bits: u32) -> Option<Self> {
         let selects = [Select::Zero, Select::OneInt, Select::MinusOneInt, Select::One, Select::Half];
         let select = selects.into_iter().find(|select| select.inline_value() == Some(bits))?;
@@ -249,6 +252,7 @@ impl Alu {
     pub const BREAK: u8 = 1;
 
     /// The operation with no modifier set. It writes its register only if its encoding must.
+    #[inline]
     pub fn new(op: AluOp, gpr: Gpr, channel: Channel, sources: &[Source]) -> Self {
         Self {
             op,

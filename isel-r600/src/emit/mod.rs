@@ -134,7 +134,8 @@ impl Emitter {
         self.controls.clear();
         self.fetch_words.clear();
         self.alu_words.clear();
-        self.relocations.clear();
+        self.alu_words.reserve(func[Block::ENTRY].insts.len() * 3 / 2);
+self.relocations.clear();
         self.nesting.clear();
         let mut emission = Emission {
             out: self,

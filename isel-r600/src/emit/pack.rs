@@ -5,10 +5,10 @@ use lanec_r600_isa::limits::{ALU_CLAUSE_WORDS, CONSTANT_BUFFERS, FIRST_CLAUSE_TE
 use lanec_r600_isa::{Alu, AluFlags, AluOp, Channel, ClauseOp, Control, Gpr, Processor, Select, Source, Unit};
 use smallvec::SmallVec;
 
-use super::Emission;
+use super::{Emission, Emitter};
 use crate::group::{BUFFER_DWORDS, Group, Member, Read, TRANS, inline_source, modified_bits};
 use crate::machine::{
-    ABS, CLAMP, INDEXED, Kind, MASKED, Modified, NEG, PARAMETER, SLOT, SPECIAL, SPECIAL_SOURCES, UPDATES_MASK,
+    ABS, CLAMP, FRAME, INDEXED, Kind, MASKED, Modified, NEG, PARAMETER, SPECIAL, SPECIAL_SOURCES, UPDATES_MASK,
     UPDATES_PREDICATE,
 };
 use crate::slots;
@@ -60,13 +60,40 @@ impl Traits {
 /// An operation on its way into a group.
 #[derive(Clone, Copy)]
 struct Operation {
-    /// Its literals and cached constants are filled in when its group closes.
+    /// Its forwarded sources, literals and cached constants are filled in when its group closes.
     alu: Alu,
-    /// Its registers are all taken to need a port, until it is known which are forwarded.
+    /// What it reads, were nothing forwarded.
     reads: [Read; 3],
     /// Whether it has no result, and so takes any slot.
     is_free: bool,
     traits: Traits,
+}
+
+/// The channels of registers that the members of a group write, by id or by slot.
+#[derive(Clone, Copy)]
+struct Written([u32; 5]);
+
+impl Written {
+    const NONE: Self = Self([u32::MAX; 5]);
+
+    #[inline]
+    fn key(number: u32, channel: Channel) -> u32 {
+        number << 2 | channel as u32
+    }
+
+    #[inline]
+    fn note(&mut self, place: usize, alu: &Alu) {
+        if alu.write && !alu.indexed {
+            self.0[place] = Self::key(alu.gpr.0.into(), alu.channel);
+        }
+    }
+
+    /// The place of the member that writes what `read` names.
+    #[inline]
+    fn find(&self, read: Read) -> Option<usize> {
+        let Read::Register(number, channel) = read else { return None };
+        self.0.iter().position(|&key| key == Self::key(number, channel))
+    }
 }
 
 /// The open ALU clause.
@@ -74,12 +101,14 @@ pub(super) struct AluClause {
     /// Where its words start.
     start: usize,
     group: Group,
-    /// The open group's operations, by their members' ids.
+    /// The open group's operations and what they write, by their members' ids.
     operations: SmallVec<[Operation; 5]>,
+    written: Written,
     in_group: Traits,
     in_clause: Traits,
-    /// The registers that the previous group wrote, with the sources that forward them.
-    previous: SmallVec<[(Gpr, Channel, Source); 5]>,
+    /// What the previous group wrote, by slot, and whether it was a reduction.
+    previous: Written,
+    reduced: bool,
     /// A bit for each channel of a temporary that the clause has written.
     temporaries: u16,
 }
@@ -90,73 +119,79 @@ impl AluClause {
             start,
             group: Group::first(processor, ALU_CLAUSE_WORDS),
             operations: SmallVec::new(),
+            written: Written::NONE,
             in_group: Traits::empty(),
             in_clause: Traits::empty(),
-            previous: SmallVec::new(),
+            previous: Written::NONE,
+            reduced: false,
             temporaries: 0,
         }
     }
 
-    fn is_written(&self, gpr: Gpr, channel: Channel) -> bool {
-        self.operations.iter().any(|other| other.alu.write && (other.alu.gpr, other.alu.channel) == (gpr, channel))
-    }
-
-    /// Whether `operation` must wait for a later group.
-    fn depends(&self, operation: &Operation) -> bool {
-        let alu = &operation.alu;
-        let reads_written = |source: &Source| matches!(source.select, Select::Gpr(gpr) if self.is_written(gpr, source.channel));
-        (!operation.traits.is_empty() && self.in_group.intersects(operation.traits.excluded()))
-            || alu.used_sources().iter().any(reads_written)
-            || (alu.write && self.is_written(alu.gpr, alu.channel))
-    }
-
-    /// Makes `operation` read from `PV` and `PS` what the previous group left there.
-    fn forwarded(&self, mut operation: Operation) -> Operation {
-        for (source, read) in operation.alu.sources.iter_mut().zip(&mut operation.reads) {
-            let is_source = |&&(gpr, channel, _): &&(Gpr, Channel, Source)| (Select::Gpr(gpr), channel) == (source.select, source.channel);
-            if let Some(&(.., forward)) = self.previous.iter().find(is_source) {
-                (source.select, source.channel, *read) = (forward.select, forward.channel, Read::Forwarded);
-            }
-        }
-        operation
+    /// Whether `operation` must wait for a later group or clause.
+    #[inline]
+    fn must_wait(&self, Operation { alu, reads, traits, .. }: &Operation) -> bool {
+        let is_written = |read| self.written.find(read).is_some();
+        let clashes = || {
+            self.in_group.intersects(traits.excluded())
+                || (traits.contains(Traits::BARRIER) && self.in_clause.intersects(Traits::INTERPOLATES | Traits::UPDATES))
+        };
+        reads.iter().any(|&read| is_written(read))
+            || (alu.write && is_written(Read::Register(alu.gpr.0.into(), alu.channel)))
+            || (!traits.is_empty() && clashes())
     }
 
     /// Adds all of `bundle` to the open group, or none.
     fn add(&mut self, bundle: &[Operation]) -> bool {
-        let traits = bundle.iter().fold(Traits::empty(), |all, operation| all | operation.traits);
-        let has_tail = traits.intersects(Traits::PUSHES | Traits::SETS_ADDRESS);
-        let spoils_barrier = Traits::INTERPOLATES | Traits::UPDATES;
-        if bundle.iter().any(|operation| self.depends(operation))
-            || (traits.contains(Traits::BARRIER) && self.in_clause.intersects(spoils_barrier))
-            || (has_tail && self.group.spare_words() <= TAIL_WORDS.into())
-        {
+        match bundle {
+            [only] => !self.must_wait(only) && self.add_one(only),
+            _ if bundle.iter().any(|operation| self.must_wait(operation)) => false,
+            _ => {
+                let before = (self.group, self.written, self.in_group, self.operations.len());
+                let fits = bundle.iter().all(|operation| self.add_one(operation));
+                if !fits {
+                    (self.group, self.written, self.in_group, _) = before;
+                    self.operations.truncate(before.3);
+                }
+                fits
+            }
+        }
+    }
+
+    fn add_one(&mut self, operation: &Operation) -> bool {
+        let reserved = if operation.traits.intersects(Traits::PUSHES | Traits::SETS_ADDRESS) { TAIL_WORDS } else { 0 };
+        if self.group.spare_words() <= reserved.into() {
             return false;
         }
-        let (first, reserved) = (self.operations.len(), if has_tail { TAIL_WORDS } else { 0 });
-        let before = (bundle.len() > 1).then_some(self.group);
+        let id = self.operations.len();
+        let reads = operation.reads.map(|read| if self.previous.find(read).is_some() { Read::Forwarded } else { read });
+        let channel = match operation.is_free {
+            true => Channel::ALL.into_iter().find(|&channel| self.group.is_free(channel)).unwrap_or_default(),
+            false => operation.alu.channel,
+        };
         self.group.reserve(reserved);
-        let fits = bundle.iter().all(|&operation| self.add_one(operation));
+        let fits = self.group.place(&Member { op: operation.alu.op, id: id as u8, reads }, channel);
         self.group.release(reserved);
         if fits {
-            self.in_group |= traits;
-            self.in_clause |= traits;
-        } else {
-            self.operations.truncate(first);
-            self.group = before.unwrap_or(self.group);
+            self.operations.push(*operation);
+            self.operations[id].alu.channel = channel;
+            self.written.note(id, &operation.alu);
+            self.in_group |= operation.traits;
         }
         fits
     }
 
-    fn add_one(&mut self, operation: Operation) -> bool {
-        let mut operation = self.forwarded(operation);
-        let member = Member { op: operation.alu.op, id: self.operations.len() as u32, reads: operation.reads };
-        if operation.is_free {
-            let open = Channel::ALL.into_iter().find(|&channel| self.group.slots[channel as usize].is_none());
-            operation.alu.channel = open.unwrap_or_default();
+    /// Where the open group finds `read`, unless the source already says so.
+    #[inline]
+    fn locate(&self, read: Read) -> Option<Source> {
+        match read {
+            Read::Literal(literal) => Some(self.group.constants.literal_source(literal)),
+            Read::Cached(dword) => Some(self.group.constants.cached_source(dword)),
+            _ => self.previous.find(read).map(|slot| match slot {
+                TRANS => Source::new(Select::PreviousScalar, Channel::X),
+                _ => Source::new(Select::PreviousVector, Channel::of(if self.reduced { 0 } else { slot })),
+            }),
         }
-        let fits = self.group.place(member, operation.alu.channel);
-        self.operations.extend(fits.then_some(operation));
-        fits
     }
 
     /// Whether the clause ends with a comparison that updates the execute mask.
@@ -177,20 +212,23 @@ fn temporary_bit(gpr: Gpr, channel: Channel) -> u16 {
 impl Emission<'_> {
     pub(super) fn pack_bundle(&mut self, insts: &[Inst]) -> Result<()> {
         self.close_fetch_clause();
-        let mut bundle = SmallVec::<[Operation; 4]>::new();
-        for &inst in insts {
-            bundle.push(self.operation(inst)?);
+        match *insts {
+            [only] => self.pack(&[self.operation(only)?]),
+            _ => self.pack(&insts.iter().map(|&inst| self.operation(inst)).collect::<Result<SmallVec<[_; 4]>>>()?),
         }
-        if self.alu.add(&bundle) {
+    }
+
+    fn pack(&mut self, bundle: &[Operation]) -> Result<()> {
+        if self.alu.add(bundle) {
             return Ok(());
         }
         let ends_clause = self.alu.in_group.intersects(Traits::BARRIER | Traits::KILLS);
         self.close_group();
-        if !ends_clause && self.alu.add(&bundle) {
+        if !ends_clause && self.alu.add(bundle) {
             return Ok(());
         }
         self.close_alu_clause();
-        if self.alu.add(&bundle) { Ok(()) } else { Err(self.invalid("no group can hold this operation")) }
+        if self.alu.add(bundle) { Ok(()) } else { Err(self.invalid("no group can hold this operation")) }
     }
 
     fn operation(&self, inst: Inst) -> Result<Operation> {
@@ -200,7 +238,8 @@ impl Emission<'_> {
         if op.unit(self.processor) == Unit::Absent {
             return Err(self.invalid(&format!("{} has no `{}`", self.processor, op.name())));
         }
-        if if is_lds { !func.results(inst).is_empty() } else { slots::is_wide(op, aux, self.processor) } {
+        let is_pseudo = if is_lds { !func.results(inst).is_empty() } else { slots::is_wide(op, aux, self.processor) };
+if is_pseudo {
             return Err(self.invalid("this instruction must be expanded before it is emitted"));
         }
         let mut operation = Operation { alu: Alu::new(op, Gpr(0), Channel::X, &[]), reads: [Read::Free; 3], is_free: !is_lds, traits: traits_of(op) };
@@ -211,7 +250,7 @@ impl Emission<'_> {
         if let [result] = *func.results(inst) {
             (alu.gpr, alu.channel) = self.register(result)?;
             (alu.write, alu.indexed, operation.is_free) = (!result.has(MASKED), result.has(INDEXED), false);
-            if result.reg().is_some_and(|reg| reg.bank() == crate::machine::FRAME) {
+            if result.reg().is_some_and(|reg| reg.bank() == FRAME) {
                 operation.traits |= Traits::WRITES_FRAME;
             }
             if alu.indexed {
@@ -222,8 +261,6 @@ impl Emission<'_> {
             alu.lds_offset = func.sources(inst).get(op.sources()).and_then(|offset| offset.as_const()).unwrap_or(0) as u8;
         } else {
             [alu.clamp, alu.update_mask, alu.update_predicate] = [CLAMP, UPDATES_MASK, UPDATES_PREDICATE].map(|field| field.get(aux) != 0);
-            // A slot of a wide operation stays in its own.
-            operation.is_free &= SLOT.get(aux) == 0;
         }
         Ok(operation)
     }
@@ -236,7 +273,7 @@ impl Emission<'_> {
         let modified = |select, channel| Source { select, channel, neg: operand.has(NEG), abs: operand.has(ABS) };
         if operand.kind() == OperandKind::Reg {
             let (gpr, channel) = self.register(operand)?;
-            if operand.reg().is_some_and(|reg| reg.bank() == crate::machine::FRAME) {
+            if operand.reg().is_some_and(|reg| reg.bank() == FRAME) {
                 *traits |= Traits::READS_FRAME;
             }
             if operand.has(INDEXED) {
@@ -267,49 +304,36 @@ impl Emission<'_> {
 
     fn close_group(&mut self) {
         let clause = &mut self.alu;
-        let (group, words) = (&clause.group, &mut self.out.alu_words);
-        if group.is_empty() {
+        if clause.group.is_empty() {
             return;
         }
-        clause.previous.clear();
-        let (mut remaining, written_before) = (clause.operations.len(), clause.temporaries);
-        for (slot, member) in group.slots.iter().enumerate().filter_map(|(slot, member)| Some((slot, (*member)?))) {
-            let mut alu = clause.operations[member.id as usize].alu;
-            for (source, read) in alu.sources.iter_mut().zip(member.reads) {
-                let found = match read {
-                    Read::Literal(literal) => group.constants.literal_source(literal),
-                    Read::Cached(dword) => group.constants.cached_source(dword),
-                    Read::Register(number, channel) if number < INDEXED_REGISTERS => {
-                        self.temporaries_escape |= temporary_bit(Gpr(number as u8), channel) & !written_before != 0;
-                        continue;
-                    }
-                    _ => continue,
-                };
-                (source.select, source.channel) = (found.select, found.channel);
+        let (mut remaining, mut by_slot, mut temporaries) = (clause.operations.len(), Written::NONE, 0);
+        let mut reduced = false;
+        for (slot, id, swizzle) in clause.group.members() {
+            let operation = &clause.operations[usize::from(id)];
+            let mut alu = operation.alu;
+            for (source, &read) in alu.sources.iter_mut().zip(&operation.reads[..operation.alu.op.sources()]) {
+                if let Some(found) = clause.locate(read) {
+                    (source.select, source.channel) = (found.select, found.channel);
+                } else if let Select::Gpr(gpr) = source.select {
+                    self.temporaries_escape |= temporary_bit(gpr, source.channel) & !clause.temporaries != 0;
+                }
             }
             remaining -= 1;
-            (alu.bank_swizzle, alu.last) = (group.swizzles[slot], remaining == 0);
-            words.push(alu.encode());
-            self.kills |= alu.op == AluOp::KillGt;
-            if alu.write && !alu.indexed {
-                let forward = match slot {
-                    TRANS => Source::new(Select::PreviousScalar, Channel::X),
-                    _ => Source::new(Select::PreviousVector, if alu.op.is(AluFlags::REDUCES) { Channel::X } else { alu.channel }),
-                };
-                clause.previous.push((alu.gpr, alu.channel, forward));
-                clause.temporaries |= temporary_bit(alu.gpr, alu.channel);
-            }
+            (alu.bank_swizzle, alu.last) = (swizzle, remaining == 0);
+            self.out.alu_words.push(alu.encode());
+            by_slot.note(slot, &alu);
+            reduced |= alu.op.is(AluFlags::REDUCES);
+            temporaries |= if alu.write { temporary_bit(alu.gpr, alu.channel) } else { 0 };
         }
-        for (index, &literal) in group.constants.literals().iter().enumerate() {
-            words.extend((index % 2 == 0).then_some(0));
-            let dword = (words.len() - 1) * 2 + index % 2;
-            words[dword / 2] |= u64::from(literal as u32) << (index % 2 * 32);
-            self.out.relocations.extend((literal >> 32).checked_sub(1).map(|symbol| (dword as u32, Symbol::new(symbol as usize))));
-        }
+        self.out.push_literals(clause.group.constants.literals());
+        self.kills |= clause.in_group.contains(Traits::KILLS);
         self.operations += clause.operations.len() as u32;
         self.groups += 1;
         clause.operations.clear();
-        (clause.group, clause.in_group) = (clause.group.next(), Traits::empty());
+        clause.temporaries |= temporaries;
+        clause.in_clause |= std::mem::take(&mut clause.in_group);
+        (clause.group, clause.written, clause.previous, clause.reduced) = (clause.group.next(), Written::NONE, by_slot, reduced);
     }
 
     pub(super) fn close_alu_clause(&mut self) {
@@ -323,6 +347,22 @@ impl Emission<'_> {
 }
             self.out.controls.push(Control::Alu(clause));
             self.alu = AluClause::new(self.processor, end);
+        }
+    }
+}
+
+impl Emitter {
+    /// Appends a group's literals, two to a word.
+    fn push_literals(&mut self, literals: &[u64]) {
+        for (index, &literal) in literals.iter().enumerate() {
+            if index % 2 == 0 {
+                self.alu_words.push(0);
+            }
+            let word = self.alu_words.len() - 1;
+            self.alu_words[word] |= u64::from(literal as u32) << (index % 2 * 32);
+            if let Some(symbol) = (literal >> 32).checked_sub(1) {
+                self.relocations.push(((word * 2 + index % 2) as u32, Symbol::new(symbol as usize)));
+            }
         }
     }
 }

@@ -8,7 +8,7 @@ use super::graph::Place;
 use super::webs::values;
 use super::{Run, Schedule};
 use crate::group::{Group, Member, Read};
-use crate::machine::{self, Kind, Op, TEMPORARY_UNITS, alu, channel_of, special, temporary, width};
+use crate::machine::{Kind, Op, TEMPORARY_UNITS, alu, special, temporary, width};
 use crate::slots::{self, Part};
 
 /// Some words are left for the allocator's copies, so that those seldom split a clause.
@@ -18,7 +18,7 @@ const TAIL_WORDS: u8 = 2;
 /// How many operations may fail to fit before a group is closed.
 const ATTEMPTS: usize = 12;
 /// Keeps the numbers of the frame's registers apart from those of values.
-const FRAME_REGISTERS: u32 = 1 << 31;
+const FRAME_REGISTERS: u32 = 1 << 29;
 
 /// The first half of a pair, whose second half opens the next group.
 struct Pair {
@@ -89,7 +89,7 @@ impl Run<'_> {
         let has_room = |inst: &Inst| {
             let mut group = clause.group;
             self.builder.func.opcode(*inst) != Op::Branch.opcode()
-                || group.place(self.member(AluOp::PredSetEInt, &self.builder.func.sources(*inst)[..2]), Channel::X)
+                || group.place(&self.member(AluOp::PredSetEInt, &self.builder.func.sources(*inst)[..2]), Channel::X)
         };
         let joins = terminators.iter().all(has_room);
         self.close_clause(&clause, if ends_block && !joins { terminators } else { &[] });
@@ -136,7 +136,7 @@ impl Run<'_> {
         match (source.as_value(), source.reg()) {
             (Some(value), _) if self.state.computed_in[value] + 1 == self.state.groups => Read::Forwarded,
             (Some(value), _) => {
-                let first = channel_of(self.builder.func.value_type(value)).unwrap_or_default();
+                let first = self.state.pressure.channel(value);
                 Read::Register(value.as_u32(), Channel::of(first as usize + usize::from(source.part_start())))
             }
             (None, Some(reg)) => Read::Register(FRAME_REGISTERS | u32::from(reg.unit()), Channel::of(reg.unit().into())),
@@ -151,30 +151,20 @@ impl Run<'_> {
         Member { op, id: 0, reads }
     }
 
-    /// Tries each channel that `result` may have, and gives the one that `fits`.
-    #[inline]
-    fn choose(&self, result: Option<Value>, mut fits: impl FnMut(Channel) -> bool) -> Option<Channel> {
-        match result.and_then(|value| self.state.webs.channel(value)) {
-            Some(channel) => fits(channel).then_some(channel),
-            None => self.state.pressure.by_use().into_iter().find(|&channel| fits(channel)),
-        }
-    }
-
     /// Places an operation of one slot. A free vector slot comes before T, and since the reads do not depend on which,
     /// one attempt at each kind settles it.
     #[inline]
     fn place_single(&self, group: &mut Group, member: Member, result: Option<Value>) -> Option<Channel> {
         let unit = member.op.unit(self.processor);
-        let channel = self.choose(result, |channel| group.slots[channel as usize].is_none() && group.has_slot(unit, channel));
+        let channel = self.choose(result, |channel| group.is_free(channel) && group.has_slot(unit, channel));
         let channel = channel.or_else(|| self.choose(result, |channel| group.has_slot(unit, channel)))?;
-        group.place(member, channel).then_some(channel)
+        group.place(&member, channel).then_some(channel)
     }
 
     fn place_wide(&self, group: &mut Group, result: Option<Value>, parts: impl Fn(Channel) -> [Option<Part>; 4]) -> Option<Channel> {
-        let is_possible = group.slots[..2].iter().all(Option::is_none) || self.processor.has_trans_slot();
-        self.choose(result, |channel| {
-            is_possible && group.place_all(&parts(channel).map(|part| part.map(|part| self.member(part.op, &part.sources))))
-        })
+        let is_possible = (group.is_free(Channel::X) && group.is_free(Channel::Y)) || self.processor.has_trans_slot();
+        let channel = self.choose(result, |channel| is_possible && (channel != Channel::W || group.is_free(Channel::W) || self.processor.has_trans_slot()))?;
+        group.place_all(&parts(channel).map(|part| part.map(|part| self.member(part.op, &part.sources)))).then_some(channel)
     }
 
     /// Adds `node` to the open group, if it fits.
@@ -188,7 +178,7 @@ impl Run<'_> {
         let group = &mut clause.group;
         let channel = match Kind::of(func.opcode(inst)) {
             Kind::Alu(op) if op.is(AluFlags::LDS) => {
-                let fits = !clause.has_lds && !clause.ends && group.place(self.member(op, sources), Channel::X);
+                let fits = !clause.has_lds && !clause.ends && group.place(&self.member(op, sources), Channel::X);
                 clause.has_lds |= fits;
                 fits.then_some(Channel::X)
             }
@@ -239,7 +229,7 @@ impl Run<'_> {
                 let reads = [Read::Register(FRAME_REGISTERS | unit, channel), Read::Free, Read::Free];
                 self.place_single(group, Member { op: AluOp::Mov, id: 0, reads }, result.as_value())
             }
-            None => group.place(self.member(AluOp::Mov, &func.sources(inst)[2..]), channel).then_some(channel),
+            None => group.place(&self.member(AluOp::Mov, &func.sources(inst)[2..]), channel).then_some(channel),
         }
     }
 
@@ -257,7 +247,7 @@ impl Run<'_> {
             Kind::Alu(op) => {
                 let member = self.member(op, func.sources(inst));
                 (op == AluOp::LdsReadRet && self.place_two_reads(&mut clause.group, &mut pair))
-                    || clause.group.place(member, Channel::X)
+                    || clause.group.place(&member, Channel::X)
             }
             _ => {
                 let indexes = clause.finishing.iter().any(|&other| self.is_indexed_move(other));
@@ -293,7 +283,7 @@ impl Run<'_> {
         let Some(node) = self.state.lists.alu.iter().rev().take(2 * ATTEMPTS).copied().find(suits) else { return false };
         let reads = [pair.inst, self.inst(node)];
         let (results, sources) = (reads.map(|inst| func.result(inst)), reads.map(|inst| func.sources(inst)[0]));
-        if !self.may_start(node) || !group.place(self.member(AluOp::LdsRead2Ret, &sources), Channel::X) {
+        if !self.may_start(node) || !group.place(&self.member(AluOp::LdsRead2Ret, &sources), Channel::X) {
             return false;
         }
         let (access, origin) = (lanec_ir::Access::new(lanec_ir::Space::LOCAL, 0, lanec_ir::Align::of(4)), func.origin(pair.inst));
@@ -331,10 +321,10 @@ impl Run<'_> {
         let reserved: SmallVec<[Channel; 2]> = results.iter().filter_map(wanted).collect();
         for (result, queue) in results.into_iter().zip([Select::PopA, Select::PopB]) {
             // X is left for the next LDS operation.
-            let is_open = |channel: Channel| channel != Channel::X && !reserved.contains(&channel) && group.slots[channel as usize].is_none();
+            let is_open = |channel: Channel| channel != Channel::X && !reserved.contains(&channel) && group.is_free(channel);
             let channel = self.choose(result.as_value(), is_open);
             let channel = result.as_value().and_then(|value| self.state.webs.channel(value)).or(channel).unwrap_or_default();
-            group.place(self.member(AluOp::Mov, &[special(queue)]), channel);
+            group.place(&self.member(AluOp::Mov, &[special(queue)]), channel);
             self.finish_result(result, channel);
         }
     }
@@ -359,7 +349,7 @@ impl Run<'_> {
                 if escapes || !pressure.is_dead(value) || webs.is_joined(value) {
                     continue;
                 }
-                let channel = machine::channel_of(func.value_type(value)).unwrap_or_default();
+                let channel = pressure.channel(value);
                 let mut units = free_from.iter_mut().skip(channel as usize).step_by(4);
                 if let Some(unit) = units.find(|unit| **unit <= place as u32) {
                     *unit = last_read[value];

@@ -61,10 +61,10 @@ impl Run<'_> {
         let wanted = |index: usize| results[index].as_value().and_then(|value| self.state.webs.channel(value));
         let mut order: SmallVec<[usize; 4]> = (0..results.len()).filter(used).collect();
         order.sort_by_key(|&index| wanted(index).is_none());
-        let (mut channels, by_use) = (register.channels, self.state.pressure.by_use());
+        let mut channels = register.channels;
         for index in order {
             let is_free = |channel: &Channel| channels[*channel as usize].is_none();
-            let any = by_use.into_iter().find(is_free).filter(|_| wanted(index).is_none() || register.fetches.is_empty());
+            let any = self.state.pressure.least_used(|channel| is_free(&channel)).filter(|_| wanted(index).is_none() || register.fetches.is_empty());
             let Some(channel) = wanted(index).filter(is_free).or(any) else { return false };
             channels[channel as usize] = Some((inst, index));
         }

@@ -99,10 +99,7 @@ impl Graph {
             let place = place_of(func, inst);
             self.nodes.push(Node { inst, place, height: 0, feeds_fetch: false, feeds_alu: false, waiting: 1, done: false, edges: NONE });
             self.order_values(func, node, webs);
-            let effects = func.effects(inst);
-            if effects.intersects(Effects::UNKNOWN) {
-                self.order_effects(func, node, effects);
-            }
+            if func.info(inst).effects.intersects(Effects::UNKNOWN) { self.order_effects(func, node, func.effects(inst)); }
         }
         self.measure();
     }

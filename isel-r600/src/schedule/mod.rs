@@ -57,12 +57,13 @@ impl Schedule {
         machine::check_operand_counts(func)?;
         self.webs.build(func);
         self.graph.start(func);
-        self.pressure.start(func, &self.webs.uses);
+        self.pressure.start(func, &self.webs);
         self.computed_in.reset(func.value_bound(), 0);
         self.last_read.reset(func.value_bound(), 0);
         self.groups = 1;
         for block in func.blocks() {
             self.graph.build(func, block, &self.webs);
+self.pressure.enter(func, block);
             let terminators: SmallVec<[Inst; 2]> = func[block].insts[self.graph.nodes.len()..].into();
             func[block].insts.clear();
             let mut run = Run { state: self, builder: Builder::new(func, block), processor, frontier: 0, admitted: 0 };
@@ -101,7 +102,7 @@ impl Run<'_> {
             self.fetch_clauses();
         }
         terminators.iter().for_each(|&inst| self.builder.keep(inst));
-        self.state.pressure.leave(self.builder.func, block, &self.state.webs);
+        self.state.pressure.leave(self.builder.func, block);
         Ok(())
     }
 
@@ -143,10 +144,20 @@ impl Run<'_> {
     fn define_anywhere(&mut self, inst: Inst) {
         for index in 0..self.builder.func.results(inst).len() {
             let Some(value) = self.builder.func.results(inst)[index].as_value() else { continue };
-            self.define(value, self.state.webs.channel(value).unwrap_or(self.state.pressure.by_use()[0]));
+            self.define(value, self.choose(Some(value), |_| true).unwrap_or_default());
         }
     }
 
+    /// The best channel that `result` may have and that passes `test`.
+    #[inline]
+    fn choose(&self, result: Option<Value>, test: impl Fn(Channel) -> bool) -> Option<Channel> {
+        match result.and_then(|value| self.state.webs.channel(value)) {
+            Some(channel) => test(channel).then_some(channel),
+            None => self.state.pressure.least_used(test),
+        }
+    }
+
+    #[inline]
     fn define(&mut self, value: Value, channel: Channel) {
         self.state.webs.constrain(value, channel);
         self.state.pressure.define(value, channel);
@@ -156,8 +167,7 @@ impl Run<'_> {
     }
 
     fn consume(&mut self, inst: Inst) {
-        let Schedule { pressure, webs, .. } = &mut *self.state;
-        values(self.builder.func.sources(inst)).for_each(|value| pressure.consume(value, webs));
+        values(self.builder.func.sources(inst)).for_each(|value| self.state.pressure.consume(value));
     }
 
     /// Schedules every write that is ready. Each is a word of its own, and frees registers.

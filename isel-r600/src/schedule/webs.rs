@@ -3,11 +3,11 @@
 //! A phi and its inputs form a *web*, so that the allocator can give them one register. Stores and some ALU operations
 //! ask for particular channels. A move made here is packed with other work, which a copy made by the allocator is not.
 
-use lanec_ir::{Block, Builder, EntityRef, Function, Inst, Opcode, Operand, Table, UseCounts, Value};
+use lanec_ir::{Block, Builder, EntityRef, Function, Inst, Opcode, Operand, Table, Value};
 use lanec_r600_isa::{AluFlags, AluOp, Channel};
 
 use crate::group::{Constants, Read};
-use crate::machine::{DWORD, Kind, Op, alu, channel_of, width};
+use crate::machine::{CACHED, DWORD, Kind, Modified, Op, alu, channel_of, width};
 use crate::slots;
 
 /// The channels that an instruction needs its operands in, counting results first.
@@ -21,10 +21,12 @@ impl Required {
 }
 
 /// What `inst` needs of its scalar operands, the members of a tuple aside.
+#[inline]
 pub(crate) fn required_channels(func: &Function, inst: Inst) -> Required {
     let (results, sources) = (func.results(inst).len(), func.sources(inst).len());
     let mut required = [None; 9];
     match Kind::of(func.opcode(inst)) {
+        Kind::Alu(op) if slots::is_plain(op) => {}
         Kind::Alu(op) if op.is(AluFlags::REDUCES) => {
             // Each channel then fetches at most two registers.
             (0..sources).for_each(|index| required[results + index] = Some(Channel::of(index)));
@@ -62,6 +64,7 @@ struct Entry {
     /// The places of its definition and of its last use, counting instructions through the function.
     defined: u32,
     last_used: u32,
+    uses: u32,
 }
 
 /// What a phi of `block` takes along one edge.
@@ -86,7 +89,8 @@ pub(super) struct Webs {
     entries: Table<Value, Entry>,
     /// The place of each block's phis.
     starts: Table<Block, u32>,
-    pub(super) uses: UseCounts,
+    /// For each place, how many more values are live after it than before.
+    growth: Vec<i32>,
     insts: Vec<Inst>,
     /// The last edge along which each value was joined with a phi.
     taken: Table<Value, Option<(Block, Block)>>,
@@ -99,7 +103,6 @@ impl Webs {
     pub(super) fn build(&mut self, func: &mut Function) {
         self.entries.reset(0, Self::entry(Value::new(0)));
         self.cover(func);
-        self.uses.compute(func);
         self.number(func);
         for block in func.blocks() {
             self.insts.clear();
@@ -122,7 +125,7 @@ impl Webs {
     }
 
     fn entry(value: Value) -> Entry {
-        Entry { parent: value, channel: None, joined: false, defined: 0, last_used: 0 }
+        Entry { parent: value, channel: None, joined: false, defined: 0, last_used: 0, uses: 0 }
     }
 
     /// Makes a web of its own for each new value.
@@ -132,22 +135,42 @@ impl Webs {
         }
     }
 
-    /// A phi's inputs are not counted as uses here.
+    /// A phi's inputs count among the uses, but have no place.
     fn number(&mut self, func: &Function) {
         self.starts.reset(func.block_count() + 1, u32::MAX);
         let mut place = 0;
         for block in func.blocks() {
             self.starts[block] = place;
-            for value in func[block].phis.iter().filter_map(|&phi| func.result(phi).as_value()) {
-                (self.entries[value].defined, self.entries[value].joined) = (place, true);
+            for &phi in &func[block].phis {
+                values(func.results(phi)).for_each(|value| (self.entries[value].defined, self.entries[value].joined) = (place, true));
+                values(func.sources(phi)).for_each(|value| self.entries[value].uses += 1);
             }
             for &inst in &func[block].insts {
                 place += 1;
                 values(func.results(inst)).for_each(|value| self.entries[value].defined = place);
-                values(func.sources(inst)).for_each(|value| self.entries[value].last_used = place);
+                for value in values(func.sources(inst)) {
+                    let entry = &mut self.entries[value];
+                    (entry.last_used, entry.uses) = (place, entry.uses + 1);
+                }
             }
             place += 1;
         }
+        self.growth.clear();
+        self.growth.resize(place as usize + 1, 0);
+        for entry in self.entries.rows().iter().filter(|entry| entry.last_used > entry.defined) {
+            self.growth[entry.defined as usize] += 1;
+            self.growth[entry.last_used as usize] -= 1;
+        }
+    }
+
+    /// About the most values that are live at once in the order that the function came in.
+    pub(super) fn peak_in_order(&self) -> u32 {
+        let (_, peak) = self.growth.iter().fold((0, 0), |(live, peak), growth| (live + growth, peak.max(live + growth)));
+        peak as u32
+    }
+
+    pub(super) fn use_counts(&self) -> impl Iterator<Item = (Value, u32)> {
+        self.entries.rows().iter().enumerate().map(|(index, entry)| (Value::new(index), entry.uses))
     }
 
     #[inline]
@@ -180,14 +203,15 @@ impl Webs {
     fn moved(&mut self, builder: &mut Builder<'_>, source: Operand) -> Operand {
         let result = builder.op(alu(AluOp::Mov), DWORD, &[source]);
         self.cover(builder.func);
-        self.uses.add(result, 1);
+        values(&[result]).for_each(|value| self.entries[value].uses = 1);
         result
     }
 
     fn constrain_operands(&mut self, builder: &mut Builder<'_>, inst: Inst) {
         let func = &*builder.func;
         let kind = Kind::of(func.opcode(inst));
-        if matches!(kind, Kind::Alu(op) if op.sources() < 3 && func.operands(inst).len() <= 3 && op != AluOp::InterpLoadP0) {
+        let is_cached = |source: &Operand| source.has(CACHED);
+        if matches!(kind, Kind::Alu(op) if slots::is_plain(op) && (op.sources() < 3 || !func.sources(inst).iter().all(is_cached))) {
             return;
         }
         builder.origin = func.origin(inst);
@@ -205,7 +229,7 @@ impl Webs {
             let suits = match (source.as_value(), channel, kind) {
                 _ if width(source.ty()) > 1 || source.is_absent() || (is_member && source.is_undef()) => true,
                 (Some(value), Some(channel), _) if is_member => {
-                    self.uses.of(source) == 1 && (forwards || self.is_fresh(builder, value)) && self.constrain(value, channel)
+                    self.entries[value].uses == 1 && (forwards || self.is_fresh(builder, value)) && self.constrain(value, channel)
                 }
                 (Some(value), Some(channel), _) => {
  !self.sibling_has(builder.func, value, channel) && self.constrain(value, channel)
@@ -273,8 +297,8 @@ impl Webs {
         // Both ways from that branch may then start one web with the same value.
         let root = self.root(result);
         if let Some(earlier) = self.last_moves[root].filter(|it| (it.home, it.source) == (home, source) && it.pred != pred) {
-            self.uses.remove(source);
-            self.uses.add(earlier.moved, 1);
+            values(&[source]).for_each(|value| self.entries[value].uses -= 1);
+            values(&[earlier.moved]).for_each(|value| self.entries[value].uses += 1);
             func.sources_mut(phi)[edge] = earlier.moved;
             return;
         }

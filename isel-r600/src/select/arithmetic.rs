@@ -60,7 +60,7 @@ fn negated(source: Operand) -> Operand {
 impl Context<'_> {
     /// The result of `inst`, if it is arithmetic on legal types.
     pub(super) fn arithmetic(&mut self, inst: Inst) -> Option<Operand> {
-        let func = &*self.builder.func;
+        let func = self.input;
         let (data, sources) = (func[inst], func.sources(inst));
         let fits = |operand: &Operand| operand.ty().bits() <= 32 && !operand.ty().is_vector();
         if func.results(inst).len() != 1 || sources.len() > 3 || !func.operands(inst).iter().all(fits) {
@@ -120,14 +120,14 @@ impl Context<'_> {
 
     /// The low dword of a `trunc` from several.
     fn resize_wide(&mut self, inst: Inst) -> Option<Operand> {
-        let (ty, [source]) = (self.builder.func.result(inst).ty(), self.builder.func.args(inst));
+        let (ty, [source]) = (self.input.result(inst).ty(), self.input.args(inst));
         (ty.bits() <= 32 && ty != Type::I1 && !ty.is_vector()).then(|| self.get(source))
     }
 
     /// A generic integer of up to 32 bits, with zeros above it.
     pub(super) fn zero_extended(&mut self, generic: Operand) -> Operand {
         let (bits, dword) = (generic.ty().bits(), self.get(generic));
-        let func = &*self.builder.func;
+        let func = self.input;
         let unwrapped = self.made_by(generic, Opcode::BITCAST).map_or(generic, |([source], _)| source);
         let is_clean = match func.producer(unwrapped).map(|inst| (func.opcode(inst), inst)) {
             _ if bits == 1 => false,
@@ -150,7 +150,7 @@ impl Context<'_> {
 
     /// The multiply-add and factors that give `generic`, if it is a short product or shift with no other use.
     fn short_product(&self, generic: Operand) -> Option<(AluOp, [Operand; 2])> {
-        let func = &*self.builder.func;
+        let func = self.input;
         let inst = func.producer(generic)?;
         let factors = match func.opcode(inst) {
             Opcode::MUL => func.args(inst),

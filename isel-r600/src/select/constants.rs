@@ -102,7 +102,7 @@ impl Provenance {
 
 impl Context<'_> {
     pub(super) fn load(&mut self, inst: Inst, space: Space) -> Result<()> {
-        let [address] = self.builder.func.args(inst);
+        let [address] = self.input.args(inst);
         let (base, offset) = self.split_offset(address);
         let bank = u32::from(space.0.wrapping_sub(FIRST_CONSTANT_BUFFER));
         let (bank, buffer) = match space {
@@ -127,7 +127,7 @@ impl Context<'_> {
             }
             Some(_) => index = self.alu(AluOp::Lshr, &[index, constant(CONSTANT_BYTES.ilog2())]),
         }
-        let (head, result) = (self.builder.func[inst].head(), self.builder.func.result(inst));
+        let (head, result) = (self.input[inst].head(), self.input.result(inst));
         let results = self.new_dwords(result);
         self.fetch(Op::Fetch.opcode().with_aux(head.aux), &results, index, buffer, offset, result.ty().bytes().min(4));
         Ok(())
@@ -150,7 +150,7 @@ impl Context<'_> {
     }
 
     fn load_cached(&mut self, inst: Inst, bank: u32, address: u32) -> Result<()> {
-        let result = self.builder.func.result(inst);
+        let result = self.input.result(inst);
         let bytes = result.ty().bytes();
         if address.saturating_add(bytes) > limits::CONSTANT_BUFFER_BYTES {
             return Err(Error::limit(self.builder.origin, "the load lies outside its constant buffer"));

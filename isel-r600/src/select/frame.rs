@@ -83,7 +83,7 @@ struct Place {
 
 impl Context<'_> {
     pub(super) fn access_private(&mut self, inst: Inst) -> Result<()> {
-        let func = &*self.builder.func;
+        let func = self.input;
         let (opcode, data) = (func.opcode(inst), func.results(inst).first().copied().unwrap_or_else(|| func.sources(inst)[1]));
         let bits = data.ty().bits();
         if bits > 32 || !matches!(opcode, Opcode::LOAD | Opcode::STORE) {
@@ -109,7 +109,7 @@ impl Context<'_> {
     }
 
     fn place(&mut self, inst: Inst) -> Place {
-        let func = &*self.builder.func;
+        let func = self.input;
         let ([address], mut access) = (func.args(inst), func[func[inst].access()]);
         // A narrow access touches its whole dword.
         (access.offset, access.size) = (access.offset.map(|offset| offset & !3), 4);

@@ -48,7 +48,7 @@ fn rat_op(opcode: Opcode) -> Option<RatOp> {
 
 impl Context<'_> {
     pub(super) fn write_global(&mut self, inst: Inst) -> Result<()> {
-        let (head, [address, value]) = (self.builder.func[inst].head(), self.builder.func.args(inst));
+        let (head, [address, value]) = (self.input[inst].head(), self.input.args(inst));
         if head.opcode != Opcode::STORE {
             return self.global_atomic(inst);
         }
@@ -79,7 +79,7 @@ impl Context<'_> {
 
     /// The bit at which a narrow access lies in its dword. Only the low five bits count, as in any shift.
     pub(super) fn bit_in_dword(&mut self, inst: Inst) -> Operand {
-        let func = &*self.builder.func;
+        let func = self.input;
         let address = self.get(func.sources(inst)[0]);
         match as_constant(address) {
             Some(address) => constant(address % 4 * 8),
@@ -90,7 +90,7 @@ impl Context<'_> {
 
     /// The [bit](Self::bit_in_dword) of a narrow store, and its value shifted there.
     pub(super) fn place_in_dword(&mut self, inst: Inst) -> (Operand, Operand) {
-        let (shift, value) = (self.bit_in_dword(inst), self.zero_extended(self.builder.func.sources(inst)[1]));
+        let (shift, value) = (self.bit_in_dword(inst), self.zero_extended(self.input.sources(inst)[1]));
         (shift, self.shift_left(value, shift))
     }
 
@@ -129,7 +129,7 @@ impl Context<'_> {
     }
 
     fn global_atomic(&mut self, inst: Inst) -> Result<()> {
-        let func = &*self.builder.func;
+        let func = self.input;
         let (head, sources) = (func[inst].head(), Dwords::from(func.sources(inst)));
         let op = rat_op(head.opcode).filter(|_| sources[1].ty().bits() == 32).ok_or_else(|| self.cannot_select(inst))?;
         let returns = func.results(inst).iter().any(|&result| self.state.uses.of(result) != 0);
@@ -156,9 +156,9 @@ impl Context<'_> {
 
     /// Gives an atomic its results, from the value that was in memory.
     pub(super) fn define_atomic(&mut self, inst: Inst, old: Operand) {
-        self.define(self.builder.func.result(inst), &[old]);
-        if let Some(&matched) = self.builder.func.results(inst).get(1).filter(|result| result.ty() == Type::I1) {
-            let mask = self.alu(AluOp::SetEInt, &[old, self.get(self.builder.func.sources(inst)[1])]);
+        self.define(self.input.result(inst), &[old]);
+        if let Some(&matched) = self.input.results(inst).get(1).filter(|result| result.ty() == Type::I1) {
+            let mask = self.alu(AluOp::SetEInt, &[old, self.get(self.input.sources(inst)[1])]);
             self.define(matched, &[mask]);
         }
     }

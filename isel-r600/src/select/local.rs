@@ -28,7 +28,7 @@ fn atomic_ops(opcode: Opcode) -> Option<[AluOp; 2]> {
 
 impl Context<'_> {
     pub(super) fn access_local(&mut self, inst: Inst) -> Result<()> {
-        let func = &*self.builder.func;
+        let func = self.input;
         let head = func[inst].head();
         let mut sources: Dwords = func.sources(inst).iter().flat_map(|&source| self.dwords(source)).collect();
         let returns = head.opcode == Opcode::LOAD || func.results(inst).iter().any(|&result| self.state.uses.of(result) != 0);

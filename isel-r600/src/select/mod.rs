@@ -51,32 +51,37 @@ pub struct Select {
     frame: Frame,
     dominators: Dominators,
     loops: Loops,
-    insts: Vec<Inst>,
+    output: Function,
 }
 
 impl Select {
     /// Runs the pass on a kernel or shader of `module`.
     pub fn run(&mut self, func: &mut Function, module: &Module, processor: Processor) -> Result<()> {
         func.expect_stage(Stage::Generic, "select")?;
-        machine::check_operand_counts(func)?;
+        machine::expect_isa(func)?;
         let locals = LocalLayout::new(module, &[], &LocalLayout::variables_of(module, func), limits::LDS_BYTES)?;
         locals.apply(func);
         func.facts.set(fact::LDS_BYTES, locals.size().into());
         self.analyse(func, module)?;
 
+        let mut output = std::mem::take(&mut self.output);
+        output.reset_from(func);
+        output.copy_graph_from(func);
+        output.reserve(func.size() * 5 / 4);
+        output.stage = Stage::Selected;
         let is_kernel = module[func.symbol].as_function().is_some_and(|it| it.signature.convention == Convention::Kernel);
-        let mut cx = Context { state: self, builder: Builder::new(func, Block::ENTRY), processor, is_kernel, inputs: Vec::new() };
-        for block in cx.builder.func.blocks() {
-            cx.block(block)?;
-        }
+        let builder = Builder::new(&mut output, Block::ENTRY);
+        let mut cx = Context { state: self, input: func, builder, processor, is_kernel, preloaded: Vec::new() };
+        func.blocks().try_for_each(|block| cx.block(block))?;
         cx.finish();
-        func.stage = Stage::Selected;
+        self.output = std::mem::replace(func, output);
         Ok(())
     }
 
     fn analyse(&mut self, func: &mut Function, module: &Module) -> Result<()> {
         self.starts.reset(func.value_bound(), 0);
         self.dwords.clear();
+        self.dwords.reserve(func.size());
         self.known.compute(func, module);
         self.uses.compute(func);
         global::find_byte_addresses(func, &mut self.needed_in_bytes);
@@ -94,26 +99,27 @@ impl Select {
 /// The selection of one function.
 struct Context<'a> {
     state: &'a mut Select,
+    input: &'a Function,
     builder: Builder<'a>,
     processor: Processor,
     is_kernel: bool,
     /// The values that arrive in registers.
-    inputs: Vec<Operand>,
+    preloaded: Vec<Operand>,
 }
 
 impl Context<'_> {
     fn block(&mut self, block: Block) -> Result<()> {
+        let input = self.input;
         self.builder.block = block;
-        for index in 0..self.builder.func[block].phis.len() {
-            let (phi, result) = (self.builder.func[block].phis[index], self.builder.func.new_value(DWORD));
-            self.define(self.builder.func.result(phi), &[result]);
-            self.builder.func.set_result(phi, 0, result);
+        self.builder.func[block].frequency = input[block].frequency;
+        self.builder.func[block].insts.reserve(input[block].insts.len());
+        for &generic in &input[block].phis {
+            self.builder.origin = input.origin(generic);
+            let phi = self.builder.phi(block, DWORD);
+            self.define(input.result(generic), &[self.builder.func.result(phi)]);
         }
-        self.state.insts.clear();
-        std::mem::swap(&mut self.state.insts, &mut self.builder.func[block].insts);
-        for index in 0..self.state.insts.len() {
-            let inst = self.state.insts[index];
-            self.builder.origin = self.builder.func.origin(inst);
+        for &inst in &input[block].insts {
+            self.builder.origin = input.origin(inst);
             self.instruction(inst)?;
         }
         Ok(())
@@ -121,25 +127,25 @@ impl Context<'_> {
 
     /// Gives the phis their sources, and the function its inputs.
     fn finish(mut self) {
-        for block in self.builder.func.blocks() {
-            for index in 0..self.builder.func[block].phis.len() {
+        for block in self.input.blocks() {
+            for (index, &generic) in self.input[block].phis.iter().enumerate() {
                 let phi = self.builder.func[block].phis[index];
-                for edge in 0..self.builder.func.sources(phi).len() {
-                    self.builder.func.sources_mut(phi)[edge] = self.get(self.builder.func.sources(phi)[edge]);
+                for (edge, &source) in self.input.sources(generic).iter().enumerate() {
+                    self.builder.func.sources_mut(phi)[edge] = self.get(source);
                 }
             }
         }
         let origin = self.builder.func.origin(self.builder.func[Block::ENTRY].insts[0]);
-        self.inputs.sort_by_key(|input| input.reg());
-        let params = self.builder.func.new_inst(Opcode::PARAMS, &self.inputs, &[], origin);
+        self.preloaded.sort_by_key(|input| input.reg());
+        let params = self.builder.func.new_inst(Opcode::PARAMS, &self.preloaded, &[], origin);
         self.builder.func[Block::ENTRY].insts.insert(0, params);
     }
 
     fn instruction(&mut self, inst: Inst) -> Result<()> {
-        let func = &*self.builder.func;
+        let func = self.input;
         let opcode = func.opcode(inst);
         if let Some(result) = self.arithmetic(inst) {
-            self.define(self.builder.func.result(inst), &[result]);
+            self.define(self.input.result(inst), &[result]);
             return Ok(());
         }
         match opcode {
@@ -157,10 +163,10 @@ impl Context<'_> {
             
             Opcode::FENCE => _ = self.builder.emit(Op::Fence.opcode(), &[], &[]),
             Opcode::LIFETIME_START | Opcode::LIFETIME_END | Opcode::PREFETCH => {}
-            Opcode::JUMP | Opcode::UNREACHABLE => self.builder.keep(inst),
+            Opcode::JUMP | Opcode::UNREACHABLE => _ = self.builder.emit(opcode, &[], func.sources(inst)),
             Opcode::RETURN => _ = self.builder.emit(Opcode::RETURN, &[], &[]),
             Opcode::BRANCH => {
-                let [condition, then, otherwise] = self.builder.func.args(inst);
+                let [condition, then, otherwise] = self.input.args(inst);
                 let head = Op::Branch.opcode().with_aux(comparison_aux(AluOp::PredSetNeInt));
                 self.builder.emit(head, &[], &[self.get(condition), constant(0), then, otherwise]);
             }
@@ -186,7 +192,7 @@ impl Context<'_> {
     }
 
     fn cannot_select(&self, inst: Inst) -> Error {
-        let func = &*self.builder.func;
+        let func = self.input;
         let ty = func.operands(inst).first().map(|operand| format!(" of {}", operand.ty())).unwrap_or_default();
         self.unsupported(&format!("`{}`{ty}", func.info(inst).name))
     }
@@ -242,13 +248,13 @@ impl Context<'_> {
     /// The sources of the generic instruction that defines `operand`, if it has `opcode`.
     #[inline]
     fn made_by<const N: usize>(&self, operand: Operand, opcode: Opcode) -> Option<([Operand; N], lanec_ir::Flags)> {
-        let func = &*self.builder.func;
+        let func = self.input;
         func.producer(operand).filter(|&inst| func.opcode(inst) == opcode).map(|inst| (func.args(inst), func[inst].flags))
     }
 
     /// The same bits as other values.
     fn regroup(&mut self, inst: Inst) -> Result<()> {
-        let func = &*self.builder.func;
+        let func = self.input;
         let operands = func.operands(inst);
         let is_whole = |operand: &Operand| operand.ty().bits().is_multiple_of(32);
         if operands.len() > 2 && !operands.iter().all(is_whole) {
@@ -259,8 +265,7 @@ impl Context<'_> {
             dwords.iter_mut().filter(|dword| dword.is_undef()).for_each(|dword| *dword = constant(0));
         }
         let mut rest = dwords.as_slice();
-        for index in 0..func.results(inst).len() {
-            let result = self.builder.func.results(inst)[index];
+        for &result in func.results(inst) {
             self.define(result, rest.split_off(..result.ty().bits().div_ceil(32) as usize).unwrap_or_default());
         }
         Ok(())
@@ -268,7 +273,7 @@ impl Context<'_> {
 
     /// There is no flat addressing: a flat pointer is a global one.
     fn space_cast(&mut self, inst: Inst) -> Result<()> {
-        let (result, [source]) = (self.builder.func.result(inst), self.builder.func.args(inst));
+        let (result, [source]) = (self.input.result(inst), self.input.args(inst));
         let is_apart = |operand: &Operand| matches!(operand.ty().space(), Space::LOCAL | Space::PRIVATE);
         if [result, source].iter().any(is_apart) && !source.is_const() && !source.is_undef() {
             return Err(self.unsupported("a flat pointer that may point into local or private memory"));
@@ -277,27 +282,26 @@ impl Context<'_> {
     }
 
     /// The value that arrives in `unit`.
-    fn input(&mut self, unit: u16) -> Operand {
+    fn preloaded(&mut self, unit: u16) -> Operand {
         let reg = Reg::new(GPR, unit);
-        let known = self.inputs.iter().find(|input| input.reg() == Some(reg)).map(|input| input.plain());
+        let known = self.preloaded.iter().find(|input| input.reg() == Some(reg)).map(|input| input.plain());
         known.unwrap_or_else(|| {
             let value = self.builder.func.new_value(in_channel(Channel::of(unit.into())));
-            self.inputs.push(value.fixed(reg));
+            self.preloaded.push(value.fixed(reg));
             value
         })
     }
 
     /// A shader's parameters arrive a register to each, from T0 on.
     fn parameters(&mut self, inst: Inst) -> Result<()> {
-        for index in 0..self.builder.func.results(inst).len() {
-            let param = self.builder.func.results(inst)[index];
+        for (index, &param) in self.input.results(inst).iter().enumerate() {
             let count = param.ty().bits().div_ceil(32) as usize;
             if self.state.uses.of(param) == 0 {
                 self.define(param, &Dwords::from_elem(Operand::undef(Type::I32), count));
             } else if self.is_kernel || count > 4 || param.ty().lane_bits() != 32 || 4 * index + 4 > usize::from(GPR_UNITS) / 2 {
                 return Err(self.unsupported("a parameter that is not up to four dwords in one of a shader's first 62 registers"));
             } else {
-                let dwords: Dwords = (0..count).map(|channel| self.input((4 * index + channel) as u16)).collect();
+                let dwords: Dwords = (0..count).map(|channel| self.preloaded((4 * index + channel) as u16)).collect();
                 self.define(param, &dwords);
             }
         }
@@ -306,19 +310,19 @@ impl Context<'_> {
 
     /// The local id arrives in T0 and the group id in T1 (V29).
     fn launch_value(&mut self, inst: Inst) {
-        let axis = self.builder.func.sources(inst)[0].as_const().unwrap_or(0) as u32;
-        let value = match self.builder.func.opcode(inst) {
-            Opcode::LOCAL_ID => self.input(axis as u16),
-            Opcode::GROUP_ID => self.input(4 + axis as u16),
+        let axis = self.input.sources(inst)[0].as_const().unwrap_or(0) as u32;
+        let value = match self.input.opcode(inst) {
+            Opcode::LOCAL_ID => self.preloaded(axis as u16),
+            Opcode::GROUP_ID => self.preloaded(4 + axis as u16),
             Opcode::GROUP_COUNT => constants::cached(0, GROUP_COUNTS + axis),
             Opcode::GLOBAL_SIZE => constants::cached(0, GLOBAL_SIZES + axis),
             _ => constants::cached(0, GROUP_SIZES + axis),
         };
-        self.define(self.builder.func.result(inst), &[value]);
+        self.define(self.input.result(inst), &[value]);
     }
 
     fn access(&mut self, inst: Inst) -> Result<()> {
-        let func = &*self.builder.func;
+        let func = self.input;
         let (is_load, space) = (func.opcode(inst) == Opcode::LOAD, func[func[inst].access()].space);
         match space {
             Space::LOCAL => self.access_local(inst),

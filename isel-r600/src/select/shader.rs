@@ -48,11 +48,11 @@ fn sample_op(op: Op) -> Option<SampleOp> {
 
 impl Context<'_> {
     pub(super) fn intrinsic(&mut self, inst: Inst, op: Op) -> Result<()> {
-        let func = &*self.builder.func;
+        let func = self.input;
         let sources: SmallVec<[Operand; 13]> = func.sources(inst).iter().flat_map(|&source| self.dwords(source)).collect();
         let result = func.results(inst).first().copied();
         let counts = (result.map_or(0, |result| result.ty().bits() as usize / 32), sources.len());
-        if dword_counts(op) != Some(counts) || func.operands(inst).iter().any(|operand| operand.ty().lane_bits() != 32) {
+        if func.results(inst).len() > 1 || dword_counts(op) != Some(counts) || func.operands(inst).iter().any(|operand| operand.ty().lane_bits() != 32) {
             return Err(self.cannot_select(inst));
         }
         let results = result.map(|result| self.new_dwords(result)).unwrap_or_default();
