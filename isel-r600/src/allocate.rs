@@ -36,7 +36,8 @@ pub(crate) fn usable_registers(func: &Function) -> u16 {
 
 /// The first unit of the register that spills go through. Values lie below it, and private arrays above.
 pub(crate) fn staging_unit(func: &Function) -> u16 {
-    let below_frame = u64::from(usable_registers(func) - 1).saturating_sub(func.facts.get(fact::FRAME_REGISTERS).unwrap_or(0));
+    let below_frame =
+        u64::from(usable_registers(func) - 1).saturating_sub(func.facts.get(fact::FRAME_REGISTERS).unwrap_or(0));
     4 * below_frame as u16
 }
 
@@ -81,7 +82,8 @@ impl RelaxChannels {
         let bound = func.facts.get(fact::CHANNEL_DEMAND).map_or(usize::MAX, |bound| bound as usize);
         if bound > limit && self.peak(func)? > limit {
             machine::check_operand_counts(func)?;
-relax(func); }
+            relax(func);
+        }
         Ok(())
     }
 
@@ -100,7 +102,9 @@ relax(func); }
                     }
                 }
             };
-            let values = |operands: &'_ [Operand]| operands.iter().filter_map(|operand| operand.as_value()).collect::<smallvec::SmallVec<[Value; 8]>>();
+            let values = |operands: &'_ [Operand]| {
+                operands.iter().filter_map(|operand| operand.as_value()).collect::<smallvec::SmallVec<[Value; 8]>>()
+            };
             self.liveness.live_out(block).iter().for_each(|&value| set(value, true));
             for &inst in func[block].insts.iter().rev() {
                 values(func.results(inst)).into_iter().for_each(|value| set(value, false));

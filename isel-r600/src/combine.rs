@@ -1,12 +1,14 @@
 //! R600's rules for the combiner. They take the depth out of chains, since a group runs only what is independent.
 
-use lanec_ir::{Function, Module, Mods, Opcode, Operand, Result, Stage};
+use lanec_ir::{Function, Mods, Module, Opcode, Operand, Result, Stage};
 use lanec_opt::combine::{Combiner, Fired, Rule};
 use lanec_opt::{DeadCode, rule};
 use lanec_r600_isa::AluFlags;
 use lanec_r600_isa::AluOp::{self, *};
 
-use crate::machine::{self, ABS, CLAMP, Kind, Modified, NEG, Op, alu, as_constant, comparison, comparison_aux, constant};
+use crate::machine::{
+    self, ABS, CLAMP, Kind, Modified, NEG, Op, alu, as_constant, comparison, comparison_aux, constant,
+};
 
 type Context<'a> = lanec_opt::combine::Context<'a, ()>;
 
@@ -77,13 +79,21 @@ fn takes_modifiers(opcode: Opcode) -> bool {
 /// What `source` reads, if it is the result of a move that only changes the sign.
 fn through_move(cx: &Context, source: Operand, takes_abs: bool) -> Option<Operand> {
     let [inner, ..] = made_by(cx, source.plain(), Mov)?;
-    let folded = if source.has(ABS) { inner.with(ABS).set(NEG, source.has(NEG)) } else { inner.set(NEG, inner.has(NEG) != source.has(NEG)) };
+    let folded = if source.has(ABS) {
+        inner.with(ABS).set(NEG, source.has(NEG))
+    } else {
+        inner.set(NEG, inner.has(NEG) != source.has(NEG))
+    };
     (takes_abs || !folded.has(ABS)).then_some(folded)
 }
 
 fn fold_modifiers(cx: &mut Context) -> Option<Fired> {
     let takes_abs = !matches!(Kind::of(cx.opcode()), Kind::Alu(op) if op.is_three_source());
-    let (index, folded) = cx.sources().iter().enumerate().find_map(|(index, &source)| Some((index, through_move(cx, source, takes_abs)?)))?;
+    let (index, folded) = cx
+        .sources()
+        .iter()
+        .enumerate()
+        .find_map(|(index, &source)| Some((index, through_move(cx, source, takes_abs)?)))?;
     cx.set_source(index, folded)
 }
 
@@ -150,7 +160,9 @@ fn select_on_zero(cx: &mut Context) -> Option<Fired> {
 fn select_float_constant(cx: &mut Context) -> Option<Fired> {
     let [condition, otherwise, then] = cx.args();
     let (op, [a, b, _]) = producer(cx, condition).filter(|_| [otherwise, then] == [constant(0), constant(ONE)])?;
-    let (_, op) = [(SetEDx10, SetE), (SetNeDx10, SetNe), (SetGtDx10, SetGt), (SetGeDx10, SetGe)].into_iter().find(|row| row.0 == op)?;
+    let (_, op) = [(SetEDx10, SetE), (SetNeDx10, SetNe), (SetGtDx10, SetGt), (SetGeDx10, SetGe)]
+        .into_iter()
+        .find(|row| row.0 == op)?;
     cx.rewrite(alu(op), &[a, b])
 }
 
@@ -203,14 +215,17 @@ fn carry(cx: &mut Context) -> Option<Fired> {
 }
 
 fn insert_bits(cx: &mut Context) -> Option<Fired> {
-    let pair = |operand: Operand, op: AluOp| made_by(cx, operand, op).into_iter().flat_map(|[a, b, _]| both_orders([a, b]));
+    let pair =
+        |operand: Operand, op: AluOp| made_by(cx, operand, op).into_iter().flat_map(|[a, b, _]| both_orders([a, b]));
     let are_opposite = |mask: Operand, other: Operand| {
-        made_by(cx, other, Not).is_some_and(|sources| sources[0] == mask) || as_constant(mask).is_some_and(|bits| other == constant(!bits))
+        made_by(cx, other, Not).is_some_and(|sources| sources[0] == mask)
+            || as_constant(mask).is_some_and(|bits| other == constant(!bits))
     };
     let sources = both_orders(cx.args()).into_iter().find_map(|[left, right]| {
         pair(left, And).find_map(|[mask, a]| {
             let by_masks = pair(right, And).find(|&[other, _]| are_opposite(mask, other)).map(|[_, b]| [mask, a, b]);
-            let by_difference = || pair(a, Xor).find(|&[_, b]| b == right && cx.opcode() == alu(Xor)).map(|[a, b]| [mask, a, b]);
+            let by_difference =
+                || pair(a, Xor).find(|&[_, b]| b == right && cx.opcode() == alu(Xor)).map(|[a, b]| [mask, a, b]);
             by_masks.or_else(by_difference)
         })
     })?;

@@ -8,12 +8,12 @@ use lanec_r600_isa::{AluFlags, AluOp, Channel, Component, Processor, Select, lim
 use smallvec::SmallVec;
 
 use crate::allocate::staging_unit;
-use crate::swizzle::Swizzle;
 use crate::machine::{
     self, DWORD, FOR_BRANCH, FRAME, FRAME_DWORD, GPR, INDEXED, Kind, MASKED, Modified, Op, SLOT, UPDATES_MASK,
     UPDATES_PREDICATE, alu, constant, fact, special, width,
 };
 use crate::slots::{self, Part};
+use crate::swizzle::Swizzle;
 
 /// Rewrites each pseudo-instruction of lowered code as the operations that the hardware runs.
 ///
@@ -156,7 +156,11 @@ impl Expansion<'_> {
         if !index.is_absent() {
             self.builder.emit(alu(AluOp::Mova), &[], &[index]);
         }
-        if op == Op::ReadFrame { self.mov(value, place) } else { self.mov(place, value) }
+        if op == Op::ReadFrame {
+            self.mov(value, place)
+        } else {
+            self.mov(place, value)
+        }
         Ok(())
     }
 
@@ -182,7 +186,11 @@ impl Expansion<'_> {
                 self.mov(staging, std::mem::replace(&mut data, staging));
             }
             let head = self.scratch_head(Op::WriteScratch);
-            self.builder.emit(head, &[], &[Operand::ABSENT, constant(dword as u32 / 4), constant(1 << (dword % 4)), data]);
+            self.builder.emit(
+                head,
+                &[],
+                &[Operand::ABSENT, constant(dword as u32 / 4), constant(1 << (dword % 4)), data],
+            );
         }
         let facts = &mut self.builder.func.facts;
         facts.set(fact::SPILLS, facts.get(fact::SPILLS).unwrap_or(0) + 1);

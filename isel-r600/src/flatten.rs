@@ -118,8 +118,12 @@ fn set_predicate(func: &mut Function, (op, sources): (AluOp, [Operand; 2]), orig
 /// The comparison of `branch` or, if `negated`, its opposite.
 fn comparison_of(func: &Function, branch: Inst, negated: bool) -> Option<(AluOp, [Operand; 2])> {
     use AluOp::*;
-    const OPPOSITES: [[AluOp; 2]; 4] =
-        [[PredSetEInt, PredSetNeInt], [PredSetE, PredSetNe], [PredSetGtInt, PredSetGeInt], [PredSetGtUint, PredSetGeUint]];
+    const OPPOSITES: [[AluOp; 2]; 4] = [
+        [PredSetEInt, PredSetNeInt],
+        [PredSetE, PredSetNe],
+        [PredSetGtInt, PredSetGeInt],
+        [PredSetGtUint, PredSetGeUint],
+    ];
     let (op, [a, b]) = (comparison(func[branch].aux), func.args(branch));
     if !negated {
         return Some((op, [a, b]));

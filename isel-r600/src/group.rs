@@ -123,7 +123,8 @@ impl Seat {
     fn allows(&self, slot: usize, swizzle: u8, cycles: [u8; 3]) -> bool {
         let has = |bit: usize| self.bypassed >> bit & 1 != 0;
         if slot == TRANS {
-            let is_late_enough = |index: usize| cycles[index] >= self.constants || (self.registers[index] == 0 && !has(index));
+            let is_late_enough =
+                |index: usize| cycles[index] >= self.constants || (self.registers[index] == 0 && !has(index));
             self.constants <= 2 && self.bypassed >> QUEUE_SHIFT == 0 && (0..3).all(is_late_enough)
         } else if matches!(self.op, AluOp::InterpXy | AluOp::InterpZw) {
             swizzle == INTERPOLATION_SWIZZLE
@@ -204,7 +205,11 @@ impl Constants {
     pub(crate) fn windows(&self) -> [Window; 2] {
         let window = |&number: &u32| {
             let dword = number * WINDOW_DWORDS;
-            Window { buffer: (dword / BUFFER_DWORDS) as u8, line: (dword % BUFFER_DWORDS / 4 / LINE_CONSTANTS) as u8, lines: 2 }
+            Window {
+                buffer: (dword / BUFFER_DWORDS) as u8,
+                line: (dword % BUFFER_DWORDS / 4 / LINE_CONSTANTS) as u8,
+                lines: 2,
+            }
         };
         [0, 1].map(|index| self.windows.as_slice().get(index).map(window).unwrap_or_default())
     }
@@ -394,8 +399,14 @@ impl Group {
         // Swizzles that differ only for sources without a port are tried once.
         let mut tried = 0u32;
         for (swizzle, cycles) in (0..).zip(cycles(slot)) {
-            let key = seat.registers.iter().zip(cycles).fold(0, |key, (&register, &cycle)| key * 3 + cycle * u8::from(register != 0));
-            let Some(taken) = (tried >> key & 1 == 0).then(|| ports.with(&seat, slot, swizzle)).flatten() else { continue };
+            let key = seat
+                .registers
+                .iter()
+                .zip(cycles)
+                .fold(0, |key, (&register, &cycle)| key * 3 + cycle * u8::from(register != 0));
+            let Some(taken) = (tried >> key & 1 == 0).then(|| ports.with(&seat, slot, swizzle)).flatten() else {
+                continue;
+            };
             if self.settle(taken, done + 1) {
                 self.swizzles[slot] = swizzle;
                 return true;

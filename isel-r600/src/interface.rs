@@ -40,7 +40,13 @@ impl LowerInterface {
         let has_params = func[Block::ENTRY].insts.first().is_some_and(|&first| func.opcode(first) == Opcode::PARAMS);
         let body = func[Block::ENTRY].insts.split_off(has_params.into());
         let mut builder = Builder::new(func, Block::ENTRY);
-        builder.origin = builder.func[Block::ENTRY].insts.iter().chain(&body).next().map(|&inst| builder.func.origin(inst)).unwrap_or_default();
+        builder.origin = builder.func[Block::ENTRY]
+            .insts
+            .iter()
+            .chain(&body)
+            .next()
+            .map(|&inst| builder.func.origin(inst))
+            .unwrap_or_default();
 
         let mut layout = Layout::default();
         for (param, value) in params.iter().zip(values) {

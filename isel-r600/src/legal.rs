@@ -28,7 +28,10 @@ fn rules_of(processor: Processor) -> Rules {
     rules
         .native(&[O::UMULH, O::SMULH, O::FSHL, O::FSHR, O::SMIN, O::SMAX, O::UMIN, O::UMAX, O::ABS], int)
         .native(&[O::CTPOP, O::CTLZ, O::CTTZ, O::BSWAP, O::BITREVERSE], int)
-        .native(&[O::FADD, O::FSUB, O::FMUL, O::FMULADD, O::FNEG, O::FABS, O::COPYSIGN, O::CANONICALIZE, O::FCMP], float)
+        .native(
+            &[O::FADD, O::FSUB, O::FMUL, O::FMULADD, O::FNEG, O::FABS, O::COPYSIGN, O::CANONICALIZE, O::FCMP],
+            float,
+        )
         .native(&[O::MINNUM, O::MAXNUM, O::MINIMUMNUM, O::MAXIMUMNUM, O::FLOOR, O::CEIL, O::FTRUNC, O::RINT], float)
         .native(&[O::RCP_APPROX, O::RSQ_APPROX, O::SQRT_APPROX, O::EXP2_APPROX, O::LOG2_APPROX], float)
         .native(&[O::SIN_TURNS, O::COS_TURNS], float)
@@ -44,7 +47,8 @@ fn rules_of(processor: Processor) -> Rules {
     let mut fetched = vec![Space::FLAT, Space::GLOBAL, Space::CONSTANT, ARGUMENTS];
     fetched.extend((0..limits::CONSTANT_BUFFERS as u8).map(|buffer| Space(FIRST_CONSTANT_BUFFER + buffer)));
     let atomics = [
-        [O::ATOMIC_XCHG, O::ATOMIC_ADD, O::ATOMIC_SUB, O::ATOMIC_AND, O::ATOMIC_OR, O::ATOMIC_XOR, O::CMPXCHG].as_slice(),
+        [O::ATOMIC_XCHG, O::ATOMIC_ADD, O::ATOMIC_SUB, O::ATOMIC_AND, O::ATOMIC_OR, O::ATOMIC_XOR, O::CMPXCHG]
+            .as_slice(),
         &[O::ATOMIC_SMIN, O::ATOMIC_SMAX, O::ATOMIC_UMIN, O::ATOMIC_UMAX, O::ATOMIC_INC, O::ATOMIC_DEC],
     ];
     rules

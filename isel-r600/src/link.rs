@@ -9,10 +9,20 @@ use crate::Code;
 const MAX_TEXT_BYTES: u64 = 1 << 28;
 
 /// The object that holds `functions`, in order, and then each constant of `module` that they reach or that is exported.
-pub fn link<'a>(module: &Module, processor: Processor, functions: impl IntoIterator<Item = &'a Code>) -> Result<Object> {
-    let mut linker = Linker { module, object: Object::new(processor), indices: vec![None; module.symbols.len()], symbols: Vec::new() };
+pub fn link<'a>(
+    module: &Module,
+    processor: Processor,
+    functions: impl IntoIterator<Item = &'a Code>,
+) -> Result<Object> {
+    let mut linker = Linker {
+        module,
+        object: Object::new(processor),
+        indices: vec![None; module.symbols.len()],
+        symbols: Vec::new(),
+    };
     for code in functions {
-        let offset = linker.append(code.symbol, Object::FUNCTION_ALIGNMENT as u64, &code.bytes, code.bytes.len() as u64)?;
+        let offset =
+            linker.append(code.symbol, Object::FUNCTION_ALIGNMENT as u64, &code.bytes, code.bytes.len() as u64)?;
         let (name, size) = (module[code.symbol].name.clone(), code.bytes.len() as u32);
         linker.object.kernels.push(Kernel { name, offset, size, config: code.config });
         code.relocations.iter().for_each(|&(place, target)| linker.relocate(offset + place, target));
@@ -79,7 +89,12 @@ impl Linker<'_> {
             self.object.text[place as usize..][..4].copy_from_slice(&(address.addend as u32).to_le_bytes());
             self.relocate(place, address.target);
         }
-        self.object.data.push(Data { name: data.name.clone(), offset, size: size as u32, exported: !data.linkage.is_local() });
+        self.object.data.push(Data {
+            name: data.name.clone(),
+            offset,
+            size: size as u32,
+            exported: !data.linkage.is_local(),
+        });
         Ok(())
     }
 }

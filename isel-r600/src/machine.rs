@@ -6,8 +6,8 @@ use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
 use lanec_ir::{
-    AuxKind, Bank, BankId, Class, ClassId, Effects, Error, Field, Function, Graph, Isa, Mods, OpInfo, Opcode, Operand, Origin,
-    Result, Type,
+    AuxKind, Bank, BankId, Class, ClassId, Effects, Error, Field, Function, Graph, Isa, Mods, OpInfo, Opcode, Operand,
+    Origin, Result, Type,
 };
 use lanec_r600_isa::limits::{FIRST_CLAUSE_TEMPORARY, GPRS};
 use lanec_r600_isa::{AluFlags, AluOp, Channel, Select};
@@ -345,7 +345,9 @@ pub(crate) fn check_operand_counts(func: &Function) -> Result<()> {
                 Kind::Generic => true,
                 Kind::Alu(op) if slots::is_plain(op) => results == 1 && sources == op.sources(),
                 Kind::Alu(op) => slots::has_operand_counts(op, func[inst].aux, results, func.sources(inst)),
-                Kind::Other(op) => ROWS[op as usize].results.contains(&results) && ROWS[op as usize].sources.contains(&sources),
+                Kind::Other(op) => {
+                    ROWS[op as usize].results.contains(&results) && ROWS[op as usize].sources.contains(&sources)
+                }
             };
             if !possible {
                 let message = format!("`{}` cannot have {results} results and {sources} sources", func.info(inst).name);

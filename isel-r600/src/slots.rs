@@ -22,7 +22,11 @@ pub(crate) fn is_wide(op: AluOp, aux: u32, processor: Processor) -> bool {
 /// Whether `op` makes one result from its own sources, in any channel and with no other effect.
 #[inline]
 pub(crate) fn is_plain(op: AluOp) -> bool {
-    const SPECIAL: AluFlags = AluFlags::PREDICATE.union(AluFlags::ENDS_CLAUSE).union(AluFlags::REDUCES).union(AluFlags::INTERPOLATES).union(AluFlags::LDS);
+    const SPECIAL: AluFlags = AluFlags::PREDICATE
+        .union(AluFlags::ENDS_CLAUSE)
+        .union(AluFlags::REDUCES)
+        .union(AluFlags::INTERPOLATES)
+        .union(AluFlags::LDS);
     !op.is(SPECIAL) && !matches!(op, AluOp::Cube | AluOp::Mova | AluOp::Nop)
 }
 
@@ -61,7 +65,9 @@ pub(crate) fn parts(op: AluOp, sources: &[Operand], channel: Channel, processor:
             AluOp::InterpLoadP0 => [parameter(slot), Operand::ABSENT],
             AluOp::Cube => [lane(0, [2, 2, 0, 1][slot]), lane(0, [1, 0, 2, 2][slot])],
             _ if op.is(AluFlags::REDUCES) => [lane(0, slot), lane(1, slot)],
-            _ if slot == Channel::W as usize && channel != Channel::W && op.unit(processor) == Unit::Three => return None,
+            _ if slot == Channel::W as usize && channel != Channel::W && op.unit(processor) == Unit::Three => {
+                return None;
+            }
             _ => [sources[0], sources.get(1).copied().unwrap_or_default()],
         };
         Some(Part { op, sources })

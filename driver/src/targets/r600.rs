@@ -5,8 +5,8 @@ use crate::{Emit, Figure, RuleInfo};
 use lanec_ir::Stage::{Allocated, Generic, Lowered, Selected};
 use lanec_ir::{Attributes, Error, Function, Isa, Origin, Result};
 use lanec_isel_r600::{
-    Code, Combine, Emitter, ExpandSlots, Flatten, LowerInterface, Processor, RegisterFile, RelaxChannels,
-    Schedule, Select, disassemble, legal_rules, link,
+    Code, Combine, Emitter, ExpandSlots, Flatten, LowerInterface, Processor, RegisterFile, RelaxChannels, Schedule,
+    Select, disassemble, legal_rules, link,
 };
 use lanec_opt::Tuning;
 use lanec_opt::gpu::{InferSpaces, Structure};
@@ -122,7 +122,9 @@ impl Backend for R600 {
     fn finish(&self, request: Request, codes: Vec<Code>) -> Result<Finished> {
         let object = link(request.module, self.0, &codes)?;
         let bytes = match request.options.emit {
-            Emit::Assembly => disassemble(&object).map_err(|error| Error::invalid(Origin::UNKNOWN, error.to_string()))?.into(),
+            Emit::Assembly => {
+                disassemble(&object).map_err(|error| Error::invalid(Origin::UNKNOWN, error.to_string()))?.into()
+            }
             _ => object.write(),
         };
         Ok(Finished { bytes, figures: codes.iter().map(figures).collect() })

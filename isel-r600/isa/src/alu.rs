@@ -102,7 +102,9 @@ impl Select {
     fn code(self) -> u32 {
         match self {
             Self::Gpr(gpr) | Self::Indexed(gpr) => gpr.0.into(),
-            Self::Constant { window, index } => FIRST_CONSTANT + u32::from(window) * WINDOW_CONSTANTS + u32::from(index),
+            Self::Constant { window, index } => {
+                FIRST_CONSTANT + u32::from(window) * WINDOW_CONSTANTS + u32::from(index)
+            }
             Self::Parameter(index) => FIRST_PARAMETER + u32::from(index),
             Self::PopA => 221,
             Self::PopB => 222,
@@ -316,7 +318,8 @@ impl Alu {
         let three = ENCODING.is_set(word);
         let lds = three && THREE_SOURCE_OP.get(word) == LDS_ENCODING;
         let code = [TWO_SOURCE_OP, THREE_SOURCE_OP, LDS_OP][usize::from(three) + usize::from(lds)].get(word);
-        let op = AluOp::with_code(code).find(|op| op.is(AluFlags::LDS) == lds && op.is_three_source() == (three && !lds))?;
+        let op =
+            AluOp::with_code(code).find(|op| op.is(AluFlags::LDS) == lds && op.is_three_source() == (three && !lds))?;
         if INDEX_MODE.is_set(word) {
             return None;
         }

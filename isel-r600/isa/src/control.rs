@@ -239,7 +239,8 @@ impl Control {
                 lines: WINDOW_LINES.nth(index).byte(word),
             });
             let op = ClauseOp::with_code(CLAUSE_OP.get(word)).next()?;
-            let clause = AluClause { op, address: CLAUSE_ADDRESS.get(word), words: CLAUSE_COUNT.byte(word) + 1, windows };
+            let clause =
+                AluClause { op, address: CLAUSE_ADDRESS.get(word), words: CLAUSE_COUNT.byte(word) + 1, windows };
             return windows.iter().all(|window| window.lines <= 2).then_some(Self::Alu(clause));
         }
         let (data, index, mask) = (Gpr(DATA.byte(word)), Gpr(INDEX.byte(word)), MASK.byte(word));

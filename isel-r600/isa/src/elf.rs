@@ -284,8 +284,14 @@ impl Object {
         file.reserve_section_headers();
 
         let e_flags = self.processor.elf_flags();
-        let header =
-            writer::FileHeader { os_abi: 0, abi_version: 0, e_type: elf::ET_REL, e_machine: EM_AMDGPU, e_entry: 0, e_flags };
+        let header = writer::FileHeader {
+            os_abi: 0,
+            abi_version: 0,
+            e_type: elf::ET_REL,
+            e_machine: EM_AMDGPU,
+            e_entry: 0,
+            e_flags,
+        };
         file.write_file_header(&header).expect("a vector can be grown");
         file.pad_until(text_offset);
         file.write(&self.text);

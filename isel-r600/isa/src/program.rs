@@ -63,7 +63,9 @@ impl Program {
             let (control, ends_program) = Control::decode(words.get(statements.len())?)?;
             let mut statement = Statement { control, ends_program, groups: Vec::new(), fetches: Vec::new() };
             match control {
-                Control::Alu(clause) => statement.groups = words.groups(clause.address as usize, clause.words.into())?,
+                Control::Alu(clause) => {
+                    statement.groups = words.groups(clause.address as usize, clause.words.into())?
+                }
                 Control::Flow(Flow { op: FlowOp::TextureClause | FlowOp::VertexClause, address, count, .. }) => {
                     statement.fetches = words.fetches(address as usize, usize::from(count) + 1)?;
                 }

@@ -87,7 +87,8 @@ fn whatever_decodes_encodes_to_the_same() {
 fn object() -> Object {
     let words: [u64; 4] = [0xa004_0000_0000_0002, 0x8020_0000_0000_0000, 0x0000_0c90_8000_00fd, 4];
     let text = words.iter().flat_map(|word| word.to_le_bytes()).chain(1..=8).collect();
-    let config = Config { kind: ShaderKind::Compute, gprs: 3, stack: 1, kills: false, lds_dwords: 5, scratch_dwords: 8 };
+    let config =
+        Config { kind: ShaderKind::Compute, gprs: 3, stack: 1, kills: false, lds_dwords: 5, scratch_dwords: 8 };
     Object {
         processor: Processor::Redwood,
         text,
@@ -111,7 +112,8 @@ fn an_object_reads_back_and_disassembles() {
 
         .data "table" offset=0x20
               01 02 03 04 05 06 07 08
-    "#]].assert_eq(&disassemble(&read).unwrap());
+    "#]]
+    .assert_eq(&disassemble(&read).unwrap());
 }
 
 #[test]

@@ -184,7 +184,10 @@ impl Emission<'_> {
         // The pop joins the arm's last word if it can. Jumps that pop and land after that word then pop one more.
         let in_arm = length > jump + 1;
         let merges = match self.out.controls.last_mut().filter(|_| in_arm) {
-            Some(Control::Alu(clause)) if matches!(clause.op, ClauseOp::Plain | ClauseOp::PopAfter) && self.last_special != Some(length - 1) => {
+            Some(Control::Alu(clause))
+                if matches!(clause.op, ClauseOp::Plain | ClauseOp::PopAfter)
+                    && self.last_special != Some(length - 1) =>
+            {
                 clause.op = if clause.op == ClauseOp::Plain { ClauseOp::PopAfter } else { ClauseOp::Pop2After };
                 true
             }

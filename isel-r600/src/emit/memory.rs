@@ -3,8 +3,8 @@
 use lanec_ir::{Inst, Operand, Result};
 use lanec_r600_isa::limits::{FETCH_CLAUSE_LENGTH, SCRATCH_ELEMENTS};
 use lanec_r600_isa::{
-    BufferFetch, Channel, Component, Control, Export, ExportTarget, Fetch, Flow, FlowOp, Format, Gpr, Rat, RatOp, Sample,
-    SampleOp, ScratchRead, ScratchWrite, resource,
+    BufferFetch, Channel, Component, Control, Export, ExportTarget, Fetch, Flow, FlowOp, Format, Gpr, Rat, RatOp,
+    Sample, SampleOp, ScratchRead, ScratchWrite, resource,
 };
 
 use super::Emission;
@@ -23,13 +23,17 @@ pub(super) struct FetchClause {
 impl Emission<'_> {
     /// An immediate that fits in `bits` bits.
     fn immediate<T: TryFrom<u32>>(&self, operand: Operand, bits: u32) -> Result<T> {
-        let number = as_constant(operand).filter(|number| number >> bits == 0).and_then(|number| number.try_into().ok());
+        let number =
+            as_constant(operand).filter(|number| number >> bits == 0).and_then(|number| number.try_into().ok());
         number.ok_or_else(|| self.invalid("an immediate operand is missing or out of range"))
     }
 
     /// The row of a table that an immediate names.
     fn choice<T: Copy>(&self, operand: Operand, table: &[T]) -> Result<T> {
-        table.get(self.immediate::<usize>(operand, 8)?).copied().ok_or_else(|| self.invalid("an immediate names no operation"))
+        table
+            .get(self.immediate::<usize>(operand, 8)?)
+            .copied()
+            .ok_or_else(|| self.invalid("an immediate names no operation"))
     }
 
     /// A register whose data starts in channel X.
@@ -64,7 +68,8 @@ impl Emission<'_> {
     }
 
     fn fetch_instruction(&self, inst: Inst, op: Op) -> Result<Fetch> {
-        let (sources, [result]) = (self.func.sources(inst), *self.func.results(inst).first_chunk().unwrap_or(&[Operand::ABSENT]));
+        let (sources, [result]) =
+            (self.func.sources(inst), *self.func.results(inst).first_chunk().unwrap_or(&[Operand::ABSENT]));
         let (gpr, first) = self.register(result)?;
         let relative = Swizzle::of(sources[SWIZZLE]).0;
         let swizzle = std::array::from_fn(|channel| {
@@ -74,7 +79,9 @@ impl Emission<'_> {
         Ok(match (op, &sources[SWIZZLE + 1..]) {
             (Op::Fetch, &[buffer, offset, bytes, count]) if self.func.results(inst).len() == 1 => {
                 let format = Format { bytes: self.immediate(bytes, 3)?, count: self.immediate(count, 3)? };
-                let format = Some(format).filter(|format| format.exists()).ok_or_else(|| self.invalid("no fetch has this format"))?;
+                let format = Some(format)
+                    .filter(|format| format.exists())
+                    .ok_or_else(|| self.invalid("no fetch has this format"))?;
                 let (address, address_channel) = self.register(sources[0])?;
                 let (buffer, offset) = (self.immediate(buffer, 8)?, self.immediate(offset, 16)?);
                 Fetch::Buffer(BufferFetch { buffer, address, address_channel, offset, format, gpr, swizzle })
@@ -106,7 +113,11 @@ impl Emission<'_> {
         if self.fetch.length != 0 {
             let length = std::mem::take(&mut self.fetch).length;
             let address = (self.out.fetch_words.len() - 2 * length) as u32;
-            self.out.controls.push(Control::Flow(Flow { address, count: length as u8 - 1, ..Flow::new(FlowOp::TextureClause) }));
+            self.out.controls.push(Control::Flow(Flow {
+                address,
+                count: length as u8 - 1,
+                ..Flow::new(FlowOp::TextureClause)
+            }));
         }
     }
 
@@ -123,14 +134,30 @@ impl Emission<'_> {
             (Op::Rat, &[index, op, mask, returns, data]) => {
                 let (op, returns) = (self.choice(op, RatOp::ALL)?, self.immediate::<u8>(returns, 1)? != 0);
                 let cacheless = matches!(op, RatOp::StoreRaw | RatOp::StoreDword) && !returns;
-                let (data, index, mask) = (self.whole_register(data)?, self.whole_register(index)?, self.immediate(mask, 4)?);
-                Control::Rat(Rat { op, returns, id: resource::GLOBAL_RAT, data, mask, index, cacheless, acknowledged: returns })
+                let (data, index, mask) =
+                    (self.whole_register(data)?, self.whole_register(index)?, self.immediate(mask, 4)?);
+                Control::Rat(Rat {
+                    op,
+                    returns,
+                    id: resource::GLOBAL_RAT,
+                    data,
+                    mask,
+                    index,
+                    cacheless,
+                    acknowledged: returns,
+                })
             }
             (Op::WriteScratch, &[index, element, mask, data]) => {
                 let index = (!index.is_absent()).then(|| self.whole_register(index)).transpose()?;
                 let (base, mask) = (self.immediate(element, SCRATCH_ELEMENTS.ilog2())?, self.immediate(mask, 4)?);
                 self.is_writing = true;
-                Control::Scratch(ScratchWrite { base, index, limit: self.scratch_limit(base), data: self.register(data)?.0, mask })
+                Control::Scratch(ScratchWrite {
+                    base,
+                    index,
+                    limit: self.scratch_limit(base),
+                    data: self.register(data)?.0,
+                    mask,
+                })
             }
             (Op::Export, &[target, base, swizzle, data]) => Control::Export(Export {
                 target: self.choice(target, &ExportTarget::ALL)?,

@@ -5,7 +5,8 @@ mod memory;
 mod pack;
 
 use lanec_ir::{
-    Block, Convention, Error, Flags, Function, Inst, Module, Opcode, Operand, OperandKind, Origin, Result, Stage, Symbol,
+    Block, Convention, Error, Flags, Function, Inst, Module, Opcode, Operand, OperandKind, Origin, Result, Stage,
+    Symbol,
 };
 use lanec_r600_isa::limits::{FIRST_CLAUSE_TEMPORARY, GPRS, STACK_ENTRY_ELEMENTS};
 use lanec_r600_isa::{Channel, Config, Control, Flow, FlowOp, Gpr, Processor, ShaderKind};
@@ -117,7 +118,10 @@ impl Emitter {
         func.expect_stage(Stage::Lowered, "emit")?;
         machine::check_operand_counts(func)?;
         if func.block_count() != 1 {
-            return Err(Error::invalid(module[func.symbol].origin, "a function must be flattened before it is emitted"));
+            return Err(Error::invalid(
+                module[func.symbol].origin,
+                "a function must be flattened before it is emitted",
+            ));
         }
         let kind = match module[func.symbol].as_function().map(|declaration| declaration.signature.convention) {
             Some(Convention::PixelShader) => ShaderKind::Pixel,
@@ -127,15 +131,25 @@ impl Emitter {
         };
         let emission = self.pack(func, processor, kind, false)?;
         // The allocator's copies can split a clause that the scheduler planned whole.
-        if emission.temporaries_escape { self.pack(func, processor, kind, true)?.encode(kind) } else { emission.encode(kind) }
+        if emission.temporaries_escape {
+            self.pack(func, processor, kind, true)?.encode(kind)
+        } else {
+            emission.encode(kind)
+        }
     }
 
-    fn pack<'a>(&'a mut self, func: &'a Function, processor: Processor, kind: ShaderKind, lasting: bool) -> Result<Emission<'a>> {
+    fn pack<'a>(
+        &'a mut self,
+        func: &'a Function,
+        processor: Processor,
+        kind: ShaderKind,
+        lasting: bool,
+    ) -> Result<Emission<'a>> {
         self.controls.clear();
         self.fetch_words.clear();
         self.alu_words.clear();
         self.alu_words.reserve(func[Block::ENTRY].insts.len() * 3 / 2);
-self.relocations.clear();
+        self.relocations.clear();
         self.nesting.clear();
         let mut emission = Emission {
             out: self,
@@ -173,11 +187,15 @@ impl Emission<'_> {
             Kind::Other(op @ (Op::Fetch | Op::ReadScratch | Op::Sample)) => self.fetch(inst, op),
             Kind::Other(op @ (Op::Rat | Op::WriteScratch | Op::Export)) => self.write(inst, op),
             Kind::Other(Op::EndClause | Op::Fence) => {
-self.close_alu_clause();
-Ok(())
-}
+                self.close_alu_clause();
+                Ok(())
+            }
             Kind::Other(op) => self.flow(op),
-            Kind::Generic if matches!(self.func.opcode(inst), Opcode::PARAMS | Opcode::RETURN | Opcode::UNREACHABLE) => Ok(()),
+            Kind::Generic
+                if matches!(self.func.opcode(inst), Opcode::PARAMS | Opcode::RETURN | Opcode::UNREACHABLE) =>
+            {
+                Ok(())
+            }
             Kind::Generic => Err(self.invalid("this instruction must be expanded before it is emitted")),
         }
     }
@@ -225,11 +243,15 @@ Ok(())
         fetch_words.iter().chain(alu_words).for_each(|word| bytes.extend_from_slice(&word.to_le_bytes()));
 
         let known = |name| self.func.facts.get(name).unwrap_or(0) as u32;
-        let (lds_dwords, scratch_dwords) = (known(fact::LDS_BYTES).div_ceil(4), known(fact::SCRATCH_ELEMENTS).saturating_mul(4));
+        let (lds_dwords, scratch_dwords) =
+            (known(fact::LDS_BYTES).div_ceil(4), known(fact::SCRATCH_ELEMENTS).saturating_mul(4));
         Ok(Code {
             symbol: self.func.symbol,
             bytes,
-            relocations: relocations.iter().map(|&(dword, symbol)| (alu_start as u32 * 8 + dword * 4, symbol)).collect(),
+            relocations: relocations
+                .iter()
+                .map(|&(dword, symbol)| (alu_start as u32 * 8 + dword * 4, symbol))
+                .collect(),
             config: Config { kind, gprs: self.placement.gprs, stack, kills: self.kills, lds_dwords, scratch_dwords },
             instructions: (controls.len() + fetch_words.len() / 2) as u32 + self.operations,
             alu_groups: self.groups,

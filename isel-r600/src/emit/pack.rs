@@ -134,7 +134,8 @@ impl AluClause {
         let is_written = |read| self.written.find(read).is_some();
         let clashes = || {
             self.in_group.intersects(traits.excluded())
-                || (traits.contains(Traits::BARRIER) && self.in_clause.intersects(Traits::INTERPOLATES | Traits::UPDATES))
+                || (traits.contains(Traits::BARRIER)
+                    && self.in_clause.intersects(Traits::INTERPOLATES | Traits::UPDATES))
         };
         reads.iter().any(|&read| is_written(read))
             || (alu.write && is_written(Read::Register(alu.gpr.0.into(), alu.channel)))
@@ -233,16 +234,23 @@ impl Emission<'_> {
 
     fn operation(&self, inst: Inst) -> Result<Operation> {
         let (func, aux) = (self.func, self.func[inst].aux);
-        let Kind::Alu(op) = Kind::of(func.opcode(inst)) else { return Err(self.invalid("only ALU operations can be bundled")) };
+        let Kind::Alu(op) = Kind::of(func.opcode(inst)) else {
+            return Err(self.invalid("only ALU operations can be bundled"));
+        };
         let is_lds = op.is(AluFlags::LDS);
         if op.unit(self.processor) == Unit::Absent {
             return Err(self.invalid(&format!("{} has no `{}`", self.processor, op.name())));
         }
         let is_pseudo = if is_lds { !func.results(inst).is_empty() } else { slots::is_wide(op, aux, self.processor) };
-if is_pseudo {
+        if is_pseudo {
             return Err(self.invalid("this instruction must be expanded before it is emitted"));
         }
-        let mut operation = Operation { alu: Alu::new(op, Gpr(0), Channel::X, &[]), reads: [Read::Free; 3], is_free: !is_lds, traits: traits_of(op) };
+        let mut operation = Operation {
+            alu: Alu::new(op, Gpr(0), Channel::X, &[]),
+            reads: [Read::Free; 3],
+            is_free: !is_lds,
+            traits: traits_of(op),
+        };
         for (index, &source) in func.sources(inst)[..op.sources()].iter().enumerate() {
             (operation.alu.sources[index], operation.reads[index]) = self.source(source, op, &mut operation.traits)?;
         }
@@ -258,9 +266,11 @@ if is_pseudo {
             }
         }
         if is_lds {
-            alu.lds_offset = func.sources(inst).get(op.sources()).and_then(|offset| offset.as_const()).unwrap_or(0) as u8;
+            alu.lds_offset =
+                func.sources(inst).get(op.sources()).and_then(|offset| offset.as_const()).unwrap_or(0) as u8;
         } else {
-            [alu.clamp, alu.update_mask, alu.update_predicate] = [CLAMP, UPDATES_MASK, UPDATES_PREDICATE].map(|field| field.get(aux) != 0);
+            [alu.clamp, alu.update_mask, alu.update_predicate] =
+                [CLAMP, UPDATES_MASK, UPDATES_PREDICATE].map(|field| field.get(aux) != 0);
         }
         Ok(operation)
     }
@@ -278,18 +288,22 @@ if is_pseudo {
             }
             if operand.has(INDEXED) {
                 *traits |= Traits::INDEXES;
-                return Ok((modified(Select::Indexed(gpr), channel), Read::Register(INDEXED_REGISTERS | u32::from(gpr.0), channel)));
+                return Ok((
+                    modified(Select::Indexed(gpr), channel),
+                    Read::Register(INDEXED_REGISTERS | u32::from(gpr.0), channel),
+                ));
             }
             return Ok((modified(Select::Gpr(gpr), channel), Read::Register(gpr.0.into(), channel)));
         }
         let (read, bits) = (Read::of_constant(operand, op), operand.as_const().unwrap_or(0) as u32);
         let source = match read {
-            Read::Cached(dword) => (dword < CONSTANT_BUFFERS * BUFFER_DWORDS).then(|| modified(Select::Zero, Channel::X)),
+            Read::Cached(dword) => {
+                (dword < CONSTANT_BUFFERS * BUFFER_DWORDS).then(|| modified(Select::Zero, Channel::X))
+            }
             Read::Literal(_) if operand.as_symbol().is_some() => Some(modified(Select::Literal, Channel::X)),
             Read::Literal(_) => Some(Source::default()),
-            _ if operand.has(PARAMETER) => {
-                (bits / 4 < Select::PARAMETERS).then(|| modified(Select::Parameter((bits / 4) as u8), Channel::of(bits as usize)))
-            }
+            _ if operand.has(PARAMETER) => (bits / 4 < Select::PARAMETERS)
+                .then(|| modified(Select::Parameter((bits / 4) as u8), Channel::of(bits as usize))),
             _ if operand.has(SPECIAL) => SPECIAL_SOURCES.get(bits as usize).map(|&select| modified(select, Channel::X)),
             _ => inline_source(modified_bits(operand), op).filter(|_| operand.is_const() || operand.is_undef()),
         };
@@ -333,7 +347,8 @@ if is_pseudo {
         clause.operations.clear();
         clause.temporaries |= temporaries;
         clause.in_clause |= std::mem::take(&mut clause.in_group);
-        (clause.group, clause.written, clause.previous, clause.reduced) = (clause.group.next(), Written::NONE, by_slot, reduced);
+        (clause.group, clause.written, clause.previous, clause.reduced) =
+            (clause.group.next(), Written::NONE, by_slot, reduced);
     }
 
     pub(super) fn close_alu_clause(&mut self) {
@@ -341,10 +356,15 @@ if is_pseudo {
         let (start, end) = (self.alu.start, self.out.alu_words.len());
         if end > start {
             let windows = self.alu.group.constants.windows();
-            let clause = lanec_r600_isa::AluClause { op: ClauseOp::Plain, address: start as u32, words: (end - start) as u8, windows };
+            let clause = lanec_r600_isa::AluClause {
+                op: ClauseOp::Plain,
+                address: start as u32,
+                words: (end - start) as u8,
+                windows,
+            };
             if self.alu.in_clause.intersects(Traits::BARRIER | Traits::UPDATES) {
- self.last_special = Some(self.out.controls.len());
-}
+                self.last_special = Some(self.out.controls.len());
+            }
             self.out.controls.push(Control::Alu(clause));
             self.alu = AluClause::new(self.processor, end);
         }

@@ -44,7 +44,8 @@ impl Run<'_> {
     /// Whether registers allow `node` now.
     #[inline]
     pub(super) fn may_start(&self, node: u32) -> bool {
-        node as usize == self.frontier || self.state.pressure.allows(self.builder.func, self.inst(node), &self.state.webs)
+        node as usize == self.frontier
+            || self.state.pressure.allows(self.builder.func, self.inst(node), &self.state.webs)
     }
 
     fn inst(&self, node: u32) -> Inst {
@@ -139,7 +140,9 @@ impl Run<'_> {
                 let first = self.state.pressure.channel(value);
                 Read::Register(value.as_u32(), Channel::of(first as usize + usize::from(source.part_start())))
             }
-            (None, Some(reg)) => Read::Register(FRAME_REGISTERS | u32::from(reg.unit()), Channel::of(reg.unit().into())),
+            (None, Some(reg)) => {
+                Read::Register(FRAME_REGISTERS | u32::from(reg.unit()), Channel::of(reg.unit().into()))
+            }
             (None, None) => Read::of_constant(source, op),
         }
     }
@@ -161,10 +164,19 @@ impl Run<'_> {
         group.place(&member, channel).then_some(channel)
     }
 
-    fn place_wide(&self, group: &mut Group, result: Option<Value>, parts: impl Fn(Channel) -> [Option<Part>; 4]) -> Option<Channel> {
+    fn place_wide(
+        &self,
+        group: &mut Group,
+        result: Option<Value>,
+        parts: impl Fn(Channel) -> [Option<Part>; 4],
+    ) -> Option<Channel> {
         let is_possible = (group.is_free(Channel::X) && group.is_free(Channel::Y)) || self.processor.has_trans_slot();
-        let channel = self.choose(result, |channel| is_possible && (channel != Channel::W || group.is_free(Channel::W) || self.processor.has_trans_slot()))?;
-        group.place_all(&parts(channel).map(|part| part.map(|part| self.member(part.op, &part.sources)))).then_some(channel)
+        let channel = self.choose(result, |channel| {
+            is_possible && (channel != Channel::W || group.is_free(Channel::W) || self.processor.has_trans_slot())
+        })?;
+        group
+            .place_all(&parts(channel).map(|part| part.map(|part| self.member(part.op, &part.sources))))
+            .then_some(channel)
     }
 
     /// Adds `node` to the open group, if it fits.
@@ -183,7 +195,10 @@ impl Run<'_> {
                 fits.then_some(Channel::X)
             }
             Kind::Alu(op) if op.is(AluFlags::ENDS_CLAUSE) => {
-                let clashes = clause.ends || clause.has_lds || clause.pair.is_some() || (op == AluOp::GroupBarrier && clause.interpolates);
+                let clashes = clause.ends
+                    || clause.has_lds
+                    || clause.pair.is_some()
+                    || (op == AluOp::GroupBarrier && clause.interpolates);
                 let channel = if clashes { None } else { self.place_single(group, self.member(op, sources), None) };
                 clause.ends |= channel.is_some();
                 channel
@@ -251,7 +266,10 @@ impl Run<'_> {
             }
             _ => {
                 let indexes = clause.finishing.iter().any(|&other| self.is_indexed_move(other));
-                !indexes && self.place_single(&mut clause.group, self.member(AluOp::Mova, func.sources(inst)), None).is_some()
+                !indexes
+                    && self
+                        .place_single(&mut clause.group, self.member(AluOp::Mova, func.sources(inst)), None)
+                        .is_some()
             }
         };
         if !fits {
@@ -280,13 +298,16 @@ impl Run<'_> {
                 && !self.state.graph.nodes[node as usize].done
                 && (channel(other).is_none() || channel(other) != channel(pair.inst))
         };
-        let Some(node) = self.state.lists.alu.iter().rev().take(2 * ATTEMPTS).copied().find(suits) else { return false };
+        let Some(node) = self.state.lists.alu.iter().rev().take(2 * ATTEMPTS).copied().find(suits) else {
+            return false;
+        };
         let reads = [pair.inst, self.inst(node)];
         let (results, sources) = (reads.map(|inst| func.result(inst)), reads.map(|inst| func.sources(inst)[0]));
         if !self.may_start(node) || !group.place(&self.member(AluOp::LdsRead2Ret, &sources), Channel::X) {
             return false;
         }
-        let (access, origin) = (lanec_ir::Access::new(lanec_ir::Space::LOCAL, 0, lanec_ir::Align::of(4)), func.origin(pair.inst));
+        let (access, origin) =
+            (lanec_ir::Access::new(lanec_ir::Space::LOCAL, 0, lanec_ir::Align::of(4)), func.origin(pair.inst));
         let head = self.builder.accessing(alu(AluOp::LdsRead2Ret), access);
         pair.inst = self.builder.func.new_inst(head, &results, &sources, origin);
         pair.nodes.push(node);
@@ -321,9 +342,11 @@ impl Run<'_> {
         let reserved: SmallVec<[Channel; 2]> = results.iter().filter_map(wanted).collect();
         for (result, queue) in results.into_iter().zip([Select::PopA, Select::PopB]) {
             // X is left for the next LDS operation.
-            let is_open = |channel: Channel| channel != Channel::X && !reserved.contains(&channel) && group.is_free(channel);
+            let is_open =
+                |channel: Channel| channel != Channel::X && !reserved.contains(&channel) && group.is_free(channel);
             let channel = self.choose(result.as_value(), is_open);
-            let channel = result.as_value().and_then(|value| self.state.webs.channel(value)).or(channel).unwrap_or_default();
+            let channel =
+                result.as_value().and_then(|value| self.state.webs.channel(value)).or(channel).unwrap_or_default();
             group.place(&self.member(AluOp::Mov, &[special(queue)]), channel);
             self.finish_result(result, channel);
         }

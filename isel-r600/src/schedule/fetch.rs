@@ -22,7 +22,11 @@ struct Shared {
 impl Run<'_> {
     /// Whether some fetch is ready, and an ALU clause will follow it in any case.
     pub(super) fn has_useful_fetch(&self) -> bool {
-        self.state.lists.fetches.iter().any(|&node| self.may_start(node) && self.state.graph.nodes[node as usize].feeds_alu)
+        self.state
+            .lists
+            .fetches
+            .iter()
+            .any(|&node| self.may_start(node) && self.state.graph.nodes[node as usize].feeds_alu)
     }
 
     /// Schedules the fetches that are ready, as far as registers allow.
@@ -64,14 +68,19 @@ impl Run<'_> {
         let mut channels = register.channels;
         for index in order {
             let is_free = |channel: &Channel| channels[*channel as usize].is_none();
-            let any = self.state.pressure.least_used(|channel| is_free(&channel)).filter(|_| wanted(index).is_none() || register.fetches.is_empty());
+            let any = self
+                .state
+                .pressure
+                .least_used(|channel| is_free(&channel))
+                .filter(|_| wanted(index).is_none() || register.fetches.is_empty());
             let Some(channel) = wanted(index).filter(is_free).or(any) else { return false };
             channels[channel as usize] = Some((inst, index));
         }
         register.channels = channels;
         register.fetches.push(inst);
         for (holder, channel) in channels.into_iter().zip(Channel::ALL) {
-            let result = holder.filter(|holder| holder.0 == inst).map(|(_, index)| self.builder.func.results(inst)[index]);
+            let result =
+                holder.filter(|holder| holder.0 == inst).map(|(_, index)| self.builder.func.results(inst)[index]);
             result.and_then(Operand::as_value).into_iter().for_each(|value| self.define(value, channel));
         }
         true
@@ -80,7 +89,8 @@ impl Run<'_> {
     /// Emits the fetches of one clause.
     fn fill(&mut self, mut registers: SmallVec<[Shared; 8]>) {
         // The last fetch can spoil no address, so a lone scalar needs no whole register there.
-        let is_lone = |register: &Shared| register.fetches.len() == 1 && register.channels.iter().flatten().count() == 1;
+        let is_lone =
+            |register: &Shared| register.fetches.len() == 1 && register.channels.iter().flatten().count() == 1;
         let lone = registers.iter().rposition(is_lone).map(|index| registers.remove(index));
         registers.iter().for_each(|register| self.fill_register(register));
         for (inst, index) in lone.iter().flat_map(|register| register.channels).flatten() {
@@ -102,7 +112,8 @@ impl Run<'_> {
         let mut whole = Operand::ABSENT;
         for &inst in &register.fetches {
             let own = register.channels.map(|holder| holder.filter(|holder| holder.0 == inst));
-            let swizzle = Swizzle(own.map(|own| own.map_or(Component::Masked, |(_, index)| self.component(inst, index))));
+            let swizzle =
+                Swizzle(own.map(|own| own.map_or(Component::Masked, |(_, index)| self.component(inst, index))));
             let result = self.builder.func.new_value(tuple(4));
             self.emit_fetch(inst, if whole.is_absent() { result } else { result.tied(REST as u8) }, whole, swizzle);
             whole = result;

@@ -97,9 +97,20 @@ impl Graph {
         for (node, &inst) in (0..).zip(&func[block].insts[..func.terminators_start(block)]) {
             // Each waits at first for the scheduler's window to reach it.
             let place = place_of(func, inst);
-            self.nodes.push(Node { inst, place, height: 0, feeds_fetch: false, feeds_alu: false, waiting: 1, done: false, edges: NONE });
+            self.nodes.push(Node {
+                inst,
+                place,
+                height: 0,
+                feeds_fetch: false,
+                feeds_alu: false,
+                waiting: 1,
+                done: false,
+                edges: NONE,
+            });
             self.order_values(func, node, webs);
-            if func.info(inst).effects.intersects(Effects::UNKNOWN) { self.order_effects(func, node, func.effects(inst)); }
+            if func.info(inst).effects.intersects(Effects::UNKNOWN) {
+                self.order_effects(func, node, func.effects(inst));
+            }
         }
         self.measure();
     }
@@ -164,7 +175,12 @@ impl Graph {
     /// Puts `node` after all accesses to `space` so far, and before all later ones.
     fn fence(&mut self, space: usize, node: u32) {
         let mut accesses = std::mem::take(&mut self.spaces[space]);
-        let earlier = accesses.fence.replace(node).into_iter().chain(accesses.readers.drain(..)).chain(accesses.writers.drain(..));
+        let earlier = accesses
+            .fence
+            .replace(node)
+            .into_iter()
+            .chain(accesses.readers.drain(..))
+            .chain(accesses.writers.drain(..));
         earlier.for_each(|earlier| self.add_edge(earlier, node, false));
         self.spaces[space] = accesses;
     }

@@ -63,7 +63,7 @@ impl Schedule {
         self.groups = 1;
         for block in func.blocks() {
             self.graph.build(func, block, &self.webs);
-self.pressure.enter(func, block);
+            self.pressure.enter(func, block);
             let terminators: SmallVec<[Inst; 2]> = func[block].insts[self.graph.nodes.len()..].into();
             func[block].insts.clear();
             let mut run = Run { state: self, builder: Builder::new(func, block), processor, frontier: 0, admitted: 0 };
@@ -216,7 +216,9 @@ fn retype_operands(func: &mut Function) {
                 let source = retyped(func, func.sources(inst)[index]);
                 let other = required.of(results + index).filter(|&channel| channel_of(source.ty()) != Some(channel));
                 func.sources_mut(inst)[index] = match other {
-                    Some(channel) if source.is_value() && width(source.ty()) == 1 => source.with_ty(in_channel(channel)),
+                    Some(channel) if source.is_value() && width(source.ty()) == 1 => {
+                        source.with_ty(in_channel(channel))
+                    }
                     _ => source,
                 };
             }

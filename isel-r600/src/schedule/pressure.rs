@@ -113,7 +113,11 @@ impl Pressure {
     /// The least used of the channels that pass `test`. Stores need X, so it comes last among equals.
     #[inline]
     pub(super) fn least_used(&self, test: impl Fn(Channel) -> bool) -> Option<Channel> {
-        Channel::ALL.into_iter().rev().filter(|&channel| test(channel)).min_by_key(|&channel| self.channels[channel as usize])
+        Channel::ALL
+            .into_iter()
+            .rev()
+            .filter(|&channel| test(channel))
+            .min_by_key(|&channel| self.channels[channel as usize])
     }
 
     /// At most how many values are live at once in one channel.

@@ -131,7 +131,8 @@ impl Webs {
     /// Makes a web of its own for each new value.
     fn cover(&mut self, func: &Function) {
         for value in (self.entries.rows().len()..func.value_bound()).map(Value::new) {
-            self.entries.grow(value.index() + 1, Entry { channel: channel_of(func.value_type(value)), ..Self::entry(value) });
+            self.entries
+                .grow(value.index() + 1, Entry { channel: channel_of(func.value_type(value)), ..Self::entry(value) });
         }
     }
 
@@ -142,7 +143,8 @@ impl Webs {
         for block in func.blocks() {
             self.starts[block] = place;
             for &phi in &func[block].phis {
-                values(func.results(phi)).for_each(|value| (self.entries[value].defined, self.entries[value].joined) = (place, true));
+                values(func.results(phi))
+                    .for_each(|value| (self.entries[value].defined, self.entries[value].joined) = (place, true));
                 values(func.sources(phi)).for_each(|value| self.entries[value].uses += 1);
             }
             for &inst in &func[block].insts {
@@ -165,7 +167,8 @@ impl Webs {
 
     /// About the most values that are live at once in the order that the function came in.
     pub(super) fn peak_in_order(&self) -> u32 {
-        let (_, peak) = self.growth.iter().fold((0, 0), |(live, peak), growth| (live + growth, peak.max(live + growth)));
+        let (_, peak) =
+            self.growth.iter().fold((0, 0), |(live, peak), growth| (live + growth, peak.max(live + growth)));
         peak as u32
     }
 
@@ -211,7 +214,8 @@ impl Webs {
         let func = &*builder.func;
         let kind = Kind::of(func.opcode(inst));
         let is_cached = |source: &Operand| source.has(CACHED);
-        if matches!(kind, Kind::Alu(op) if slots::is_plain(op) && (op.sources() < 3 || !func.sources(inst).iter().all(is_cached))) {
+        if matches!(kind, Kind::Alu(op) if slots::is_plain(op) && (op.sources() < 3 || !func.sources(inst).iter().all(is_cached)))
+        {
             return;
         }
         builder.origin = func.origin(inst);
@@ -229,11 +233,13 @@ impl Webs {
             let suits = match (source.as_value(), channel, kind) {
                 _ if width(source.ty()) > 1 || source.is_absent() || (is_member && source.is_undef()) => true,
                 (Some(value), Some(channel), _) if is_member => {
-                    self.entries[value].uses == 1 && (forwards || self.is_fresh(builder, value)) && self.constrain(value, channel)
+                    self.entries[value].uses == 1
+                        && (forwards || self.is_fresh(builder, value))
+                        && self.constrain(value, channel)
                 }
                 (Some(value), Some(channel), _) => {
- !self.sibling_has(builder.func, value, channel) && self.constrain(value, channel)
-}
+                    !self.sibling_has(builder.func, value, channel) && self.constrain(value, channel)
+                }
                 (Some(_), None, _) => true,
                 (None, _, Kind::Alu(op)) if index < 8 && !op.is(AluFlags::INTERPOLATES) => {
                     let mut tried = constants;
@@ -267,7 +273,8 @@ impl Webs {
         let Some(result) = func.result(phi).as_value().filter(|_| !source.is_undef()) else { return };
         let pred_end = self.starts[Block::new(pred.index() + 1)];
         let joins = source.as_value().is_some_and(|value| {
-            let (input, is_phi) = (self.entries[value], func.definition(value).is_some_and(|def| func.opcode(def) == Opcode::PHI));
+            let (input, is_phi) =
+                (self.entries[value], func.definition(value).is_some_and(|def| func.opcode(def) == Opcode::PHI));
             let overlaps = match pred >= block {
                 // Uses after the loop overlap with any input, moved or not.
                 true if value == result => false,
@@ -296,7 +303,9 @@ impl Webs {
         };
         // Both ways from that branch may then start one web with the same value.
         let root = self.root(result);
-        if let Some(earlier) = self.last_moves[root].filter(|it| (it.home, it.source) == (home, source) && it.pred != pred) {
+        if let Some(earlier) =
+            self.last_moves[root].filter(|it| (it.home, it.source) == (home, source) && it.pred != pred)
+        {
             values(&[source]).for_each(|value| self.entries[value].uses -= 1);
             values(&[earlier.moved]).for_each(|value| self.entries[value].uses += 1);
             func.sources_mut(phi)[edge] = earlier.moved;

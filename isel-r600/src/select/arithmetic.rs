@@ -82,7 +82,11 @@ impl Context<'_> {
             }
             Opcode::CTLZ | Opcode::CTTZ => {
                 let count = self.alu(if data.opcode == Opcode::CTLZ { AluOp::FfbhUint } else { AluOp::Ffbl }, &[a]);
-                if data.flags.contains(Flags::NONZERO) { count } else { self.alu(AluOp::MinUint, &[count, constant(32)]) }
+                if data.flags.contains(Flags::NONZERO) {
+                    count
+                } else {
+                    self.alu(AluOp::MinUint, &[count, constant(32)])
+                }
             }
             Opcode::BSWAP => {
                 let [odd, even] = [8, 24].map(|count| self.alu(AluOp::BitAlign, &[a, a, constant(count)]));
@@ -144,7 +148,8 @@ impl Context<'_> {
         if bits.iter().all(|bits| bits.unsigned_bits() <= SHORT_MULTIPLY_BITS) {
             return Some([AluOp::MulUint24, AluOp::MulAddUint24]);
         }
-        let is_signed = self.processor == Processor::Cayman && bits.iter().all(|bits| bits.signed_bits() <= SHORT_MULTIPLY_BITS);
+        let is_signed =
+            self.processor == Processor::Cayman && bits.iter().all(|bits| bits.signed_bits() <= SHORT_MULTIPLY_BITS);
         is_signed.then_some([AluOp::MulInt24, AluOp::MulAddInt24])
     }
 
@@ -154,7 +159,9 @@ impl Context<'_> {
         let inst = func.producer(generic)?;
         let factors = match func.opcode(inst) {
             Opcode::MUL => func.args(inst),
-            Opcode::SHL => [func.sources(inst)[0], constant(1u32.checked_shl(func.sources(inst)[1].as_const()? as u32)?)],
+            Opcode::SHL => {
+                [func.sources(inst)[0], constant(1u32.checked_shl(func.sources(inst)[1].as_const()? as u32)?)]
+            }
             _ => return None,
         };
         let [_, multiply_add] = self.short_multiply(factors)?;
@@ -163,7 +170,9 @@ impl Context<'_> {
 
     fn add(&mut self, a: Operand, b: Operand) -> Operand {
         for (product, addend) in [(b, a), (a, b)] {
- if self.get(addend) == constant(0) { return self.get(product); }
+            if self.get(addend) == constant(0) {
+                return self.get(product);
+            }
             if let Some((op, [x, y])) = self.short_product(product) {
                 return self.alu(op, &[x, y, addend].map(|source| self.get(source)));
             }
@@ -179,7 +188,8 @@ impl Context<'_> {
         // On Cayman a full multiply takes all four slots, where a shift and an add take two.
         let factor = as_constant(sources[1]).filter(|_| self.processor == Processor::Cayman);
         for (op, step) in [(AluOp::AddInt, u32::MAX), (AluOp::SubInt, 1)] {
-            if let Some(power) = factor.map(|factor| factor.wrapping_add(step)).filter(|power| power.is_power_of_two()) {
+            if let Some(power) = factor.map(|factor| factor.wrapping_add(step)).filter(|power| power.is_power_of_two())
+            {
                 let shifted = self.alu(AluOp::Lshl, &[sources[0], constant(power.ilog2())]);
                 return self.alu(op, &[shifted, sources[0]]);
             }

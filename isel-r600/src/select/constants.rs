@@ -34,9 +34,14 @@ impl Provenance {
         for inst in func.all_insts() {
             is_mixed |= func.opcode(inst) == Opcode::SPACE_CAST;
             for symbol in func.sources(inst).iter().filter_map(|source| source.as_symbol()) {
-                let is_data = module[symbol].as_variable().is_some_and(|it| it.contents.is_some() && (it.constant || it.space == Space::CONSTANT));
+                let is_data = module[symbol]
+                    .as_variable()
+                    .is_some_and(|it| it.contents.is_some() && (it.constant || it.space == Space::CONSTANT));
                 if !is_data && func.opcode(inst) != Opcode::CALL {
-                    let message = format!("`{}` is not a constant that this module defines, so it has no address", module[symbol].name);
+                    let message = format!(
+                        "`{}` is not a constant that this module defines, so it has no address",
+                        module[symbol].name
+                    );
                     return Err(Error::unsupported(func.origin(inst), message));
                 }
                 is_mixed = true;
@@ -58,7 +63,9 @@ impl Provenance {
                 Opcode::PTR_ADD => self.of(sources[0]),
                 Opcode::SELECT => union(&sources[1..]),
                 Opcode::PHI | Opcode::COPY | Opcode::FREEZE | Opcode::SPACE_CAST => union(sources),
-                Opcode::BITCAST | Opcode::ADD | Opcode::SUB | Opcode::AND | Opcode::OR if union(sources) != 0 => union(sources),
+                Opcode::BITCAST | Opcode::ADD | Opcode::SUB | Opcode::AND | Opcode::OR if union(sources) != 0 => {
+                    union(sources)
+                }
                 _ if !is_pointer => 0,
                 // Constants can point only at each other.
                 Opcode::LOAD if self.of(sources[0]) == 1 << resource::TEXT_BUFFER => 1 << resource::TEXT_BUFFER,
@@ -74,10 +81,13 @@ impl Provenance {
 
     /// A constant's address must not go where it would come back as a global one.
     fn check_escapes(&self, func: &Function) -> Result<()> {
-        let stores = func.all_insts().filter(|&inst| func.opcode(inst) == Opcode::STORE && !self.buffers.rows().is_empty());
+        let stores =
+            func.all_insts().filter(|&inst| func.opcode(inst) == Opcode::STORE && !self.buffers.rows().is_empty());
         let mut stored = stores.map(|inst| (inst, func.sources(inst)[1])).filter(|(_, value)| value.ty().is_pointer());
         match stored.find(|&(_, value)| self.of(value) & 1 << resource::TEXT_BUFFER != 0) {
-            Some((inst, _)) => Err(Error::unsupported(func.origin(inst), "on R600 the address of a constant cannot be stored")),
+            Some((inst, _)) => {
+                Err(Error::unsupported(func.origin(inst), "on R600 the address of a constant cannot be stored"))
+            }
             None => Ok(()),
         }
     }
@@ -107,11 +117,14 @@ impl Context<'_> {
         let bank = u32::from(space.0.wrapping_sub(FIRST_CONSTANT_BUFFER));
         let (bank, buffer) = match space {
             Space::FLAT | Space::GLOBAL | Space::CONSTANT | ARGUMENTS => {
-                let unknown = || self.unsupported("a pointer that may be to a constant of the module or to other memory");
+                let unknown =
+                    || self.unsupported("a pointer that may be to a constant of the module or to other memory");
                 let buffer = self.state.provenance.buffer(address).ok_or_else(unknown)?;
                 ((buffer == resource::ARGUMENT_BUFFER).then_some(0), buffer)
             }
-            _ if bank < limits::CONSTANT_BUFFERS => (Some(bank), if self.is_kernel { resource::ARGUMENT_BUFFER } else { bank as u8 }),
+            _ if bank < limits::CONSTANT_BUFFERS => {
+                (Some(bank), if self.is_kernel { resource::ARGUMENT_BUFFER } else { bank as u8 })
+            }
             _ => return Err(self.unsupported(&format!("a load from address space {}", space.0))),
         };
         let mut index = self.get(base);
@@ -119,7 +132,9 @@ impl Context<'_> {
             return self.load_cached(inst, bank, start.wrapping_add(offset));
         }
         match bank {
-            Some(1..) if self.is_kernel => return Err(self.unsupported("a kernel's indexed load from a constant buffer")),
+            Some(1..) if self.is_kernel => {
+                return Err(self.unsupported("a kernel's indexed load from a constant buffer"));
+            }
             _ if self.is_kernel => {}
             None => return Err(self.unsupported("a shader's load from global memory")),
             Some(_) if self.state.known.of(base).trailing_zeros() < CONSTANT_BYTES.ilog2() => {
@@ -134,7 +149,15 @@ impl Context<'_> {
     }
 
     /// Reads `bytes` into each of `results`.
-    pub(super) fn fetch(&mut self, head: Head, results: &[Operand], address: Operand, buffer: u8, offset: u32, bytes: u32) {
+    pub(super) fn fetch(
+        &mut self,
+        head: Head,
+        results: &[Operand],
+        address: Operand,
+        buffer: u8,
+        offset: u32,
+        bytes: u32,
+    ) {
         let [buffer, offset, bytes, count] = [buffer.into(), offset, bytes, results.len() as u32].map(constant);
         let (address, swizzle) = (self.in_register(address), Swizzle::first(results.len()).operand());
         self.builder.emit(head, results, &[address, Operand::ABSENT, swizzle, buffer, offset, bytes, count]);
@@ -144,7 +167,8 @@ impl Context<'_> {
     fn split_offset(&self, address: Operand) -> (Operand, u32) {
         let split = self.made_by(address, Opcode::PTR_ADD).and_then(|([base, offset], flags)| {
             let offset = u16::try_from(offset.as_const()?).ok()?;
-            (base.is_const() || flags.intersects(Flags::NUW | Flags::NSW | Flags::INBOUNDS)).then_some((base, offset.into()))
+            (base.is_const() || flags.intersects(Flags::NUW | Flags::NSW | Flags::INBOUNDS))
+                .then_some((base, offset.into()))
         });
         split.unwrap_or((address, 0))
     }

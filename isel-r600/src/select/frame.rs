@@ -30,10 +30,16 @@ impl Frame {
         if func.slots.is_empty() {
             return Ok(());
         }
-        let mut slots: Vec<Slot> = func.all_insts().filter(|&inst| !is_marker(func.opcode(inst))).flat_map(|inst| func.sources(inst)).filter_map(|source| source.as_slot()).collect();
+        let mut slots: Vec<Slot> = func
+            .all_insts()
+            .filter(|&inst| !is_marker(func.opcode(inst)))
+            .flat_map(|inst| func.sources(inst))
+            .filter_map(|source| source.as_slot())
+            .collect();
         slots.sort_unstable_by_key(|&slot| (std::cmp::Reverse(func[slot].size), slot));
         slots.dedup();
-        let accesses = || func.all_insts().flat_map(|inst| func.accesses_of(inst)).filter(|access| access.space == Space::PRIVATE);
+        let accesses =
+            || func.all_insts().flat_map(|inst| func.accesses_of(inst)).filter(|access| access.space == Space::PRIVATE);
         let apart = accesses().all(|access| matches!(access.base, Base::Slot(_)));
 
         let mut rows = self.stack(func, &slots, if apart { 4 } else { 1 });
@@ -42,8 +48,10 @@ impl Frame {
             rows = self.stack(func, &slots, 1);
         }
         if rows > limits::SCRATCH_ELEMENTS.into() {
-            let origin = func.all_insts().find(|&inst| func.sources(inst).iter().any(|source| source.as_slot().is_some()));
-            let message = format!("private arrays take {} bytes, and a lane has {}", rows * 4, limits::SCRATCH_ELEMENTS * 4);
+            let origin =
+                func.all_insts().find(|&inst| func.sources(inst).iter().any(|source| source.as_slot().is_some()));
+            let message =
+                format!("private arrays take {} bytes, and a lane has {}", rows * 4, limits::SCRATCH_ELEMENTS * 4);
             return Err(Error::limit(origin.map(|inst| func.origin(inst)).unwrap_or_default(), message));
         }
         func.facts.set(if self.in_registers { fact::FRAME_REGISTERS } else { fact::SCRATCH_ELEMENTS }, rows);
@@ -84,7 +92,8 @@ struct Place {
 impl Context<'_> {
     pub(super) fn access_private(&mut self, inst: Inst) -> Result<()> {
         let func = self.input;
-        let (opcode, data) = (func.opcode(inst), func.results(inst).first().copied().unwrap_or_else(|| func.sources(inst)[1]));
+        let (opcode, data) =
+            (func.opcode(inst), func.results(inst).first().copied().unwrap_or_else(|| func.sources(inst)[1]));
         let bits = data.ty().bits();
         if bits > 32 || !matches!(opcode, Opcode::LOAD | Opcode::STORE) {
             return Err(self.cannot_select(inst));
@@ -99,7 +108,8 @@ impl Context<'_> {
             self.define(data, &[value]);
         } else if bits < 32 {
             let (old, shift) = (self.read(place), self.bit_in_dword(inst));
-            let [mask, value] = [constant(u32::MAX >> (32 - bits)), self.get(data)].map(|it| self.shift_left(it, shift));
+            let [mask, value] =
+                [constant(u32::MAX >> (32 - bits)), self.get(data)].map(|it| self.shift_left(it, shift));
             let merged = self.alu(AluOp::Bfi, &[mask, value, old]);
             self.write(place, merged);
         } else {
@@ -118,7 +128,12 @@ impl Context<'_> {
             (Some(address), _) => (Operand::ABSENT, row_of(address)),
             (_, Some(([base, offset], _))) if base.as_slot().is_some() && base.offset() == 0 => {
                 let index = match self.made_by(offset, Opcode::SHL) {
-                    Some(([index, count], flags)) if count.as_const() == Some(2) && flags.intersects(lanec_ir::Flags::NSW | lanec_ir::Flags::NUW) => self.get(index),
+                    Some(([index, count], flags))
+                        if count.as_const() == Some(2)
+                            && flags.intersects(lanec_ir::Flags::NSW | lanec_ir::Flags::NUW) =>
+                    {
+                        self.get(index)
+                    }
                     _ => self.alu(AluOp::Lshr, &[self.get(offset), constant(2)]),
                 };
                 (index, row_of(self.state.frame.address(base)))
@@ -141,10 +156,16 @@ impl Context<'_> {
     }
 
     fn read(&mut self, place: Place) -> Operand {
-        let Some((head, index)) = self.frame_access(place, [Op::ReadFrame, Op::ReadScratch]) else { return constant(0) };
+        let Some((head, index)) = self.frame_access(place, [Op::ReadFrame, Op::ReadScratch]) else {
+            return constant(0);
+        };
         match self.state.frame.in_registers {
             true => self.builder.op(head, DWORD, &[index, constant(place.row * 4 + place.column)]),
-            false => self.builder.op(head, DWORD, &[index, Operand::ABSENT, Swizzle::first(1).operand(), constant(place.row)]),
+            false => self.builder.op(
+                head,
+                DWORD,
+                &[index, Operand::ABSENT, Swizzle::first(1).operand(), constant(place.row)],
+            ),
         }
     }
 

@@ -1,8 +1,6 @@
 //! Stores and atomics on global memory, which go to a random-access target by dword address (V31).
 
-use lanec_ir::{
-    Access, AccessFlags, Flags, Function, Inst, Opcode, Operand, Result, Space, Table, Type, Value,
-};
+use lanec_ir::{Access, AccessFlags, Flags, Function, Inst, Opcode, Operand, Result, Space, Table, Type, Value};
 use lanec_r600_isa::{AluOp, Processor, RatOp, Select, limits, resource};
 
 use super::{Context, Dwords};
@@ -23,7 +21,10 @@ pub(super) fn find_byte_addresses(func: &Function, needed: &mut Table<Value, boo
             Opcode::PTR_ADD => !is_needed(func.result(inst)),
             _ => false,
         };
-        func.sources(inst)[skipped.into()..].iter().filter_map(|source| source.as_value()).for_each(|value| needed[value] = true);
+        func.sources(inst)[skipped.into()..]
+            .iter()
+            .filter_map(|source| source.as_value())
+            .for_each(|value| needed[value] = true);
     }
 }
 
@@ -131,7 +132,8 @@ impl Context<'_> {
     fn global_atomic(&mut self, inst: Inst) -> Result<()> {
         let func = self.input;
         let (head, sources) = (func[inst].head(), Dwords::from(func.sources(inst)));
-        let op = rat_op(head.opcode).filter(|_| sources[1].ty().bits() == 32).ok_or_else(|| self.cannot_select(inst))?;
+        let op =
+            rat_op(head.opcode).filter(|_| sources[1].ty().bits() == 32).ok_or_else(|| self.cannot_select(inst))?;
         let returns = func.results(inst).iter().any(|&result| self.state.uses.of(result) != 0);
         let index = self.dword_address(sources[0], ADDRESS_DEPTH);
 
@@ -146,7 +148,8 @@ impl Context<'_> {
         self.rat(head.aux, if op == RatOp::StoreRaw && !returns { self.store_op() } else { op }, index, &data, returns);
         if returns {
             // Being volatile keeps it between this atomic and the next, which uses the same slot.
-            let access = Access { flags: AccessFlags::VOLATILE, ..Access::new(Space::GLOBAL, 4, lanec_ir::Align::of(4)) };
+            let access =
+                Access { flags: AccessFlags::VOLATILE, ..Access::new(Space::GLOBAL, 4, lanec_ir::Align::of(4)) };
             let (head, old) = (self.builder.accessing(Op::Fetch.opcode(), access), self.builder.func.new_value(DWORD));
             self.fetch(head, &[old], data[1], resource::RETURN_BUFFER, 0, 4);
             self.define_atomic(inst, old);
@@ -166,7 +169,8 @@ impl Context<'_> {
     /// This lane's dword of the return buffer, numbered as Mesa numbers it.
     fn return_slot(&mut self) -> Operand {
         let lane = self.builder.op(Op::LaneIndex.opcode(), DWORD, &[]);
-        let wave = self.alu(AluOp::MulAddUint24, &[special(Select::EngineId), constant(ENGINE_WAVES), special(Select::WaveId)]);
+        let wave = self
+            .alu(AluOp::MulAddUint24, &[special(Select::EngineId), constant(ENGINE_WAVES), special(Select::WaveId)]);
         self.alu(AluOp::MulAddUint24, &[wave, constant(limits::LANES as u32), lane])
     }
 }

@@ -31,7 +31,8 @@ impl Context<'_> {
         let func = self.input;
         let head = func[inst].head();
         let mut sources: Dwords = func.sources(inst).iter().flat_map(|&source| self.dwords(source)).collect();
-        let returns = head.opcode == Opcode::LOAD || func.results(inst).iter().any(|&result| self.state.uses.of(result) != 0);
+        let returns =
+            head.opcode == Opcode::LOAD || func.results(inst).iter().any(|&result| self.state.uses.of(result) != 0);
         let data = func.results(inst).first().unwrap_or_else(|| &func.sources(inst)[1]);
         let op = match (head.opcode, data.ty().bytes()) {
             (Opcode::LOAD, 1) => LdsUbyteReadRet,
@@ -44,7 +45,8 @@ impl Context<'_> {
                 sources.push(constant(1));
                 LdsWriteRel
             }
-            (opcode, bytes) => atomic_ops(opcode).filter(|_| bytes == 4).ok_or_else(|| self.cannot_select(inst))?[usize::from(!returns)],
+            (opcode, bytes) => atomic_ops(opcode).filter(|_| bytes == 4).ok_or_else(|| self.cannot_select(inst))?
+                [usize::from(!returns)],
         };
         let result = returns.then(|| self.builder.func.new_value(DWORD));
         self.builder.emit(alu(op).with_aux(head.aux), result.as_slice(), &sources);

@@ -69,7 +69,8 @@ impl Select {
         output.copy_graph_from(func);
         output.reserve(func.size() * 5 / 4);
         output.stage = Stage::Selected;
-        let is_kernel = module[func.symbol].as_function().is_some_and(|it| it.signature.convention == Convention::Kernel);
+        let is_kernel =
+            module[func.symbol].as_function().is_some_and(|it| it.signature.convention == Convention::Kernel);
         let builder = Builder::new(&mut output, Block::ENTRY);
         let mut cx = Context { state: self, input: func, builder, processor, is_kernel, preloaded: Vec::new() };
         func.blocks().try_for_each(|block| cx.block(block))?;
@@ -90,7 +91,8 @@ impl Select {
         if func.block_count() > 1 {
             self.dominators.compute(func, Graph::Linear);
             self.loops.compute(func, Graph::Linear, &self.dominators);
-            func.blocks().for_each(|block| func[block].frequency = LOOP_TRIPS.powi(self.loops.depth(block).min(32) as i32));
+            func.blocks()
+                .for_each(|block| func[block].frequency = LOOP_TRIPS.powi(self.loops.depth(block).min(32) as i32));
         }
         Ok(())
     }
@@ -151,7 +153,9 @@ impl Context<'_> {
         match opcode {
             Opcode::LOAD | Opcode::STORE | Opcode::CMPXCHG => return self.access(inst),
             _ if opcode.is_atomic_update() => return self.access(inst),
-            Opcode::COPY | Opcode::FREEZE | Opcode::BITCAST | Opcode::BUILD | Opcode::SPLIT => return self.regroup(inst),
+            Opcode::COPY | Opcode::FREEZE | Opcode::BITCAST | Opcode::BUILD | Opcode::SPLIT => {
+                return self.regroup(inst);
+            }
             Opcode::SPACE_CAST => return self.space_cast(inst),
             Opcode::PARAMS => return self.parameters(inst),
             Opcode::LOCAL_ID | Opcode::GROUP_ID | Opcode::GROUP_SIZE | Opcode::GROUP_COUNT | Opcode::GLOBAL_SIZE => {
@@ -160,7 +164,7 @@ impl Context<'_> {
             // The lanes of one wave are in step, and accesses that may alias stay in order.
             Opcode::BARRIER if self.is_one_wave() => {}
             Opcode::BARRIER => _ = self.builder.emit(alu(AluOp::GroupBarrier), &[], &[]),
-            
+
             Opcode::FENCE => _ = self.builder.emit(Op::Fence.opcode(), &[], &[]),
             Opcode::LIFETIME_START | Opcode::LIFETIME_END | Opcode::PREFETCH => {}
             Opcode::JUMP | Opcode::UNREACHABLE => _ = self.builder.emit(opcode, &[], func.sources(inst)),
@@ -170,7 +174,11 @@ impl Context<'_> {
                 let head = Op::Branch.opcode().with_aux(comparison_aux(AluOp::PredSetNeInt));
                 self.builder.emit(head, &[], &[self.get(condition), constant(0), then, otherwise]);
             }
-            Opcode::CALL => return Err(self.unsupported("a call that cannot be inlined: it is recursive, indirect, or of a function without a body")),
+            Opcode::CALL => {
+                return Err(self.unsupported(
+                    "a call that cannot be inlined: it is recursive, indirect, or of a function without a body",
+                ));
+            }
             _ => match Kind::of(opcode) {
                 Kind::Other(op) => return self.intrinsic(inst, op),
                 _ => return Err(self.cannot_select(inst)),
@@ -210,7 +218,9 @@ impl Context<'_> {
     fn get(&self, generic: Operand) -> Operand {
         match (generic.as_value(), generic.kind()) {
             (Some(value), _) => self.state.dwords[self.state.starts[value] as usize],
-            (_, OperandKind::Const) if generic.ty() == Type::I1 => constant(0u32.wrapping_sub((generic == Operand::TRUE).into())),
+            (_, OperandKind::Const) if generic.ty() == Type::I1 => {
+                constant(0u32.wrapping_sub((generic == Operand::TRUE).into()))
+            }
             (_, OperandKind::Const) => constant(constant_dword(generic, 0)),
             (_, OperandKind::Slot) => constant(self.state.frame.address(generic)),
             (_, OperandKind::Symbol) => generic.with_ty(Type::I32),
@@ -223,14 +233,17 @@ impl Context<'_> {
         let count = generic.ty().bits().div_ceil(32) as usize;
         match generic.as_value() {
             Some(value) => self.state.dwords[self.state.starts[value] as usize..][..count].into(),
-            None if generic.is_const() && count > 1 => (0..count).map(|index| constant(constant_dword(generic, index))).collect(),
+            None if generic.is_const() && count > 1 => {
+                (0..count).map(|index| constant(constant_dword(generic, index))).collect()
+            }
             None => Dwords::from_elem(self.get(generic), count),
         }
     }
 
     /// A new value for each dword of `generic`, which they then stand for.
     fn new_dwords(&mut self, generic: Operand) -> Dwords {
-        let dwords: Dwords = (0..generic.ty().bits().div_ceil(32)).map(|_| self.builder.func.new_value(DWORD)).collect();
+        let dwords: Dwords =
+            (0..generic.ty().bits().div_ceil(32)).map(|_| self.builder.func.new_value(DWORD)).collect();
         self.define(generic, &dwords);
         dwords
     }
@@ -249,7 +262,9 @@ impl Context<'_> {
     #[inline]
     fn made_by<const N: usize>(&self, operand: Operand, opcode: Opcode) -> Option<([Operand; N], lanec_ir::Flags)> {
         let func = self.input;
-        func.producer(operand).filter(|&inst| func.opcode(inst) == opcode).map(|inst| (func.args(inst), func[inst].flags))
+        func.producer(operand)
+            .filter(|&inst| func.opcode(inst) == opcode)
+            .map(|inst| (func.args(inst), func[inst].flags))
     }
 
     /// The same bits as other values.
@@ -298,8 +313,13 @@ impl Context<'_> {
             let count = param.ty().bits().div_ceil(32) as usize;
             if self.state.uses.of(param) == 0 {
                 self.define(param, &Dwords::from_elem(Operand::undef(Type::I32), count));
-            } else if self.is_kernel || count > 4 || param.ty().lane_bits() != 32 || 4 * index + 4 > usize::from(GPR_UNITS) / 2 {
-                return Err(self.unsupported("a parameter that is not up to four dwords in one of a shader's first 62 registers"));
+            } else if self.is_kernel
+                || count > 4
+                || param.ty().lane_bits() != 32
+                || 4 * index + 4 > usize::from(GPR_UNITS) / 2
+            {
+                return Err(self
+                    .unsupported("a parameter that is not up to four dwords in one of a shader's first 62 registers"));
             } else {
                 let dwords: Dwords = (0..count).map(|channel| self.preloaded((4 * index + channel) as u16)).collect();
                 self.define(param, &dwords);
@@ -339,7 +359,9 @@ fn constant_dword(generic: Operand, index: usize) -> u32 {
     let (bits, width) = (generic.as_const().unwrap_or(0), generic.ty().lane_bits() as usize);
     match width {
         32 => bits as u32,
-        ..32 => (0..generic.ty().lanes() as usize).take(32 / width).fold(0, |dword, lane| dword | (bits as u32) << (lane * width)),
+        ..32 => (0..generic.ty().lanes() as usize)
+            .take(32 / width)
+            .fold(0, |dword, lane| dword | (bits as u32) << (lane * width)),
         _ => (generic.as_signed().unwrap_or(0) >> (32 * index % width).min(63)) as u32,
     }
 }

@@ -49,10 +49,14 @@ fn sample_op(op: Op) -> Option<SampleOp> {
 impl Context<'_> {
     pub(super) fn intrinsic(&mut self, inst: Inst, op: Op) -> Result<()> {
         let func = self.input;
-        let sources: SmallVec<[Operand; 13]> = func.sources(inst).iter().flat_map(|&source| self.dwords(source)).collect();
+        let sources: SmallVec<[Operand; 13]> =
+            func.sources(inst).iter().flat_map(|&source| self.dwords(source)).collect();
         let result = func.results(inst).first().copied();
         let counts = (result.map_or(0, |result| result.ty().bits() as usize / 32), sources.len());
-        if func.results(inst).len() > 1 || dword_counts(op) != Some(counts) || func.operands(inst).iter().any(|operand| operand.ty().lane_bits() != 32) {
+        if func.results(inst).len() > 1
+            || dword_counts(op) != Some(counts)
+            || func.operands(inst).iter().any(|operand| operand.ty().lane_bits() != 32)
+        {
             return Err(self.cannot_select(inst));
         }
         let results = result.map(|result| self.new_dwords(result)).unwrap_or_default();
@@ -64,7 +68,8 @@ impl Context<'_> {
             Op::MulUint24 => (AluOp::MulUint24, &sources[..]),
             Op::MulInt24 if AluOp::MulInt24.unit(self.processor) != Unit::Absent => (AluOp::MulInt24, &sources[..]),
             Op::MulInt24 => {
-                let extended = [0, 1].map(|index| self.alu(AluOp::BfeInt, &[sources[index], constant(0), constant(24)]));
+                let extended =
+                    [0, 1].map(|index| self.alu(AluOp::BfeInt, &[sources[index], constant(0), constant(24)]));
                 (AluOp::MulLoInt, &{ extended }[..])
             }
             Op::Kill => (AluOp::KillGt, &[constant(0), sources[0]][..]),
@@ -109,12 +114,16 @@ impl Context<'_> {
 
     fn sample(&mut self, op: SampleOp, results: &[Operand], sources: &[Operand]) -> Result<()> {
         let packed = |fields: &[Operand], bits: usize| {
-            fields.iter().rev().try_fold(0, |packed, &field| Some(packed << bits | as_constant(field)? & ((1 << bits) - 1)))
+            fields
+                .iter()
+                .rev()
+                .try_fold(0, |packed, &field| Some(packed << bits | as_constant(field)? & ((1 << bits) - 1)))
         };
         let (Some(offsets), Some(normalised)) = (packed(&sources[4..7], OFFSET_BITS), packed(&sources[9..], 1)) else {
             return Err(Error::invalid(self.builder.origin, "texel offsets and coordinate types must be constants"));
         };
-        let (texture, sampler) = (self.immediate(sources[7], TEXTURES, "texture")?, self.immediate(sources[8], SAMPLERS, "sampler")?);
+        let (texture, sampler) =
+            (self.immediate(sources[7], TEXTURES, "texture")?, self.immediate(sources[8], SAMPLERS, "sampler")?);
         let fetch = [Operand::ABSENT, Operand::ABSENT, Swizzle::first(4).operand()];
         let immediates = [op as u32, texture, sampler, offsets, normalised].map(constant);
         self.builder.emit(Op::Sample.opcode(), results, &[&fetch[..], &immediates, &sources[..4]].concat());

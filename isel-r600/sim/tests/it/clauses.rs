@@ -12,7 +12,8 @@ fn zero(channel: Channel) -> Alu {
 
 #[test]
 fn v9_an_lds_result_is_popped_once_in_its_clause() {
-    let (read, pop) = (|| vec![silent(LdsReadRet, &[special(Select::Zero)])], || vec![op(Mov, X, &[special(Select::PopA)])]);
+    let (read, pop) =
+        (|| vec![silent(LdsReadRet, &[special(Select::Zero)])], || vec![op(Mov, X, &[special(Select::PopA)])]);
     assert_eq!(broken(&[clause(vec![read(), read(), pop(), pop()])]), None);
     assert_eq!(broken(&[clause(vec![read(), pop(), pop()])]), Some(Rule::Clause));
     assert_eq!(broken(&[clause(vec![read()]), clause(vec![pop()])]), Some(Rule::Clause));
@@ -21,7 +22,8 @@ fn v9_an_lds_result_is_popped_once_in_its_clause() {
 
 #[test]
 fn v17_constants_lie_in_locked_lines() {
-    let read = |window, index| broken(&[clause(vec![vec![op(Mov, X, &[special(Select::Constant { window, index })])]])]);
+    let read =
+        |window, index| broken(&[clause(vec![vec![op(Mov, X, &[special(Select::Constant { window, index })])]])]);
     assert_eq!([read(0, 2), read(0, 16), read(1, 0)], [None, Some(Rule::Clause), Some(Rule::Clause)]);
 }
 
@@ -39,7 +41,15 @@ fn v19_a_fetch_clause_has_sixteen_independent_fetches() {
     let fetch = |to| {
         let (buffer, format) = (resource::ARGUMENT_BUFFER, Format { bytes: 4, count: 1 });
         let swizzle = [Component::Masked, Component::Channel(X), Component::Masked, Component::Masked];
-        Fetch::Buffer(BufferFetch { buffer, address: Gpr(2), address_channel: X, offset: 0, format, gpr: Gpr(to), swizzle })
+        Fetch::Buffer(BufferFetch {
+            buffer,
+            address: Gpr(2),
+            address_channel: X,
+            offset: 0,
+            format,
+            gpr: Gpr(to),
+            swizzle,
+        })
     };
     let run = |fetches| broken(&[clause(vec![vec![zero(X)]]), Word::Fetch(fetches)]);
     assert_eq!(run(vec![fetch(3); 16]), None);
@@ -62,8 +72,17 @@ fn v20_registers_are_declared_or_temporary() {
 
 #[test]
 fn scratch_memory_is_read_after_a_wait() {
-    let write = || Word::Control(Control::Scratch(ScratchWrite { base: 0, index: None, limit: 0, data: Gpr(0), mask: 1 }));
-    let read = || Word::Fetch(vec![Fetch::Scratch(ScratchRead { base: 0, index: None, limit: 0, gpr: Gpr(2), swizzle: Component::IDENTITY })]);
+    let write =
+        || Word::Control(Control::Scratch(ScratchWrite { base: 0, index: None, limit: 0, data: Gpr(0), mask: 1 }));
+    let read = || {
+        Word::Fetch(vec![Fetch::Scratch(ScratchRead {
+            base: 0,
+            index: None,
+            limit: 0,
+            gpr: Gpr(2),
+            swizzle: Component::IDENTITY,
+        })])
+    };
     assert_eq!(broken(&[write(), flow(FlowOp::WaitAck, 0, 0), read()]), None);
     assert_eq!(broken(&[write(), read()]), Some(Rule::Wait));
 }

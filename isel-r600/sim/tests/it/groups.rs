@@ -49,7 +49,8 @@ fn v11_slot_classes() {
 
 #[test]
 fn v7_replicas_fill_their_slots_and_agree() {
-    let replicas = |code, count| Channel::ALL[..count].iter().map(|&slot| op(code, slot, &[gpr(0, X); 2])).collect::<Vec<_>>();
+    let replicas =
+        |code, count| Channel::ALL[..count].iter().map(|&slot| op(code, slot, &[gpr(0, X); 2])).collect::<Vec<_>>();
     assert_eq!(on_cayman(replicas(Recip, 3)), None);
     assert_eq!(on_cayman(replicas(Recip, 2)), Some(Rule::Group));
     assert_eq!(on_cayman(replicas(MulLoInt, 4)), None);
@@ -69,7 +70,9 @@ fn v12_each_cycle_fetches_one_register_for_each_channel() {
 #[test]
 fn v13_constants_in_t_take_its_first_cycles() {
     let (one, register) = (special(Select::One), gpr(0, X));
-    let in_t = |sources: [Source; 3], bank_swizzle| one_group(vec![mov(X), Alu { bank_swizzle, ..elsewhere(op(MulAdd, X, &sources)) }]);
+    let in_t = |sources: [Source; 3], bank_swizzle| {
+        one_group(vec![mov(X), Alu { bank_swizzle, ..elsewhere(op(MulAdd, X, &sources)) }])
+    };
     assert_eq!(in_t([register, one, one], 0), None);
     assert_eq!(in_t([register, one, one], 1), Some(Rule::Port));
     assert_eq!(in_t([one, one, one], 0), Some(Rule::Port));

@@ -43,8 +43,14 @@ fn silent(op: AluOp, sources: &[Source]) -> Alu {
     Alu::new(op, Gpr(0), Channel::X, sources)
 }
 
-const CONFIG: Config =
-    Config { kind: lanec_r600_isa::ShaderKind::Compute, gprs: 8, stack: 1, kills: false, lds_dwords: 4, scratch_dwords: 4 };
+const CONFIG: Config = Config {
+    kind: lanec_r600_isa::ShaderKind::Compute,
+    gprs: 8,
+    stack: 1,
+    kills: false,
+    lds_dwords: 4,
+    scratch_dwords: 4,
+};
 
 fn assemble(processor: Processor, config: Config, words: &[Word]) -> Object {
     let start = (words.len() + 1).next_multiple_of(2);

@@ -39,7 +39,9 @@ fn v23_the_stack_stays_within_its_declared_size() {
 
 #[test]
 fn v24_redwood_cannot_push_before_a_clause_at_some_depths() {
-    let run = |processor, depth| broken_with(processor, Config { stack: 2, ..CONFIG }, &nest(depth, test_all(ClauseOp::PushBefore)));
+    let run = |processor, depth| {
+        broken_with(processor, Config { stack: 2, ..CONFIG }, &nest(depth, test_all(ClauseOp::PushBefore)))
+    };
     assert_eq!([run(Redwood, 2), run(Redwood, 3), run(Cypress, 3)], [None, Some(Rule::Stack), None]);
 }
 
