@@ -216,7 +216,7 @@ impl Expander<'_> {
         match target {
             Some(target) => self.assembler.refer(instruction, label(target)),
             // `dls lr, lr` does nothing.
-            None if op == Op::DLS && instruction.operands[1] == reg::LR.into() => {}
+            None if op == Op::DLS && instruction.operands[1] == i32::from(reg::LR) => {}
             None => self.assembler.push(instruction)?,
         }
         Ok(())

@@ -99,7 +99,7 @@ impl Assembler {
                     let instruction = reference.aimed(offset, self.labels[reference.target]);
                     let encoded = if widen_all { instruction.encode_wide() } else { instruction.encode() };
                     match encoded.map(Encoded::size) {
-                        Some(size) if size <= reference.size.into() => continue,
+                        Some(size) if size <= u32::from(reference.size) => continue,
                         Some(size) => reference.size = size as u8,
                         None => reference.lengthen().ok_or_else(|| {
                             Error::limit(
@@ -111,7 +111,7 @@ impl Assembler {
                     grew = true;
                 }
                 Mark::Table { targets, entry_bytes: entry_bytes @ 1, .. } => {
-                    if targets.iter().any(|&target| (self.labels[target] - offset - PC_AHEAD) / 2 > u8::MAX.into()) {
+                    if targets.iter().any(|&target| (self.labels[target] - offset - PC_AHEAD) / 2 > u32::from(u8::MAX)) {
                         (*entry_bytes, grew) = (2, true);
                     }
                 }

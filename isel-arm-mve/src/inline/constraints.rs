@@ -111,7 +111,7 @@ const CONSTANT_CODES: &str = "insjIJKLMNOgX";
 fn register(braced: &str) -> Option<RegRange> {
     let name = braced.strip_prefix('{')?.strip_suffix('}')?.to_ascii_lowercase();
     if let Some(number) = Kind::Core.value_of(&name) {
-        return (number < reg::PC.into() && number != reg::SP.into())
+        return (number < i32::from(reg::PC) && number != i32::from(reg::SP))
             .then_some(RegRange { start: core(number as u8), units: 1 });
     }
     if matches!(name.as_str(), "p0" | "vpr") {

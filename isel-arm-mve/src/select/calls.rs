@@ -127,7 +127,8 @@ impl<'a> Selector<'a> {
             }
             Place::Words(offset @ 0..) if is_direct && class != VECTOR => {
                 let (slot, home) = (self.incoming(offset, count as u32 * WORD), self.home(result));
-                return self.load_from(home, count as u32 * WORD, slot, 0);
+                self.emit(Opcode::RELOAD, &[home], &[slot]);
+return;
             }
             Place::Words(start) => {
                 for offset in (start..).step_by(WORD as usize).take(count) {
@@ -135,7 +136,7 @@ impl<'a> Selector<'a> {
                         Some(number) => arrive(self, CORE, core(number)),
                         None => {
                             let (slot, word) = (self.incoming(offset, WORD), self.output.new_value(CORE));
-                            self.load_from(word, WORD, slot, 0);
+                            self.emit(Opcode::RELOAD, &[word], &[slot]);
                             word
                         }
                     });

@@ -1,0 +1,69 @@
+scaled_index:
+	ldrsh.w r0, [r0, r1, lsl #1]
+	bx lr
+bit_fields:
+	lsrs r1, r1, #5
+	bfi r0, r1, #0, #10
+	bx lr
+multiply_accumulate:
+	smlal r0, r1, r2, r3
+	bx lr
+long_compare:
+	cmp r0, r2
+	sbcs r1, r3
+	csinc r0, zr, zr, ge
+	bx lr
+saturate:
+	ssat r0, #16, r0, asr #3
+	bx lr
+reused_flags:
+	subs r0, r0, r1
+	csel r0, r2, r0, lo
+	bx lr
+write_back:
+.L10_1:
+	ldrb r1, [r0], #1
+	cmp r1, #0
+	bne .L10_1
+.L10_2:
+	bx lr
+shared_address:
+	ldr r2, .L11_1
+	strd r0, r1, [r2, #4]
+	bx lr
+.L11_1:
+	.4byte counter
+shrink_wrapped:
+	push {r7, lr}
+	cbz r0, .L12_2
+.L12_1:
+	bl work
+.L12_2:
+	movs r0, #0
+	pop {r7, pc}
+tail_call:
+	cmp r0, #0
+	bpl .L13_2
+.L13_1:
+	bl abort
+.L13_2:
+	b.w other
+conditional_store:
+	cmp r1, #9
+	it gt
+	strgt r1, [r0]
+.L14_1:
+	bx lr
+fused:
+	vfms.f32 s0, s1, s2
+	bx lr
+atomic_add:
+.L16_1:
+	ldaex r1, [r0]
+	adds r2, r1, #1
+	strex r3, r2, [r0]
+	cmp r3, #0
+	bne .L16_1
+.L16_2:
+	mov r0, r1
+	bx lr
