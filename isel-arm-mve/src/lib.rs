@@ -12,7 +12,7 @@
 //! lanec_regalloc::Allocator::default().run(func, &subtarget)?;
 //! LowerFrame::default().run(func, &subtarget)?;
 //! let code = Emit::default().run(func, module, &subtarget, true)?;
-//! assert_eq!(code.assembly.unwrap(), "\tadd.w r0, r0, r1, lsl #2\n\tbx lr\n");
+//! assert_eq!(code.body.assembly.unwrap(), "\tadd.w r0, r0, r1, lsl #2\n\tbx lr\n");
 //! # Ok::<(), lanec_ir::Error>(())
 //! ```
 //!
@@ -47,7 +47,7 @@ mod transfer;
 mod write_back;
 
 pub use constants::ShareConstants;
-pub use emit::{Code, Emit, Referent, Relocation, RelocationKind, Statistics};
+pub use emit::{Bytes, Code, Emit, Referent, Relocation, RelocationKind, Statistics};
 pub use frame::LowerFrame;
 pub use late::{DuplicateExits, PairAccesses, TidyBranches};
 pub use legal::legal_rules;

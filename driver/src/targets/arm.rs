@@ -102,12 +102,12 @@ impl Backend for Arm {
 
     fn statistics((code, spills): &Self::Code) -> Vec<(&'static str, u64)> {
         vec![
-            ("instructions", code.statistics.instructions.into()),
-            ("code_bytes", code.bytes.len() as u64),
+            ("instructions", code.body.statistics.instructions.into()),
+            ("code_bytes", code.body.bytes.len() as u64),
             ("spills", *spills as u64),
-            ("stack_bytes", code.statistics.stack_bytes.into()),
-            ("hardware_loops", code.statistics.hardware_loops.into()),
-            ("tail_predicated_loops", code.statistics.tail_predicated_loops.into()),
+            ("stack_bytes", code.body.statistics.stack_bytes.into()),
+            ("hardware_loops", code.body.statistics.hardware_loops.into()),
+            ("tail_predicated_loops", code.body.statistics.tail_predicated_loops.into()),
         ]
     }
 }

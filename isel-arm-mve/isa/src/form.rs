@@ -51,7 +51,7 @@ pub struct Form {
     fixed_bits: u32,
     fixed_mask: u32,
     flag_bit: u32,
-    flag_rule: FlagRule,
+    pub(crate) flag_rule: FlagRule,
     fields: SmallVec<[Field; 4]>,
     /// Pairs of an encoded operand and another that must equal it.
     ties: SmallVec<[(u8, u8); 2]>,
@@ -150,6 +150,18 @@ impl Form {
         (self.fixed_bits, self.fixed_mask)
     }
 
+    /// The start of its text, up to any suffix or operand.
+    pub(crate) fn mnemonic(&self) -> &'static str {
+        if let Piece::Literal(text) = self.pieces[0] { text } else { "" }
+    }
+
+    /// Gives the operands that the form leaves out the values of those that they must equal.
+    pub(crate) fn fill_ties(&self, instruction: &mut Instruction) {
+        for &(given, equal) in &self.ties {
+            instruction.operands[usize::from(equal)] = instruction.operands[usize::from(given)];
+        }
+    }
+
     /// Whether `instruction` takes the `s` suffix in this form.
     pub(crate) fn sets_flags(&self, instruction: &Instruction) -> bool {
         match self.flag_rule {
@@ -208,9 +220,7 @@ impl Form {
             let bits = extract(word, field.high) << field.low_width | extract(word, field.low);
             values[index] = field.codec.decode(bits, values[index.saturating_sub(1)], field.width.into())?;
         }
-        for &(encoded, equal) in &self.ties {
-            values[usize::from(equal)] = values[usize::from(encoded)];
-        }
-        (self.encode(&instruction) == Some(word)).then_some(instruction)
+        self.fill_ties(&mut instruction);
+(self.encode(&instruction) == Some(word)).then_some(instruction)
     }
 }

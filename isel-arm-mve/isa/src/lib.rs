@@ -1,7 +1,7 @@
 //! The Armv8.1-M instruction set, stated once.
 //!
 //! One [table](Op) gives each operation its operands, its effects and its encodings, narrowest first. The encoder, the
-//! decoder and the assembly printer all read it.
+//! decoder, the assembly printer and its parser all read it.
 //!
 //! ```
 //! use lanec_arm_isa::{Flags, Instruction, Op};
@@ -17,13 +17,18 @@
 //! ```
 
 mod codec;
+mod expression;
 mod form;
 mod immediate;
 mod instruction;
 mod operand;
+mod parse;
 mod print;
+mod spellings;
 mod table;
 
+pub use expression::evaluate;
+pub use parse::{ParseError, Parsed, Slot, parse};
 pub use form::Form;
 pub use immediate::{float_immediate, is_modified_immediate};
 pub use instruction::{Encoded, Flags, Instruction, LanePredicate, MAX_OPERANDS};

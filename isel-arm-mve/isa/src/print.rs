@@ -4,8 +4,9 @@ use std::fmt::{self, Display, Formatter};
 
 use crate::form::{Form, Piece};
 use crate::immediate::decode_float;
-use crate::instruction::{Instruction, LanePredicate};
-use crate::operand::{BlockMask, Condition, Element, Kind, RANGE_COUNT_BITS, Shift};
+use crate::instruction::Instruction;
+use crate::parse::Slot;
+use crate::operand::{BlockMask, Element, Kind, RANGE_COUNT_BITS, Shift};
 
 /// An instruction as assembly text.
 #[derive(Clone, Copy)]
@@ -25,17 +26,10 @@ impl<'a> Text<'a> {
         if self.form.sets_flags(self.instruction) {
             out.write_str("s")?;
         }
-        if self.instruction.condition != Condition::Always {
-            out.write_str(self.instruction.condition.name())?;
-        }
-        out.write_str(match self.instruction.lanes {
-            LanePredicate::None => "",
-            LanePredicate::Then => "t",
-            LanePredicate::Else => "e",
-        })
+        out.write_str(Slot { condition: self.instruction.condition, lanes: self.instruction.lanes }.suffix())
     }
 
-    fn operand(&self, kind: Kind, value: i32, out: &mut Formatter) -> fmt::Result {
+fn operand(&self, kind: Kind, value: i32, out: &mut Formatter) -> fmt::Result {
         let (first, count) = (value >> RANGE_COUNT_BITS, value % (1 << RANGE_COUNT_BITS));
         match kind {
             Kind::Float if self.instruction.element() == Some(Element::F64) => write!(out, "d{}", value / 2),

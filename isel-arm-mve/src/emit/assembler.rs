@@ -3,6 +3,8 @@
 //! Pools are placed on the assumption that everything takes its largest size, so they stay in range whatever sizes
 //! [`relax`](super::relax) settles on.
 
+use std::borrow::Cow;
+
 use cranelift_entity::{PrimaryMap, entity_impl};
 use hashbrown::HashMap;
 use lanec_arm_isa::{BlockMask, Condition, Encoded, Flags, Instruction, Op, Traits};
@@ -40,6 +42,8 @@ pub(super) struct Reference {
     pub instruction: Instruction,
     pub target: Label,
     pub size: u8,
+    /// Whether it may become several instructions.
+    pub may_lengthen: bool,
     /// The compare or subtraction that a fused branch has been parted from.
     pub prefix: Option<(Instruction, Encoded)>,
     /// A short branch skips it under this condition, since no conditional branch reaches.
@@ -50,10 +54,10 @@ pub(super) struct Reference {
 #[derive(Clone)]
 pub(super) enum Mark {
     Label(Label),
-    /// Padding to a multiple of 4, which is run if it is code.
-    Align {
-        is_code: bool,
-    },
+    /// Padding to a multiple of `bytes`, which is run if it is code.
+    Align { bytes: u32, is_code: bool },
+    /// What assembly text gives as numbers.
+    Bytes { bytes: Box<[u8]>, is_code: bool },
     Reference(Reference),
     /// A constant of one or two words, or an address.
     Literal(Operand),
@@ -93,7 +97,12 @@ pub(super) struct Assembler {
     /// The offset of each label, once sizes are settled.
     pub labels: PrimaryMap<Label, u32>,
     pub fixed_bytes: u32,
-    pub needs_word_alignment: bool,
+    /// What the address of the code must be a multiple of.
+    pub alignment: u32,
+    /// The names that [`Operand::external`] addresses stand for.
+    pub externals: Vec<Cow<'static, str>>,
+    /// Whether the instructions come from assembly text, which opens its own IT blocks and is not to be rewritten.
+    pub is_verbatim: bool,
     /// Where the instruction that is being added comes from.
     pub origin: Origin,
     /// The offset so far, were everything to take its largest size.
@@ -107,6 +116,11 @@ pub(super) struct Assembler {
     pool_opened: u32,
     /// The worst-case offset at which the open pool must start.
     pool_deadline: u32,
+}
+
+/// Whether the label of `op` counts from `pc` rounded down to a word.
+pub(super) fn is_word_relative(op: Op) -> bool {
+    op != Op::BL && !op.traits().contains(Traits::BRANCH)
 }
 
 pub(super) fn literal_bytes(literal: Operand) -> u32 {
@@ -124,7 +138,8 @@ impl Assembler {
         self.literals.clear();
         self.pending.clear();
         (self.fixed_bytes, self.worst, self.pending_bytes, self.pool_deadline) = (0, 0, 0, u32::MAX);
-        (self.open_block, self.needs_word_alignment) = (None, false);
+        (self.open_block, self.alignment, self.is_verbatim) = (None, 2, false);
+self.externals.clear();
     }
 
     pub fn new_label(&mut self) -> Label {
@@ -137,12 +152,17 @@ impl Assembler {
     }
 
     pub fn align(&mut self, is_code: bool) {
-        self.needs_word_alignment = true;
-        self.mark(Mark::Align { is_code }, 2);
+        self.align_to(WORD, is_code);
     }
 
-    fn mark(&mut self, mark: Mark, largest: u32) {
-        self.marks.push(Placed { mark, after: self.fixed.len() as u32, fixed_bytes: self.fixed_bytes });
+    pub fn align_to(&mut self, bytes: u32, is_code: bool) {
+        self.alignment = self.alignment.max(bytes);
+        self.mark(Mark::Align { bytes, is_code }, bytes - 1);
+    }
+
+    /// Adds a mark that takes at most `largest` bytes.
+    pub fn mark(&mut self, mark: Mark, largest: u32) {
+self.marks.push(Placed { mark, after: self.fixed.len() as u32, fixed_bytes: self.fixed_bytes });
         self.worst += largest;
     }
 
@@ -184,7 +204,7 @@ impl Assembler {
     /// Makes the next instruction part of an IT block if it is conditional, and ends the block if it is not.
     #[inline]
     fn predicate(&mut self, instruction: &Instruction) {
-        if instruction.condition == Condition::Always {
+        if instruction.condition == Condition::Always || self.is_verbatim {
             self.open_block = None;
             return;
         }
@@ -210,14 +230,22 @@ impl Assembler {
 
     /// Adds an instruction whose last operand is the distance to `target`.
     pub fn refer(&mut self, instruction: Instruction, target: Label) {
+        self.refer_at_least(instruction, target, instruction.encode().map_or(4, Encoded::size));
+    }
+
+    /// As [`Self::refer`], in a form of at least `size` bytes.
+    pub fn refer_at_least(&mut self, instruction: Instruction, target: Label, size: u32) {
         self.predicate(&instruction);
-        let size = instruction.encode().map_or(4, Encoded::size) as u8;
+        let (size, may_lengthen) = (size as u8, !self.is_verbatim);
+        if is_word_relative(instruction.op) {
+            self.alignment = self.alignment.max(WORD);
+        }
         let largest = if instruction.op.traits().contains(Traits::BRANCH) && instruction.op != Op::B {
             LARGEST_BRANCH
         } else {
             4
         };
-        self.mark(Mark::Reference(Reference { instruction, target, size, prefix: None, skipped_if: None }), largest);
+        self.mark(Mark::Reference(Reference { instruction, target, size, may_lengthen, prefix: None, skipped_if: None }), largest);
     }
 
     pub fn jump(&mut self, target: Label) {

@@ -7,6 +7,8 @@ use lanec_ir::{Block, Error, Function, Inst, Module, Opcode, Operand, OperandKin
 use super::RelocationKind;
 use super::assembler::{Assembler, Label};
 use super::relax::PC_AHEAD;
+use super::text::TextAssembler;
+use crate::inline::{fill_in, statements};
 use crate::late::{FlagLiveness, falls_through};
 use crate::machine::{self, CORE_BANK, DOUBLE, condition_of, immediate, op_of, opcode, unit};
 use crate::subtarget::{Features, Subtarget};
@@ -201,12 +203,12 @@ impl Expander<'_> {
         )
     }
 
-    fn inline_assembly(&mut self, _inst: Inst) -> Result<()> {
-        let _ = self.module;
-        Ok(())
+    fn inline_assembly(&mut self, inst: Inst) -> Result<()> {
+        let text = fill_in(self.func, self.module, inst)?;
+        TextAssembler::new(self.assembler, self.module, self.subtarget.features, false).run(&statements(&text)).map(drop)
     }
 
-    #[inline]
+#[inline]
     fn table_row(&mut self, op: Op, inst: Inst) -> Result<()> {
         let (mut instruction, target) =
             machine::instruction(self.func, inst, op).ok_or_else(|| self.malformed(inst))?;

@@ -2,7 +2,9 @@
 
 mod assembler;
 mod expand;
+mod module;
 mod relax;
+mod text;
 mod write;
 
 use std::borrow::Cow;
@@ -14,6 +16,7 @@ use crate::frame::Frame;
 use crate::late::FlagLiveness;
 use crate::subtarget::Subtarget;
 use assembler::Assembler;
+pub(crate) use module::{Fragment, ModuleAssembly};
 
 /// What a relocation refers to.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,6 +46,8 @@ pub enum RelocationKind {
     Call,
     /// As the target of `b.w`.
     Jump,
+    /// As the target of a wide conditional branch.
+    ConditionalJump,
     /// Its low half, in `movw`.
     LowHalf,
     /// Its high half, in `movt`.
@@ -73,27 +78,34 @@ pub struct Statistics {
     pub tail_predicated_loops: u32,
 }
 
+/// Assembled instructions, with the literals and jump tables among them.
+#[derive(Clone, Debug, Default)]
+pub struct Bytes {
+    /// The bytes.
+    pub bytes: Vec<u8>,
+    /// The addresses in them.
+    pub relocations: Vec<Relocation>,
+    /// The parts that are not instructions.
+    pub data: Vec<Range<u32>>,
+    /// The same as assembly text, if that was asked for.
+    pub assembly: Option<String>,
+    /// Figures about them.
+    pub statistics: Statistics,
+}
+
 /// The machine code of one function.
 #[derive(Clone, Debug)]
 pub struct Code {
     /// The function.
     pub symbol: Symbol,
-    /// Its instructions, literals and jump tables.
-    pub bytes: Vec<u8>,
+    /// Its body.
+    pub body: Bytes,
     /// What its address must be a multiple of.
     pub align: Align,
-    /// The addresses in it.
-    pub relocations: Vec<Relocation>,
-    /// The parts of it that are not instructions.
-    pub data: Vec<Range<u32>>,
     /// The EHABI instructions that undo its frame, unless no unwinder may pass through it.
     pub unwind: Option<Vec<u8>>,
-    /// Its body as assembly text, if that was asked for.
-    pub assembly: Option<String>,
     /// What it was compiled for.
     pub subtarget: Subtarget,
-    /// Figures about it.
-    pub statistics: Statistics,
 }
 
 /// Encodes a function: chooses the narrowest forms, opens IT blocks, places literal pools and relaxes branches.
@@ -111,20 +123,22 @@ impl Emit {
         let frame = Frame::of(func)?;
         self.flags.compute(func);
         self.assembler.reset(func.block_count());
+self.assembler.externals.extend(func.externals.values().cloned());
         expand::function(func, module, subtarget, &self.flags, &mut self.buffers, &mut self.assembler)?;
         self.assembler.relax()?;
-        let mut code = Code {
-            symbol: func.symbol,
+        let mut body = Bytes {
             bytes: Vec::with_capacity(self.assembler.fixed_bytes as usize + 4 * self.assembler.marks.len()),
-            align: module[func.symbol].align.max(Align::of(if self.assembler.needs_word_alignment { 4 } else { 2 })),
-            relocations: Vec::new(),
-            data: Vec::new(),
-            unwind: subtarget.unwinds.then(|| frame.unwind_instructions()),
             assembly: with_text.then(String::new),
-            subtarget: *subtarget,
             statistics: Statistics { stack_bytes: frame.size(), ..Statistics::default() },
+            ..Bytes::default()
         };
-        write::Writer { assembler: &self.assembler, func, module, code: &mut code }.write();
-        Ok(code)
+        write::Writer { assembler: &self.assembler, module, owner: func.symbol.as_u32() as usize, out: &mut body }.write();
+        Ok(Code {
+            symbol: func.symbol,
+            body,
+            align: module[func.symbol].align.max(Align::of(self.assembler.alignment.into())),
+            unwind: (subtarget.unwinds && !subtarget.naked).then(|| frame.unwind_instructions()),
+            subtarget: *subtarget,
+        })
     }
 }

@@ -1,9 +1,9 @@
 //! Settles the size of each branch, literal load and jump table. Each starts at its smallest and only grows.
 
-use lanec_arm_isa::{Condition, Encoded, Flags, Instruction, Op, Traits};
+use lanec_arm_isa::{Condition, Encoded, Flags, Instruction, Op};
 use lanec_ir::{Error, Result};
 
-use super::assembler::{Assembler, Mark, Reference, literal_bytes};
+use super::assembler::{Assembler, Mark, Reference, is_word_relative, literal_bytes};
 use crate::abi::WORD;
 
 /// An instruction reads `pc` as its own address plus this.
@@ -23,7 +23,7 @@ impl Reference {
     pub(super) fn aimed(&self, offset: u32, target: u32) -> Instruction {
         let mut instruction = self.instruction;
         let pc = offset + self.lead() + PC_AHEAD;
-        let base = if instruction.op.traits().contains(Traits::BRANCH) { pc } else { pc - pc % WORD };
+        let base = if is_word_relative(instruction.op) { pc - pc % WORD } else { pc };
         instruction.operands[instruction.op.operands().len() - 1] = target.wrapping_sub(base) as i32;
         instruction
     }
@@ -31,7 +31,7 @@ impl Reference {
     /// Becomes the next longer sequence with the same meaning, if there is one. Those of the loop instructions (M21)
     /// and of `cbz` write the flags, which are dead wherever these stand.
     fn lengthen(&mut self) -> Option<()> {
-        let [first, second, ..] = self.instruction.operands;
+        let [first, second, ..] = self.may_lengthen.then_some(self.instruction.operands)?;
         let subtract = |source, amount| Instruction {
             flags: Flags::Set,
             ..Instruction::new(Op::SUB_IMM, &[first, source, amount])
@@ -59,7 +59,8 @@ impl Mark {
     pub(super) fn size(&self, offset: u32) -> u32 {
         match self {
             Mark::Label(_) => 0,
-            Mark::Align { .. } => offset.next_multiple_of(WORD) - offset,
+            Mark::Align { bytes, .. } => offset.next_multiple_of(*bytes) - offset,
+Mark::Bytes { bytes, .. } => bytes.len() as u32,
             Mark::Reference(reference) => reference.lead() + u32::from(reference.size),
             Mark::Literal(literal) => literal_bytes(*literal),
             Mark::Table { targets, entry_bytes, .. } => {
@@ -97,25 +98,29 @@ impl Assembler {
             match &mut placed.mark {
                 Mark::Reference(reference) => {
                     let instruction = reference.aimed(offset, self.labels[reference.target]);
-                    let encoded = if widen_all { instruction.encode_wide() } else { instruction.encode() };
+                    let encoded = if widen_all { instruction.encode_wide().or_else(|| instruction.encode()) } else { instruction.encode() };
                     match encoded.map(Encoded::size) {
                         Some(size) if size <= u32::from(reference.size) => continue,
                         Some(size) => reference.size = size as u8,
                         None => reference.lengthen().ok_or_else(|| {
                             Error::limit(
                                 self.origin,
-                                format!("the function is too large for a {:?} in it to reach", instruction.op),
+                                format!("a {:?} instruction cannot reach its label", instruction.op),
                             )
                         })?,
                     }
                     grew = true;
                 }
-                Mark::Table { targets, entry_bytes: entry_bytes @ 1, .. } => {
-                    if targets.iter().any(|&target| (self.labels[target] - offset - PC_AHEAD) / 2 > u32::from(u8::MAX)) {
+                Mark::Table { targets, entry_bytes, .. } => {
+                    let furthest = targets.iter().map(|&target| (self.labels[target] - offset - PC_AHEAD) / 2).max().unwrap_or(0);
+                    if furthest > u32::from(u16::MAX) {
+                        return Err(Error::limit(self.origin, "a jump table cannot reach across 128 KiB of inline assembly"));
+                    }
+                    if furthest > u32::from(u8::MAX) && *entry_bytes == 1 {
                         (*entry_bytes, grew) = (2, true);
                     }
                 }
-                _ => {}
+_ => {}
             }
         }
         Ok(grew)

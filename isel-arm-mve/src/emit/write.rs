@@ -4,18 +4,19 @@ use std::fmt::{self, Display, Write};
 
 use cranelift_entity::EntityRef;
 use lanec_arm_isa::{Encoded, Instruction, Op, reg};
-use lanec_ir::{Function, Module, Operand};
+use lanec_ir::{Module, Operand};
 
 use super::assembler::{Assembler, Fixed, Label, Mark, Reference, literal_bytes};
 use super::relax::PC_AHEAD;
-use super::{Code, Referent, Relocation, RelocationKind};
+use super::{Bytes, Referent, Relocation, RelocationKind};
 use crate::object::Address;
 
 pub(super) struct Writer<'a> {
     pub assembler: &'a Assembler,
-    pub func: &'a Function,
+    /// A number that sets the names of these labels apart from all others in the module.
+    pub owner: usize,
     pub module: &'a Module,
-    pub code: &'a mut Code,
+    pub out: &'a mut Bytes,
 }
 
 /// A label's name in assembly text.
@@ -41,27 +42,27 @@ impl Writer<'_> {
     }
 
     fn offset(&self) -> u32 {
-        self.code.bytes.len() as u32
+        self.out.bytes.len() as u32
     }
 
     fn name(&self, label: Label) -> LabelName {
-        LabelName(self.func.symbol.index(), label)
+        LabelName(self.owner, label)
     }
 
     #[inline]
     fn line(&mut self, text: fmt::Arguments) {
-        if let Some(assembly) = &mut self.code.assembly {
+        if let Some(assembly) = &mut self.out.assembly {
             writeln!(assembly, "{text}").expect("a string takes any text");
         }
     }
 
     #[inline]
     fn instruction(&mut self, instruction: &Instruction, encoded: Encoded, symbol: Option<&dyn Display>) {
-        self.code.bytes.extend(encoded.bytes());
-        self.code.statistics.instructions += 1;
-        self.code.statistics.hardware_loops += u32::from(matches!(instruction.op, Op::LE | Op::LETP));
-        self.code.statistics.tail_predicated_loops += u32::from(instruction.op == Op::LETP);
-        if self.code.assembly.is_some() {
+        self.out.bytes.extend(encoded.bytes());
+        self.out.statistics.instructions += 1;
+        self.out.statistics.hardware_loops += u32::from(matches!(instruction.op, Op::LE | Op::LETP));
+        self.out.statistics.tail_predicated_loops += u32::from(instruction.op == Op::LETP);
+        if self.out.assembly.is_some() {
             let text = encoded.text(instruction);
             self.line(format_args!("\t{}", symbol.map_or(text, |symbol| text.with_symbol(symbol))));
         }
@@ -88,20 +89,29 @@ impl Writer<'_> {
 
     fn relocate(&mut self, kind: RelocationKind, address: Operand) -> Referent {
         let referent = match address.as_external() {
-            Some(external) => Referent::External(self.func.externals[external].clone()),
+            Some(external) => Referent::External(self.assembler.externals[external.index()].clone()),
             None => Referent::Symbol(address.as_symbol().expect("only symbols are relocated")),
         };
-        self.code.relocations.push(Relocation { offset: self.offset(), kind, referent: referent.clone() });
+        self.out.relocations.push(Relocation { offset: self.offset(), kind, referent: referent.clone() });
         referent
     }
 
     fn data(&mut self, bytes: &[u8]) {
         let range = self.offset()..self.offset() + bytes.len() as u32;
-        self.code.bytes.extend_from_slice(bytes);
-        match self.code.data.last_mut() {
+        self.out.bytes.extend_from_slice(bytes);
+        match self.out.data.last_mut() {
             Some(last) if last.end == range.start => last.end = range.end,
-            _ => self.code.data.push(range),
+            _ => self.out.data.push(range),
         }
+    }
+
+    fn bytes(&mut self, bytes: &[u8], is_code: bool) {
+        if is_code {
+            self.out.bytes.extend_from_slice(bytes);
+        } else if !bytes.is_empty() {
+            self.data(bytes);
+        }
+        bytes.iter().for_each(|byte| self.line(format_args!("\t.byte {byte}")));
     }
 
     fn mark(&mut self, mark: &Mark) {
@@ -110,13 +120,14 @@ impl Writer<'_> {
                 let name = self.name(label);
                 self.line(format_args!("{name}:"));
             }
-            Mark::Align { .. } if mark.size(self.offset()) == 0 => {}
-            Mark::Align { is_code: true } => self.plain(Op::NOP, &[]),
-            Mark::Align { is_code: false } => {
-                self.data(&[0; 2]);
-                self.line(format_args!("\t.short 0"));
+            Mark::Align { is_code, .. } => {
+                let size = mark.size(self.offset()) as usize;
+                let zeros = if is_code && self.out.data.last().is_none_or(|last| last.end < self.offset()) { size % 2 } else { size };
+                self.bytes(&vec![0; zeros], false);
+                (0..(size - zeros) / 2).for_each(|_| self.plain(Op::NOP, &[]));
             }
-            Mark::Reference(ref reference) => self.reference(reference),
+            Mark::Bytes { ref bytes, is_code } => self.bytes(bytes, is_code),
+Mark::Reference(ref reference) => self.reference(reference),
             Mark::Literal(literal) => self.literal(literal),
             Mark::Table { index, ref targets, entry_bytes } => self.table(index, targets, entry_bytes.into()),
         }

@@ -4,10 +4,10 @@ use std::fmt::{self, Display, Formatter, Write};
 
 use lanec_ir::{Contents, Linkage, Result, Symbol, SymbolKind, Visibility};
 use object::elf::{
-    SHF_ALLOC, SHF_EXECINSTR, SHF_WRITE, SHT_FINI_ARRAY, SHT_INIT_ARRAY, SHT_NOBITS, SHT_NOTE, SHT_PREINIT_ARRAY,
+     SHT_FINI_ARRAY, SHT_INIT_ARRAY, SHT_NOBITS, SHT_NOTE, SHT_PREINIT_ARRAY,
 };
 
-use super::{Body, Object, SHF_ARM_PURECODE, SHF_GNU_RETAIN, Section, attributes, is_weak};
+use super::{Body, FLAG_LETTERS, Object, SHF_ARM_PURECODE, SHF_GNU_RETAIN, Section, attributes, is_weak};
 use crate::emit::Code;
 
 const BYTES_PER_LINE: usize = 64;
@@ -68,7 +68,8 @@ impl Object<'_> {
         for (tag, value) in attributes::numbers(self.module, &self.subtarget) {
             writeln!(out, "\t.eabi_attribute {tag}, {value}")?;
         }
-        for section in &self.sections {
+        out.push_str(&self.module.asm);
+for section in &self.sections {
             self.section(section, out)?;
         }
         for &(alias, (target, offset)) in aliases {
@@ -90,10 +91,8 @@ impl Object<'_> {
     }
 
     fn section(&self, section: &Section, out: &mut String) -> fmt::Result {
-        let letters =
-            [(SHF_ALLOC, 'a'), (SHF_WRITE, 'w'), (SHF_EXECINSTR, 'x'), (SHF_ARM_PURECODE, 'y'), (SHF_GNU_RETAIN, 'R')];
         let flags: String =
-            letters.iter().filter(|letter| section.flags & letter.0 != 0).map(|letter| letter.1).collect();
+            FLAG_LETTERS.iter().filter(|letter| section.flags & letter.0 != 0).map(|letter| letter.1).collect();
         let kind = match section.kind {
             SHT_NOBITS => "nobits",
             SHT_NOTE => "note",
@@ -145,7 +144,7 @@ impl Object<'_> {
         let name = Name(&self.module[code.symbol].name);
         self.binding(code.symbol, out)?;
         writeln!(out, "\t.type {name}, %function\n\t.thumb_func\n{name}:\n\t.fnstart")?;
-        out.push_str(code.assembly.as_deref().unwrap_or_default());
+        out.push_str(code.body.assembly.as_deref().unwrap_or_default());
         match code.unwind.as_deref() {
             None => writeln!(out, "\t.cantunwind")?,
             Some([]) => {}
@@ -155,7 +154,7 @@ impl Object<'_> {
                 out.push('\n');
             }
         }
-        writeln!(out, "\t.size {name}, {}\n\t.fnend", code.bytes.len())
+        writeln!(out, "\t.size {name}, {}\n\t.fnend", code.body.bytes.len())
     }
 
     fn contents(&self, contents: &Contents, size: u64, out: &mut String) -> fmt::Result {

@@ -9,7 +9,7 @@ use object::{Endianness, elf};
 
 use super::{Body, Object, Section, attributes, is_weak};
 use crate::abi::WORD;
-use crate::emit::{Code, Referent, RelocationKind};
+use crate::emit::{Bytes, Fragment, Referent, RelocationKind};
 
 /// The entry of a function through which nothing may unwind.
 const CANNOT_UNWIND: u32 = 1;
@@ -75,9 +75,11 @@ impl Object<'_> {
     pub fn elf(&self) -> Result<Vec<u8>> {
         let ids = Table::filled(self.module.symbols.len(), None);
         let mut file = File { object: self, sections: Vec::new(), symbols: Vec::new(), ids, by_name: HashMap::new() };
-        self.sections.iter().for_each(|section| file.add_section(section));
+        self.assembly.fragments.iter().for_each(|fragment| file.add_fragment(fragment));
+self.sections.iter().for_each(|section| file.add_section(section));
         file.add_sectionless_symbols()?;
-        file.add_notes();
+        file.declare_assembly_names();
+file.add_notes();
         Ok(file.write())
     }
 }
@@ -137,7 +139,11 @@ impl<'a> File<'a> {
                 out.bytes.resize(piece.offset as usize, 0);
             }
             match piece.body {
-                Body::Code(code) => self.add_code(code, &mut out, &mut mapping),
+                Body::Code(code) => {
+                    // Bit 0 of a function's address says that it is Thumb code.
+                    self.define(code.symbol, elf::STT_FUNC, Some(index), piece.offset | 1, code.body.bytes.len() as u64);
+                    self.add_code(&code.body, &mut out, &mut mapping);
+                }
                 Body::Data(symbol, variable, contents) => {
                     mapping.switch(self, "$d", piece.offset);
                     self.define(symbol, elf::STT_OBJECT, Some(index), piece.offset, variable.size);
@@ -154,12 +160,44 @@ impl<'a> File<'a> {
         }
     }
 
-    fn add_code(&mut self, code: &'a Code, out: &mut FileSection, mapping: &mut Mapping) {
+    /// Adds a section of module-level assembly.
+    fn add_fragment(&mut self, fragment: &'a Fragment<'a>) {
+        let families = [(".text", "ax"), (".data", "aw"), (".bss", "aw"), (".rodata", "a")];
+        let letters = fragment.flags.or(families.into_iter().find(|family| fragment.section.starts_with(family.0)).map(|family| family.1));
+        let flags = super::FLAG_LETTERS.iter().filter(|flag| letters.unwrap_or_default().contains(flag.1)).fold(0, |all, flag| all | flag.0);
+        let mut out = FileSection::new(fragment.section.into(), None, elf::SHT_PROGBITS, flags, fragment.align.bytes());
+        let section = self.sections.len();
+        self.add_code(&fragment.contents, &mut out, &mut Mapping { section, current: "" });
+        self.sections.push(out);
+        for &(name, value) in &fragment.labels {
+            let id = self.named(name);
+            (self.symbols[id].section, self.symbols[id].value) = (Some(section), value);
+        }
+    }
+
+    /// Applies what module-level assembly says of each name. A label that it does not make global is local.
+    fn declare_assembly_names(&mut self) {
+        for &(name, declared) in &self.object.assembly.names {
+            let id = self.named(name);
+            let symbol = &mut self.symbols[id];
+            if declared.is_weak {
+                symbol.binding = elf::STB_WEAK;
+            } else if !declared.is_global && symbol.section.is_some() && symbol.kind == elf::STT_NOTYPE {
+                symbol.binding = elf::STB_LOCAL;
+            }
+            if declared.is_function && symbol.section.is_some() {
+                (symbol.kind, symbol.value) = (elf::STT_FUNC, symbol.value | 1);
+            }
+            symbol.visibility |= if declared.is_hidden { elf::STV_HIDDEN } else { elf::STV_DEFAULT };
+        }
+    }
+
+    fn add_code(&mut self, code: &'a Bytes, out: &mut FileSection, mapping: &mut Mapping) {
         let start = out.bytes.len() as u32;
-        // Bit 0 of a function's address says that it is Thumb code.
-        self.define(code.symbol, elf::STT_FUNC, Some(mapping.section), start | 1, code.bytes.len() as u64);
-        out.bytes.extend_from_slice(&code.bytes);
-        mapping.switch(self, "$t", start);
+out.bytes.extend_from_slice(&code.bytes);
+        if code.data.first().is_none_or(|first| first.start > 0) {
+mapping.switch(self, "$t", start);
+}
         for range in &code.data {
             mapping.switch(self, "$d", start + range.start);
             if (range.end as usize) < code.bytes.len() {
@@ -171,7 +209,8 @@ impl<'a> File<'a> {
                 RelocationKind::Word => elf::R_ARM_ABS32,
                 RelocationKind::Call => elf::R_ARM_THM_PC22,
                 RelocationKind::Jump => elf::R_ARM_THM_JUMP24,
-                RelocationKind::LowHalf => elf::R_ARM_THM_MOVW_ABS_NC,
+                RelocationKind::ConditionalJump => elf::R_ARM_THM_JUMP19,
+RelocationKind::LowHalf => elf::R_ARM_THM_MOVW_ABS_NC,
                 RelocationKind::HighHalf => elf::R_ARM_THM_MOVT_ABS,
             };
             let symbol = match &relocation.referent {

@@ -13,9 +13,6 @@ impl Selector<'_> {
         let text = input[id].asm.as_deref().ok_or_else(|| self.unsupported(inst))?;
         let specification =
             Specification::parse(&text.constraints, input.results(inst).len(), input.sources(inst).len())?;
-        if !text.template.trim().is_empty() {
-            return Err(Error::unsupported(self.origin, "inline assembly with instructions is not supported"));
-        }
         let (mut results, mut sources) = (Words::new(), Words::new());
         let mut outputs = Vec::new();
         for (constraint, result) in specification.outputs().zip(input.results(inst)) {

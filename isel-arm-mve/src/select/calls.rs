@@ -428,7 +428,7 @@ return;
             self.module[symbol].linkage == lanec_ir::Linkage::Weak && !self.module[symbol].is_defined()
         });
         let is_possible = site.flags.intersects(CallFlags::TAIL | CallFlags::MUST_TAIL)
-            && !(self.calls_setjmp || self.subtarget.realigns_stack || is_missing_weak)
+            && !(self.calls_setjmp || self.signature().variadic || self.subtarget.realigns_stack || is_missing_weak)
             && !(own.returns_in_memory || theirs.returns_in_memory || theirs.params.stack_bytes > 0)
             && site.signature.params.iter().all(|param| !param.flags.contains(ParamFlags::BYVAL))
             && values.iter().enumerate().all(passes_on);

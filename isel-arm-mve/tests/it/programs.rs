@@ -35,6 +35,7 @@ programs! {
     soft_floats "floats.c" Soft ["-O2", "-O0"];
     frames "frames.c" Hard ["-O2", "-O0", "-Oz", "-O2 -fno-omit-frame-pointer", "-O2 -ffixed-r9 -mlong-calls"];
     memory "memory.c" Hard ["-O2", "-O0", "-Os -mno-unaligned-access -DSTRICT"];
+    assembly "assembly.c" Hard ["-O2", "-O0"];
     symbols "symbols.c" Hard ["-O2 -fcommon", "-O2 -ffunction-sections"];
     unwinding "unwinding.c" Hard ["-O2 -funwind-tables", "-O0 -funwind-tables", "-Os -funwind-tables -fno-omit-frame-pointer"];
     classes "classes.cpp" Hard ["-O1 -fno-exceptions -fno-rtti", "-O0 -fno-exceptions -fno-rtti -ffunction-sections"];

@@ -24,10 +24,12 @@ template <class T> struct Square : Shape, Named {
     char initial(int, int, int, int offset) const override { return 'S' + offset + side; }
 };
 
-template <int N> struct Counter { static int value; };
-template <int N> int Counter<N>::value = HIDE(N);
+OPAQUE int same(int n) { return n; }
 
-struct Early { int seen = Counter<3>::value * 0 + HIDE(8); } early;
+template <int N> struct Counter { static int value; };
+template <int N> int Counter<N>::value = same(N);
+
+struct Early { int seen = same(8); } early;
 
 OPAQUE Square<float> doubled(Square<float> square) { return Square<float>(square.side * 2); }
 OPAQUE double through(const Shape &shape, double (Shape::*method)() const) { return (shape.*method)(); }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::process::Command;
 
 use lanec_arm_isa::{
-    BlockMask, Condition, Encoded, Flags, Form, Instruction, Kind, LanePredicate, Op, Traits, float_immediate,
+    BlockMask, Condition, Encoded, Flags, Form, Instruction, Kind, LanePredicate, Op, Slot, Traits, parse, float_immediate,
     is_modified_immediate,
 };
 
@@ -79,6 +79,11 @@ fn text(instruction: &Instruction, encoded: Encoded) -> String {
     }
 }
 
+/// The bytes as `llvm-mc` lists them.
+fn listed(encoded: Encoded) -> String {
+    format!("[{}]", encoded.bytes().map(|byte| format!("{byte:#04x}")).collect::<Vec<_>>().join(","))
+}
+
 /// What `llvm-mc` makes of each line: its bytes, or its complaint.
 fn assemble(lines: &[String]) -> Vec<Result<String, String>> {
     let folder = tempfile::tempdir().unwrap();
@@ -114,8 +119,8 @@ fn every_form_agrees_with_llvm_mc() {
     let lines: Vec<_> = cases.iter().map(|(instruction, encoded)| text(instruction, *encoded)).collect();
     let (mut confirmed, mut reported) = (BTreeSet::new(), BTreeSet::new());
     for (((instruction, encoded), line), theirs) in cases.iter().zip(&lines).zip(assemble(&lines)) {
-        let ours = format!("[{}]", encoded.bytes().map(|byte| format!("{byte:#04x}")).collect::<Vec<_>>().join(","));
-        match theirs {
+        let ours = listed(*encoded);
+match theirs {
             Ok(theirs) if theirs == ours => drop(confirmed.insert(instruction.op)),
             Err(complaint) if OVERLAPS.iter().any(|overlap| complaint.contains(overlap)) => {}
             theirs if reported.insert(instruction.op) => writeln!(faults, "{line}: {ours}, not {theirs:?}").unwrap(),
@@ -124,6 +129,29 @@ fn every_form_agrees_with_llvm_mc() {
     }
     assert!(faults.is_empty(), "{faults}");
     assert_eq!(Op::all().find(|op| !confirmed.contains(op)), None, "never confirmed");
+}
+
+#[test]
+fn parsing_gives_back_the_bytes() {
+    let mut seed = 3;
+    for (index, (instruction, encoded)) in Op::all().flat_map(Op::forms).flat_map(|form| samples(form, &mut seed).into_iter().take(4)).enumerate() {
+        for (instruction, encoded) in in_context(instruction, encoded, index % 4 == 3) {
+            let line = text(&instruction, encoded);
+            let parsed = parse(&line, Slot { condition: instruction.condition, lanes: instruction.lanes });
+            assert_eq!(parsed.map(|parsed| parsed.encoded.word), Ok(encoded.word), "{line}");
+        }
+    }
+}
+
+#[test]
+fn other_spellings_agree_with_llvm_mc() {
+    if lanec_ir::testing::lacks("llvm-mc-22") {
+        return;
+    }
+    let lines: Vec<String> = include_str!("spellings.s").lines().map(str::to_owned).collect();
+    for (line, theirs) in lines.iter().zip(assemble(&lines)) {
+        assert_eq!(parse(line, Slot::FREE).ok().map(|parsed| listed(parsed.encoded)), theirs.ok(), "{line}");
+    }
 }
 
 #[test]
