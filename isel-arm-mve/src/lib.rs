@@ -24,7 +24,7 @@
 //! | [`WriteBack`], [`ShareConstants`] | selected | pre- and post-indexing; constants out of loops |
 //! | the shared allocator | selected to lowered | a [`Subtarget`] is its target |
 //! | [`LowerFrame`] | lowered | prologues, epilogues and stack addresses |
-//! | [`PairAccesses`], [`TidyBranches`], [`DuplicateExits`] | lowered | `ldrd` and `ldm`; IT blocks; fewer jumps |
+//! | [`PairAccesses`], [`TidyBranches`], [`PlaceBlocks`] | lowered | `ldrd` and `ldm`; IT blocks; fewer jumps |
 //! | [`Emit`] | lowered | bytes, literal pools and branch ranges |
 //!
 //! [`Object`] then writes a module's [`Code`] and data as ELF or as assembly text.
@@ -49,7 +49,7 @@ mod write_back;
 pub use constants::ShareConstants;
 pub use emit::{Bytes, Code, Emit, Referent, Relocation, RelocationKind, Statistics};
 pub use frame::LowerFrame;
-pub use late::{DuplicateExits, PairAccesses, TidyBranches};
+pub use late::{PairAccesses, PlaceBlocks, TidyBranches};
 pub use legal::legal_rules;
 pub use machine::isa;
 pub use object::{Object, Sections};

@@ -176,7 +176,7 @@ macro_rules! pseudo_opcodes {
 pseudo_opcodes! {
     CONSTANT "arm.constant" [CHEAP] AuxKind::Fields(&[IN_PLACE]), "A number or an address, made in whichever way is best.";
     FLOAT_COMPARE "arm.float_compare" [] AuxKind::None, "`a, b, element`: the flags of a compare. `b` may be the constant 0.";
-    CALL "arm.call" [] AuxKind::Call, "`callee, arguments`, with the arguments and results in fixed registers.";
+    CALL "arm.call" [] AuxKind::Call, "`callee, arguments`, in fixed registers; then pairs of a core register's number and a constant to put in it.";
     TAIL_CALL "arm.tail_call" [TERMINATOR] AuxKind::None, "`callee, arguments`: leaves the function for another.";
     RETURN "arm.return" [TERMINATOR] AuxKind::None, "Leaves the function, with its results in fixed registers.";
     POP_RETURN "arm.pop_return" [TERMINATOR] AuxKind::None, "`list, results`: a `pop` that loads `pc`.";

@@ -34,20 +34,23 @@ shared_address:
 .L11_1:
 	.4byte counter
 shrink_wrapped:
-	push {r7, lr}
-	cbz r0, .L12_2
+	cbz r0, .L12_3
 .L12_1:
+	push {r7, lr}
 	bl work
 .L12_2:
 	movs r0, #0
 	pop {r7, pc}
+.L12_3:
+	movs r0, #0
+	bx lr
 tail_call:
 	cmp r0, #0
-	bpl .L13_2
+	bmi .L13_2
 .L13_1:
-	bl abort
-.L13_2:
 	b.w other
+.L13_2:
+	bl abort
 conditional_store:
 	cmp r1, #9
 	it gt
@@ -58,12 +61,12 @@ fused:
 	vfms.f32 s0, s1, s2
 	bx lr
 atomic_add:
+	mov r1, r0
 .L16_1:
-	ldaex r1, [r0]
-	adds r2, r1, #1
-	strex r3, r2, [r0]
+	ldaex r0, [r1]
+	adds r2, r0, #1
+	strex r3, r2, [r1]
 	cmp r3, #0
 	bne .L16_1
 .L16_2:
-	mov r0, r1
 	bx lr

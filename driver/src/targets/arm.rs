@@ -1,8 +1,8 @@
 //! Cortex-M55 and Cortex-M85.
 
-use crate::Emit;
-use crate::backend::{Backend, Job, Request, Row, pass};
-use lanec_ir::{Attributes, Function, Isa, Result, SlotKind, Stage, Symbol};
+use crate::backend::{Backend, Finished, Job, Request, Row, pass};
+use crate::{Emit, Figure};
+use lanec_ir::{Attributes, Function, Isa, Result, SlotKind, Stage};
 use lanec_isel_arm_mve::{self as arm, Code, Features, Goal, Object, Processor, Sections, Subtarget};
 use lanec_opt::Tuning;
 use lanec_opt::legalise::{Legalise, Rules};
@@ -26,7 +26,7 @@ pub(crate) struct Passes {
     frame: arm::LowerFrame,
     pairs: arm::PairAccesses,
     branches: arm::TidyBranches,
-    exits: arm::DuplicateExits,
+    placement: arm::PlaceBlocks,
     emit: arm::Emit,
 }
 
@@ -63,8 +63,8 @@ impl Backend for Arm {
             |passes: &mut Passes, func, _| passes.pairs.run(func)),
         pass("tidy-branches", Stage::Lowered, "Skips empty blocks and makes short arms conditional",
             |passes: &mut Passes, func, job| passes.branches.run(func, &job.backend.0)),
-        pass("duplicate-exits", Stage::Lowered, "Replaces jumps to short exits by copies of them",
-            |passes: &mut Passes, func, job| passes.exits.run(func, &job.backend.0)),
+        pass("place-blocks", Stage::Lowered, "Orders the blocks so that the commonest edges fall through",
+            |passes: &mut Passes, func, job| passes.placement.run(func, &job.backend.0)),
     ];
 
     fn isas() -> Vec<&'static Isa> {
@@ -83,7 +83,7 @@ impl Backend for Arm {
     fn tuning(&self) -> Tuning {
         match self.0.goal {
             Goal::Speed => Tuning::CPU,
-            Goal::Size | Goal::MinimumSize => Tuning { unroll_budget: 0, ..Tuning::CPU },
+            Goal::Size | Goal::MinimumSize => Tuning { unroll_budget: 0, rotated_size: 0, ..Tuning::CPU },
         }
     }
 
@@ -92,32 +92,24 @@ impl Backend for Arm {
         Ok((code, func.slots.values().filter(|slot| slot.kind == SlotKind::Spill).count()))
     }
 
-    fn object(&self, request: Request, codes: &[(Symbol, Self::Code)]) -> Result<Vec<u8>> {
-        self.gather(request, codes)?.elf()
-    }
-
-    fn assembly(&self, request: Request, codes: &[(Symbol, Self::Code)]) -> Result<String> {
-        self.gather(request, codes)?.assembly()
-    }
-
-    fn statistics((code, spills): &Self::Code) -> Vec<(&'static str, u64)> {
-        vec![
-            ("instructions", code.body.statistics.instructions.into()),
-            ("code_bytes", code.body.bytes.len() as u64),
-            ("spills", *spills as u64),
-            ("stack_bytes", code.body.statistics.stack_bytes.into()),
-            ("hardware_loops", code.body.statistics.hardware_loops.into()),
-            ("tail_predicated_loops", code.body.statistics.tail_predicated_loops.into()),
-        ]
+    fn finish(&self, Request { module, options, .. }: Request, codes: Vec<Self::Code>) -> Result<Finished> {
+        let sections = Sections { per_function: options.function_sections, per_variable: options.data_sections };
+        let object = Object::new(module, codes.iter().map(|(code, _)| code), &self.0, sections)?;
+        let bytes = if options.emit == Emit::Assembly { object.assembly()?.into() } else { object.elf()? };
+        Ok(Finished { bytes, figures: codes.iter().filter(|_| options.statistics).map(figures).collect() })
     }
 }
 
-impl Arm {
-    fn gather<'a>(&self, request: Request<'a>, codes: &'a [(Symbol, (Code, usize))]) -> Result<Object<'a>> {
-        let sections =
-            Sections { per_function: request.options.function_sections, per_variable: request.options.data_sections };
-        Object::new(request.module, codes.iter().map(|(_, (code, _))| code), &self.0, sections)
-    }
+fn figures((Code { body, .. }, spills): &(Code, usize)) -> Vec<(&'static str, Figure)> {
+    let numbers = [
+        ("instructions", body.statistics.instructions),
+        ("code_bytes", body.bytes.len() as u32),
+        ("spills", *spills as u32),
+        ("stack_bytes", body.statistics.stack_bytes),
+        ("hardware_loops", body.statistics.hardware_loops),
+        ("tail_predicated_loops", body.statistics.tail_predicated_loops),
+    ];
+    numbers.into_iter().map(|(name, number)| (name, Figure::Number(number.into()))).collect()
 }
 
 fn legalise(passes: &mut Passes, func: &mut Function, job: &Job<Arm>) -> Result<()> {

@@ -27,9 +27,13 @@ impl Slot {
         let index = instruction.op.operands().iter().position(|operand| operand.kind == Kind::Block);
         let mask = index.map(|index| BlockMask(instruction.operands[index] as u8));
         let condition = Condition::from_operand(instruction.operands[0]).filter(|_| instruction.op == Op::IT);
-        mask.into_iter().flat_map(|mask| [false].into_iter().chain(mask.later_slots())).map(move |is_else| match condition {
-            Some(condition) => Slot { condition: if is_else { condition.inverse() } else { condition }, ..Slot::FREE },
-            None => Slot { lanes: if is_else { LanePredicate::Else } else { LanePredicate::Then }, ..Slot::FREE },
+        mask.into_iter().flat_map(|mask| [false].into_iter().chain(mask.later_slots())).map(move |is_else| {
+            match condition {
+                Some(condition) => {
+                    Slot { condition: if is_else { condition.inverse() } else { condition }, ..Slot::FREE }
+                }
+                None => Slot { lanes: if is_else { LanePredicate::Else } else { LanePredicate::Then }, ..Slot::FREE },
+            }
         })
     }
 
@@ -122,13 +126,15 @@ impl<'a> Reader<'a> {
             pieces = after;
             match (*piece, after) {
                 (Piece::Literal(text), [Piece::Operand(index), ..])
-                    if is_optional(text, after, operands[usize::from(*index)].kind) && !self.rest.trim_start().starts_with(',') =>
+                    if is_optional(text, after, operands[usize::from(*index)].kind)
+                        && !self.rest.trim_start().starts_with(',') =>
                 {
                     pieces = &after[1..];
                 }
                 (Piece::Literal(text), _) if error == ParseError::Mnemonic => {
                     let text = text.strip_prefix(".w").unwrap_or(text);
-                    let (name, operands) = text.split_inclusive(' ').next().map_or(("", ""), |name| text.split_at(name.len()));
+                    let (name, operands) =
+                        text.split_inclusive(' ').next().map_or(("", ""), |name| text.split_at(name.len()));
                     self.rest = self.rest.strip_prefix(name).ok_or(error)?;
                     error = if name.ends_with(' ') { ParseError::Operands } else { error };
                     self.expect(operands).ok_or(error)?;
@@ -136,7 +142,8 @@ impl<'a> Reader<'a> {
                 (Piece::Literal(text), _) => self.expect(text).ok_or(error)?,
                 (Piece::Suffix, _) => self.suffix(slot).ok_or(error)?,
                 (Piece::Operand(index), _) => {
-                    let value = self.operand(operands[usize::from(index)].kind, error == ParseError::Mnemonic).ok_or(error)?;
+                    let value =
+                        self.operand(operands[usize::from(index)].kind, error == ParseError::Mnemonic).ok_or(error)?;
                     let old = std::mem::replace(&mut self.instruction.operands[usize::from(index)], value);
                     if given >> index & 1 != 0 && old != value {
                         return Err(error);
@@ -155,11 +162,16 @@ impl<'a> Reader<'a> {
         let fits_slot = (self.instruction.lanes == LanePredicate::None || traits.contains(Traits::VPT))
             && (self.instruction.condition == Condition::Always || !traits.contains(Traits::NO_IT));
         let mut candidates = [self.instruction].into_iter().chain(opposite(self.instruction)).flat_map(|instruction| {
-            let is_named = move |form: &&Form| form.op() != self.form.op() || form.mnemonic().starts_with(self.form.mnemonic());
+            let is_named =
+                move |form: &&Form| form.op() != self.form.op() || form.mnemonic().starts_with(self.form.mnemonic());
             let forms = instruction.op.forms().iter().filter(is_named).filter(move |form| !is_wide || form.size() == 4);
             forms.filter_map(move |form| Some((instruction, Encoded { form, word: form.encode(&instruction)? })))
         });
-        let (instruction, encoded) = candidates.next().filter(|_| fits_slot).ok_or(ParseError::Range)?;
+        let (instruction, mut encoded) = candidates.next().filter(|_| fits_slot).ok_or(ParseError::Range)?;
+        // Of two forms of one size, text chooses the one that it is written as.
+        if let Some(word) = self.form.encode(&self.instruction).filter(|_| self.form.size() == encoded.size()) {
+            encoded = Encoded { form: self.form, word };
+        }
         Ok(Parsed { instruction, encoded, symbol: self.symbol.map(str::to_owned) })
     }
 
@@ -174,7 +186,10 @@ impl<'a> Reader<'a> {
     fn suffix(&mut self, slot: Slot) -> Option<()> {
         let suffix;
         (suffix, self.rest) = self.rest.split_at(self.rest.find(['.', ' '])?);
-        let matches = |text: &str| text == slot.suffix() || slot.lanes == LanePredicate::None && Kind::Condition.value_of(text) == Some(slot.condition as i32);
+        let matches = |text: &str| {
+            text == slot.suffix()
+                || slot.lanes == LanePredicate::None && Kind::Condition.value_of(text) == Some(slot.condition as i32)
+        };
         if self.form.flag_rule != FlagRule::Plain && suffix.strip_prefix('s').is_some_and(matches) {
             self.instruction.flags = Flags::Set;
             return Some(());
@@ -185,7 +200,8 @@ impl<'a> Reader<'a> {
     fn word(&mut self) -> String {
         let rest = self.rest.trim_start();
         let word;
-        (word, self.rest) = rest.split_at(rest.find(|next: char| !next.is_ascii_alphanumeric() && next != '_').unwrap_or(rest.len()));
+        (word, self.rest) =
+            rest.split_at(rest.find(|next: char| !next.is_ascii_alphanumeric() && next != '_').unwrap_or(rest.len()));
         word.to_ascii_lowercase()
     }
 
@@ -213,7 +229,10 @@ impl<'a> Reader<'a> {
             Kind::Block => {
                 let letters;
                 (letters, self.rest) = self.rest.split_at(self.rest.find(|letter| letter != 't' && letter != 'e')?);
-                letters.chars().try_fold(BlockMask::SINGLE, |mask, letter| mask.with(letter == 'e')).map(|mask| mask.0.into())
+                letters
+                    .chars()
+                    .try_fold(BlockMask::SINGLE, |mask, letter| mask.with(letter == 'e'))
+                    .map(|mask| mask.0.into())
             }
             Kind::Condition if in_mnemonic => {
                 let name;
@@ -230,7 +249,11 @@ impl<'a> Reader<'a> {
             return i32::try_from(value).ok().or(u32::try_from(value).ok().map(|value| value as i32));
         }
         let is_register = Kind::Core.value_of(&text.to_ascii_lowercase()).is_some();
-        let is_symbolic = if kind == Kind::Label { !is_register && !text.is_empty() && !text.starts_with('[') } else { text.starts_with(':') };
+        let is_symbolic = if kind == Kind::Label {
+            !is_register && !text.is_empty() && !text.starts_with('[')
+        } else {
+            text.starts_with(':')
+        };
         self.symbol = Some(text);
         is_symbolic.then_some(0)
     }

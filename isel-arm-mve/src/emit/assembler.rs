@@ -55,9 +55,15 @@ pub(super) struct Reference {
 pub(super) enum Mark {
     Label(Label),
     /// Padding to a multiple of `bytes`, which is run if it is code.
-    Align { bytes: u32, is_code: bool },
+    Align {
+        bytes: u32,
+        is_code: bool,
+    },
     /// What assembly text gives as numbers.
-    Bytes { bytes: Box<[u8]>, is_code: bool },
+    Bytes {
+        bytes: Box<[u8]>,
+        is_code: bool,
+    },
     Reference(Reference),
     /// A constant of one or two words, or an address.
     Literal(Operand),
@@ -139,7 +145,7 @@ impl Assembler {
         self.pending.clear();
         (self.fixed_bytes, self.worst, self.pending_bytes, self.pool_deadline) = (0, 0, 0, u32::MAX);
         (self.open_block, self.alignment, self.is_verbatim) = (None, 2, false);
-self.externals.clear();
+        self.externals.clear();
     }
 
     pub fn new_label(&mut self) -> Label {
@@ -162,7 +168,7 @@ self.externals.clear();
 
     /// Adds a mark that takes at most `largest` bytes.
     pub fn mark(&mut self, mark: Mark, largest: u32) {
-self.marks.push(Placed { mark, after: self.fixed.len() as u32, fixed_bytes: self.fixed_bytes });
+        self.marks.push(Placed { mark, after: self.fixed.len() as u32, fixed_bytes: self.fixed_bytes });
         self.worst += largest;
     }
 
@@ -245,7 +251,10 @@ self.marks.push(Placed { mark, after: self.fixed.len() as u32, fixed_bytes: self
         } else {
             4
         };
-        self.mark(Mark::Reference(Reference { instruction, target, size, may_lengthen, prefix: None, skipped_if: None }), largest);
+        self.mark(
+            Mark::Reference(Reference { instruction, target, size, may_lengthen, prefix: None, skipped_if: None }),
+            largest,
+        );
     }
 
     pub fn jump(&mut self, target: Label) {

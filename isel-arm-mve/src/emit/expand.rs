@@ -205,10 +205,12 @@ impl Expander<'_> {
 
     fn inline_assembly(&mut self, inst: Inst) -> Result<()> {
         let text = fill_in(self.func, self.module, inst)?;
-        TextAssembler::new(self.assembler, self.module, self.subtarget.features, false).run(&statements(&text)).map(drop)
+        TextAssembler::new(self.assembler, self.module, self.subtarget.features, false)
+            .run(&statements(&text))
+            .map(drop)
     }
 
-#[inline]
+    #[inline]
     fn table_row(&mut self, op: Op, inst: Inst) -> Result<()> {
         let (mut instruction, target) =
             machine::instruction(self.func, inst, op).ok_or_else(|| self.malformed(inst))?;

@@ -123,7 +123,7 @@ impl Emit {
         let frame = Frame::of(func)?;
         self.flags.compute(func);
         self.assembler.reset(func.block_count());
-self.assembler.externals.extend(func.externals.values().cloned());
+        self.assembler.externals.extend(func.externals.values().cloned());
         expand::function(func, module, subtarget, &self.flags, &mut self.buffers, &mut self.assembler)?;
         self.assembler.relax()?;
         let mut body = Bytes {
@@ -132,7 +132,8 @@ self.assembler.externals.extend(func.externals.values().cloned());
             statistics: Statistics { stack_bytes: frame.size(), ..Statistics::default() },
             ..Bytes::default()
         };
-        write::Writer { assembler: &self.assembler, module, owner: func.symbol.as_u32() as usize, out: &mut body }.write();
+        write::Writer { assembler: &self.assembler, module, owner: func.symbol.as_u32() as usize, out: &mut body }
+            .write();
         Ok(Code {
             symbol: func.symbol,
             body,

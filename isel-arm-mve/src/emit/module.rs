@@ -3,10 +3,10 @@
 use hashbrown::HashMap;
 use lanec_ir::{Align, Module, Origin, Result};
 
+use super::Bytes;
 use super::assembler::Assembler;
 use super::text::TextAssembler;
 use super::write::Writer;
-use super::Bytes;
 use crate::inline::{Statement, statements};
 use crate::subtarget::Subtarget;
 
@@ -46,7 +46,9 @@ type Sorted<'a> = Vec<(&'a str, Option<&'a str>, Vec<Statement<'a>>)>;
 impl<'a> ModuleAssembly<'a> {
     pub(crate) fn new(module: &'a Module, subtarget: &Subtarget) -> Result<Self> {
         let (mut assembly, mut assembler) = (ModuleAssembly::default(), Assembler::default());
-        for (section, flags, statements) in assembly.sort(&module.asm)?.into_iter().filter(|section| !section.2.is_empty()) {
+        for (section, flags, statements) in
+            assembly.sort(&module.asm)?.into_iter().filter(|section| !section.2.is_empty())
+        {
             assembler.reset(0);
             let labels = TextAssembler::new(&mut assembler, module, subtarget.features, true).run(&statements)?;
             assembler.close_pool();
@@ -54,7 +56,13 @@ impl<'a> ModuleAssembly<'a> {
             let mut contents = Bytes::default();
             Writer { assembler: &assembler, module, owner: 0, out: &mut contents }.write();
             let labels = labels.into_iter().map(|(name, label)| (name, assembler.labels[label])).collect();
-            assembly.fragments.push(Fragment { section, flags, contents, align: Align::of(assembler.alignment.into()), labels });
+            assembly.fragments.push(Fragment {
+                section,
+                flags,
+                contents,
+                align: Align::of(assembler.alignment.into()),
+                labels,
+            });
         }
         Ok(assembly)
     }
@@ -81,10 +89,16 @@ impl<'a> ModuleAssembly<'a> {
                 "type" => self.declared(parts.next().unwrap_or_default()).is_function = !arguments.ends_with("object"),
                 "thumb_func" => next_is_function = true,
                 "previous" => (current, previous) = (previous, current),
-                "popsection" => current = stack.pop().ok_or_else(|| statement.error(Origin::UNKNOWN, "no section was pushed"))?,
+                "popsection" => {
+                    current = stack.pop().ok_or_else(|| statement.error(Origin::UNKNOWN, "no section was pushed"))?
+                }
                 "text" | "data" | "bss" | "section" | "pushsection" => {
                     stack.extend((name == "pushsection").then_some(current));
-                    let section = if name.ends_with("section") { parts.next().unwrap_or_default() } else { &statement.text[..=name.len()] };
+                    let section = if name.ends_with("section") {
+                        parts.next().unwrap_or_default()
+                    } else {
+                        &statement.text[..=name.len()]
+                    };
                     previous = current;
                     current = sections.iter().position(|known| known.0 == section).unwrap_or_else(|| {
                         sections.push((section, parts.next().filter(|flags| !flags.is_empty()), Vec::new()));
@@ -92,7 +106,9 @@ impl<'a> ModuleAssembly<'a> {
                     });
                 }
                 _ => {
-                    if let Some(label) = statement.label().filter(|label| !label.starts_with(|first: char| first.is_ascii_digit())) {
+                    if let Some(label) =
+                        statement.label().filter(|label| !label.starts_with(|first: char| first.is_ascii_digit()))
+                    {
                         self.declared(label).is_function |= std::mem::take(&mut next_is_function);
                     }
                     sections[current].2.push(statement);

@@ -60,7 +60,7 @@ impl Mark {
         match self {
             Mark::Label(_) => 0,
             Mark::Align { bytes, .. } => offset.next_multiple_of(*bytes) - offset,
-Mark::Bytes { bytes, .. } => bytes.len() as u32,
+            Mark::Bytes { bytes, .. } => bytes.len() as u32,
             Mark::Reference(reference) => reference.lead() + u32::from(reference.size),
             Mark::Literal(literal) => literal_bytes(*literal),
             Mark::Table { targets, entry_bytes, .. } => {
@@ -98,7 +98,11 @@ impl Assembler {
             match &mut placed.mark {
                 Mark::Reference(reference) => {
                     let instruction = reference.aimed(offset, self.labels[reference.target]);
-                    let encoded = if widen_all { instruction.encode_wide().or_else(|| instruction.encode()) } else { instruction.encode() };
+                    let encoded = if widen_all {
+                        instruction.encode_wide().or_else(|| instruction.encode())
+                    } else {
+                        instruction.encode()
+                    };
                     match encoded.map(Encoded::size) {
                         Some(size) if size <= u32::from(reference.size) => continue,
                         Some(size) => reference.size = size as u8,
@@ -112,15 +116,19 @@ impl Assembler {
                     grew = true;
                 }
                 Mark::Table { targets, entry_bytes, .. } => {
-                    let furthest = targets.iter().map(|&target| (self.labels[target] - offset - PC_AHEAD) / 2).max().unwrap_or(0);
+                    let furthest =
+                        targets.iter().map(|&target| (self.labels[target] - offset - PC_AHEAD) / 2).max().unwrap_or(0);
                     if furthest > u32::from(u16::MAX) {
-                        return Err(Error::limit(self.origin, "a jump table cannot reach across 128 KiB of inline assembly"));
+                        return Err(Error::limit(
+                            self.origin,
+                            "a jump table cannot reach across 128 KiB of inline assembly",
+                        ));
                     }
                     if furthest > u32::from(u8::MAX) && *entry_bytes == 1 {
                         (*entry_bytes, grew) = (2, true);
                     }
                 }
-_ => {}
+                _ => {}
             }
         }
         Ok(grew)

@@ -19,8 +19,25 @@ const SPACE_LIMIT: i64 = 1 << 24;
 
 /// Directives that change nothing in the bytes.
 const IGNORED: &[&str] = &[
-    "syntax", "thumb", "code", "cpu", "arch", "arch_extension", "fpu", "eabi_attribute", "file", "loc", "size", "fnstart", "fnend",
-    "cantunwind", "save", "vsave", "pad", "setfp", "ident",
+    "syntax",
+    "thumb",
+    "code",
+    "cpu",
+    "arch",
+    "arch_extension",
+    "fpu",
+    "eabi_attribute",
+    "file",
+    "loc",
+    "size",
+    "fnstart",
+    "fnend",
+    "cantunwind",
+    "save",
+    "vsave",
+    "pad",
+    "setfp",
+    "ident",
 ];
 
 /// Why a statement cannot be assembled.
@@ -32,9 +49,9 @@ enum Target {
     Outside(Operand),
 }
 
-pub(super) struct TextAssembler<'a> {
-    assembler: &'a mut Assembler,
-    module: &'a Module,
+pub(super) struct TextAssembler<'a, 'b> {
+    assembler: &'b mut Assembler,
+    module: &'b Module,
     features: Features,
     /// The labels that the text defines by name.
     named: HashMap<&'a str, Label>,
@@ -46,9 +63,22 @@ pub(super) struct TextAssembler<'a> {
     exports_labels: bool,
 }
 
-impl<'a> TextAssembler<'a> {
-    pub(super) fn new(assembler: &'a mut Assembler, module: &'a Module, features: Features, exports_labels: bool) -> Self {
-        TextAssembler { assembler, module, features, named: HashMap::new(), numbered: HashMap::new(), slots: VecDeque::new(), exports_labels }
+impl<'a, 'b> TextAssembler<'a, 'b> {
+    pub(super) fn new(
+        assembler: &'b mut Assembler,
+        module: &'b Module,
+        features: Features,
+        exports_labels: bool,
+    ) -> Self {
+        TextAssembler {
+            assembler,
+            module,
+            features,
+            named: HashMap::new(),
+            numbered: HashMap::new(),
+            slots: VecDeque::new(),
+            exports_labels,
+        }
     }
 
     /// Assembles `statements`, and gives the labels that they define by name.
@@ -78,7 +108,8 @@ impl<'a> TextAssembler<'a> {
 
     fn statement(&mut self, statement: &Statement) -> Complaint {
         if let Some(name) = statement.label() {
-            let label = self.numbered.get_mut(name).map(|(labels, passed)| labels[std::mem::replace(passed, *passed + 1)]);
+            let label =
+                self.numbered.get_mut(name).map(|(labels, passed)| labels[std::mem::replace(passed, *passed + 1)]);
             self.assembler.bind(label.unwrap_or_else(|| self.named[name]));
             return Ok(());
         }
@@ -88,7 +119,8 @@ impl<'a> TextAssembler<'a> {
         if self.slots.is_empty() {
             self.assembler.make_room(0);
         }
-        let parsed = parse(statement.text, self.slots.pop_front().unwrap_or(Slot::FREE)).map_err(|error| error.to_string())?;
+        let parsed =
+            parse(statement.text, self.slots.pop_front().unwrap_or(Slot::FREE)).map_err(|error| error.to_string())?;
         if !self.features.allow(parsed.instruction.op.traits()) {
             return Err("the processor's features do not include this instruction".into());
         }
@@ -106,35 +138,39 @@ impl<'a> TextAssembler<'a> {
             self.assembler.load_literal(instruction, literal);
             return Ok(());
         }
-        let halves = [(":lower16:", Op::MOVW, RelocationKind::LowHalf), (":upper16:", Op::MOVT, RelocationKind::HighHalf)];
-        let (address, kind) = match halves.into_iter().find_map(|half| Some((symbol.strip_prefix(half.0)?, half.1, half.2))) {
-            Some((value, op, kind)) if op == instruction.op || (op, instruction.op) == (Op::MOVW, Op::MOV_IMM) => {
-                let word = self.word(value)?;
-                let half = word.as_const().map(|bits| (bits >> if op == Op::MOVT { 16 } else { 0 }) as u16);
-                let addend = half.or(i16::try_from(word.offset()).ok().map(|addend| addend as u16)).ok_or("the offset is too large")?;
-                (instruction.op, instruction.operands[1]) = (op, addend.into());
-                if half.is_some() {
-                    return self.assembler.push(instruction).map_err(|error| error.to_string());
+        let halves =
+            [(":lower16:", Op::MOVW, RelocationKind::LowHalf), (":upper16:", Op::MOVT, RelocationKind::HighHalf)];
+        let (address, kind) =
+            match halves.into_iter().find_map(|half| Some((symbol.strip_prefix(half.0)?, half.1, half.2))) {
+                Some((value, op, kind)) if op == instruction.op || (op, instruction.op) == (Op::MOVW, Op::MOV_IMM) => {
+                    let word = self.word(value)?;
+                    let half = word.as_const().map(|bits| (bits >> if op == Op::MOVT { 16 } else { 0 }) as u16);
+                    let addend = half
+                        .or(i16::try_from(word.offset()).ok().map(|addend| addend as u16))
+                        .ok_or("the offset is too large")?;
+                    (instruction.op, instruction.operands[1]) = (op, addend.into());
+                    if half.is_some() {
+                        return self.assembler.push(instruction).map_err(|error| error.to_string());
+                    }
+                    (word, kind)
                 }
-                (word, kind)
-            }
-            _ => match (self.target(&symbol)?, instruction.op) {
-                (Target::Local(label), _) => {
-                    self.assembler.refer_at_least(instruction, label, encoded.size());
-                    return Ok(());
-                }
-                (Target::Outside(address), Op::B | Op::BL | Op::B_COND) => {
-                    let (index, kind) = match instruction.op {
-                        Op::BL => (0, RelocationKind::Call),
-                        Op::B => (0, RelocationKind::Jump),
-                        _ => (1, RelocationKind::ConditionalJump),
-                    };
-                    instruction.operands[index] = address.offset().wrapping_sub(PC_AHEAD as i32);
-                    (address, kind)
-                }
-                _ => return Err("this instruction can only name a label of the same text".into()),
-            },
-        };
+                _ => match (self.target(&symbol)?, instruction.op) {
+                    (Target::Local(label), _) => {
+                        self.assembler.refer_at_least(instruction, label, encoded.size());
+                        return Ok(());
+                    }
+                    (Target::Outside(address), Op::B | Op::BL | Op::B_COND) => {
+                        let (index, kind) = match instruction.op {
+                            Op::BL => (0, RelocationKind::Call),
+                            Op::B => (0, RelocationKind::Jump),
+                            _ => (1, RelocationKind::ConditionalJump),
+                        };
+                        instruction.operands[index] = address.offset().wrapping_sub(PC_AHEAD as i32);
+                        (address, kind)
+                    }
+                    _ => return Err("this instruction can only name a label of the same text".into()),
+                },
+            };
         self.assembler.push_relocated(instruction, kind, address).map_err(|error| error.to_string())
     }
 
@@ -161,11 +197,17 @@ impl<'a> TextAssembler<'a> {
 
     fn address(&mut self, text: &str) -> std::result::Result<Operand, String> {
         let text = text.strip_prefix('(').and_then(|inner| inner.strip_suffix(')')).unwrap_or(text);
-        let end = text.strip_prefix('"').map_or_else(|| text.find(['+', '-', ' ']), |quoted| quoted.find('"').map(|end| end + 2));
+        let end = text
+            .strip_prefix('"')
+            .map_or_else(|| text.find(['+', '-', ' ']), |quoted| quoted.find('"').map(|end| end + 2));
         let (name, offset) = text.split_at(end.unwrap_or(text.len()));
-        let is_name = name.starts_with('"') || name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.$".contains(&byte));
-        let is_known = name.starts_with(|first: char| !first.is_ascii_digit()) && (self.exports_labels || !self.named.contains_key(name));
-        let offset = evaluate(&format!("0{offset}")).filter(|_| is_name && is_known).ok_or_else(|| format!("`{text}` is no address that a linker can fill in"))?;
+        let is_name =
+            name.starts_with('"') || name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.$".contains(&byte));
+        let is_known = name.starts_with(|first: char| !first.is_ascii_digit())
+            && (self.exports_labels || !self.named.contains_key(name));
+        let offset = evaluate(&format!("0{offset}"))
+            .filter(|_| is_name && is_known)
+            .ok_or_else(|| format!("`{text}` is no address that a linker can fill in"))?;
         let name = name.trim_matches('"');
         if let Some(symbol) = self.module.find(name) {
             return Ok(Operand::symbol(POINTER, symbol, offset as i32));
@@ -186,15 +228,26 @@ impl<'a> TextAssembler<'a> {
                 }
             }
             "byte" | "short" | "hword" | "2byte" | "quad" | "8byte" => {
-                let size = if name == "byte" { 1 } else if matches!(name, "quad" | "8byte") { 8 } else { 2 };
-                arguments.split(',').try_for_each(|argument| number(argument).map(|value| self.bytes(&value.to_le_bytes()[..size], false)))?;
+                let size = if name == "byte" {
+                    1
+                } else if matches!(name, "quad" | "8byte") {
+                    8
+                } else {
+                    2
+                };
+                arguments.split(',').try_for_each(|argument| {
+                    number(argument).map(|value| self.bytes(&value.to_le_bytes()[..size], false))
+                })?;
             }
             "inst" | "inst.n" | "inst.w" => {
                 for argument in arguments.split(',') {
                     let word = number(argument)? as u32;
                     self.slots.pop_front();
                     let is_wide = name == "inst.w" || word > u16::MAX.into();
-                    self.bytes(&word.rotate_left(if is_wide { 16 } else { 0 }).to_le_bytes()[..if is_wide { 4 } else { 2 }], true);
+                    self.bytes(
+                        &word.rotate_left(if is_wide { 16 } else { 0 }).to_le_bytes()[..if is_wide { 4 } else { 2 }],
+                        true,
+                    );
                 }
             }
             "ascii" | "asciz" | "string" => {

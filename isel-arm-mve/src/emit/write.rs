@@ -122,12 +122,16 @@ impl Writer<'_> {
             }
             Mark::Align { is_code, .. } => {
                 let size = mark.size(self.offset()) as usize;
-                let zeros = if is_code && self.out.data.last().is_none_or(|last| last.end < self.offset()) { size % 2 } else { size };
+                let zeros = if is_code && self.out.data.last().is_none_or(|last| last.end < self.offset()) {
+                    size % 2
+                } else {
+                    size
+                };
                 self.bytes(&vec![0; zeros], false);
                 (0..(size - zeros) / 2).for_each(|_| self.plain(Op::NOP, &[]));
             }
             Mark::Bytes { ref bytes, is_code } => self.bytes(bytes, is_code),
-Mark::Reference(ref reference) => self.reference(reference),
+            Mark::Reference(ref reference) => self.reference(reference),
             Mark::Literal(literal) => self.literal(literal),
             Mark::Table { index, ref targets, entry_bytes } => self.table(index, targets, entry_bytes.into()),
         }

@@ -63,6 +63,20 @@ impl Addresses<'_> {
         }
     }
 
+    /// Appends the constants that `call` takes, and makes it read their registers.
+    pub(super) fn make_constant_arguments(&self, builder: &mut Builder, call: Inst) -> Result<()> {
+        let mut sources: SmallVec<[Operand; 8]> = builder.func.sources(call).into();
+        let Some(first) = sources.iter().position(|source| source.is_const()) else { return Ok(()) };
+        for pair in sources.drain(first..).collect::<SmallVec<[Operand; 8]>>().chunks_exact(2) {
+            let register = core_operand(immediate(pair[0]) as u8 % reg::PC);
+            let constant = builder.func.new_inst(CONSTANT, &[register], &pair[1..], builder.origin);
+            self.lower(builder, constant, &[])?;
+            sources.push(register);
+        }
+        builder.func.set_sources(call, &sources);
+        Ok(())
+    }
+
     fn resolve(&self, func: &Function, address: Operand) -> (Operand, i32) {
         let (frame, slot) = (&self.frame, &func[slot_of(address)]);
         let offset = slot.offset.unwrap_or(0).wrapping_add(address.offset());

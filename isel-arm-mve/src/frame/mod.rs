@@ -19,7 +19,7 @@ mod wrap;
 use lanec_ir::{Builder, Function, Opcode, Result, SlotKind, Stage};
 
 use crate::abi::STACK_ALIGN;
-use crate::machine::{RETURN, TAIL_CALL};
+use crate::machine::{CALL, RETURN, TAIL_CALL};
 use crate::subtarget::{FramePointer, Subtarget};
 pub(crate) use layout::Frame;
 
@@ -121,6 +121,9 @@ impl LowerFrame {
             let addresses = addresses::Addresses { frame: if is_framed { frame } else { Frame::default() }, subtarget };
             while let [inst, after @ ..] = rest {
                 builder.origin = builder.func.origin(*inst);
+                if matches!(builder.func.opcode(*inst), CALL | TAIL_CALL) {
+                    addresses.make_constant_arguments(&mut builder, *inst)?;
+                }
                 match builder.func.opcode(*inst) {
                     RETURN | TAIL_CALL if is_framed => frame.epilogue(&mut builder, *inst),
                     _ => addresses.lower(&mut builder, *inst, after)?,

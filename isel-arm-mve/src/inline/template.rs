@@ -10,12 +10,17 @@ use crate::object::Address;
 pub(crate) fn fill_in(func: &Function, module: &Module, inst: Inst) -> Result<String> {
     let site = &func[func[inst].call()];
     let Some(text) = site.asm.as_deref().filter(|text| !text.template.is_empty()) else { return Ok(String::new()) };
-    let specification = Specification::parse(&text.constraints, site.signature.results.len(), site.signature.params.len())?;
+    let specification =
+        Specification::parse(&text.constraints, site.signature.results.len(), site.signature.params.len())?;
     let (mut results, mut sources) = (func.results(inst), func.sources(inst));
     let (mut result_types, mut source_types) = (site.signature.results.iter(), site.signature.params.iter());
     let mut operands = Vec::new();
     for constraint in &specification.operands {
-        let (rest, ty) = if constraint.is_result { (&mut results, result_types.next()) } else { (&mut sources, source_types.next()) };
+        let (rest, ty) = if constraint.is_result {
+            (&mut results, result_types.next())
+        } else {
+            (&mut sources, source_types.next())
+        };
         let in_core = rest.first().and_then(|first| first.reg()).is_some_and(|reg| reg.bank() == CORE_BANK);
         let count = ty.filter(|_| in_core).map_or(1, |param| crate::abi::passed_bytes(param.ty) / crate::abi::WORD);
         operands.push((constraint.location, rest.split_off(..count as usize).unwrap_or_default()));
@@ -26,7 +31,8 @@ pub(crate) fn fill_in(func: &Function, module: &Module, inst: Inst) -> Result<St
         let mut filled = parts.next().unwrap_or_default().to_owned();
         for part in parts {
             let digits = part.find(|next: char| !next.is_ascii_digit()).unwrap_or(part.len());
-            let (name, rest) = part.strip_prefix('{').and_then(|braced| braced.split_once('}')).unwrap_or(part.split_at(digits));
+            let (name, rest) =
+                part.strip_prefix('{').and_then(|braced| braced.split_once('}')).unwrap_or(part.split_at(digits));
             let (index, modifier) = name.split_once(':').unwrap_or((name, ""));
             let operand = index.parse().ok().and_then(|index: usize| operands.get(index));
             let text = match (operand, modifier) {
@@ -36,7 +42,12 @@ pub(crate) fn fill_in(func: &Function, module: &Module, inst: Inst) -> Result<St
                 (None, "private") => Some(".L".into()),
                 _ => None,
             };
-            filled += &text.ok_or_else(|| Error::invalid(func.origin(inst), format!("`${{{name}}}` names no operand of the assembly text, or its modifier does not suit it")))?;
+            filled += &text.ok_or_else(|| {
+                Error::invalid(
+                    func.origin(inst),
+                    format!("`${{{name}}}` names no operand of the assembly text, or its modifier does not suit it"),
+                )
+            })?;
             filled += rest;
         }
         Ok(filled)

@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 use hashbrown::{DefaultHashBuilder, HashTable};
 use lanec_arm_isa::{Condition, Op, Traits};
 use lanec_ir::{Block, Effects, Function, Inst, Opcode, Operand, Result, Stage, Table};
+use lanec_opt::Layout;
 use smallvec::SmallVec;
 
 use super::{copy_instructions, falls_through, is_short_exit};
@@ -198,14 +199,20 @@ fn branches_on_zero(func: &Function, block: Block, condition: Condition) -> bool
         && matches!(*func.sources(compare), [tested, amount] if immediate(amount) == 0 && unit(tested) < 8)
 }
 
-/// Replaces each jump to a short exit by a copy of that exit. It runs once the blocks are in their final order.
+/// Puts the blocks in their final order, and replaces each jump to a short exit that is left by a copy of that exit.
 #[derive(Debug, Default)]
-pub struct DuplicateExits {}
+pub struct PlaceBlocks {
+    layout: Layout,
+}
 
-impl DuplicateExits {
+impl PlaceBlocks {
     /// Runs the pass on `func`, whose frame has been laid out.
     pub fn run(&mut self, func: &mut Function, subtarget: &Subtarget) -> Result<()> {
-        func.expect_stage(Stage::Lowered, "duplicate-exits")?;
+        func.expect_stage(Stage::Lowered, "place-blocks")?;
+        if func.block_count() == 1 {
+            return Ok(());
+        }
+        func.reorder_blocks(self.layout.order(func));
         for block in func.blocks() {
             let &[edge] = func.succs(block) else { continue };
             let is_small = func[edge.block].insts.len() == 1

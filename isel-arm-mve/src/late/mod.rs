@@ -9,7 +9,7 @@ use lanec_ir::{Block, Function, Operand};
 use smallvec::SmallVec;
 
 use crate::machine::{ASSEMBLY, CALL, TABLE_BRANCH};
-pub use branches::{DuplicateExits, TidyBranches};
+pub use branches::{PlaceBlocks, TidyBranches};
 pub use pairs::PairAccesses;
 pub(crate) use registers::{FlagLiveness, RegisterSet};
 

@@ -3,9 +3,7 @@
 use std::fmt::{self, Display, Formatter, Write};
 
 use lanec_ir::{Contents, Linkage, Result, Symbol, SymbolKind, Visibility};
-use object::elf::{
-     SHT_FINI_ARRAY, SHT_INIT_ARRAY, SHT_NOBITS, SHT_NOTE, SHT_PREINIT_ARRAY,
-};
+use object::elf::{SHT_FINI_ARRAY, SHT_INIT_ARRAY, SHT_NOBITS, SHT_NOTE, SHT_PREINIT_ARRAY};
 
 use super::{Body, FLAG_LETTERS, Object, SHF_ARM_PURECODE, SHF_GNU_RETAIN, Section, attributes, is_weak};
 use crate::emit::Code;
@@ -69,7 +67,7 @@ impl Object<'_> {
             writeln!(out, "\t.eabi_attribute {tag}, {value}")?;
         }
         out.push_str(&self.module.asm);
-for section in &self.sections {
+        for section in &self.sections {
             self.section(section, out)?;
         }
         for &(alias, (target, offset)) in aliases {

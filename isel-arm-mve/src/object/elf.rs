@@ -76,10 +76,10 @@ impl Object<'_> {
         let ids = Table::filled(self.module.symbols.len(), None);
         let mut file = File { object: self, sections: Vec::new(), symbols: Vec::new(), ids, by_name: HashMap::new() };
         self.assembly.fragments.iter().for_each(|fragment| file.add_fragment(fragment));
-self.sections.iter().for_each(|section| file.add_section(section));
+        self.sections.iter().for_each(|section| file.add_section(section));
         file.add_sectionless_symbols()?;
         file.declare_assembly_names();
-file.add_notes();
+        file.add_notes();
         Ok(file.write())
     }
 }
@@ -141,7 +141,13 @@ impl<'a> File<'a> {
             match piece.body {
                 Body::Code(code) => {
                     // Bit 0 of a function's address says that it is Thumb code.
-                    self.define(code.symbol, elf::STT_FUNC, Some(index), piece.offset | 1, code.body.bytes.len() as u64);
+                    self.define(
+                        code.symbol,
+                        elf::STT_FUNC,
+                        Some(index),
+                        piece.offset | 1,
+                        code.body.bytes.len() as u64,
+                    );
                     self.add_code(&code.body, &mut out, &mut mapping);
                 }
                 Body::Data(symbol, variable, contents) => {
@@ -163,8 +169,13 @@ impl<'a> File<'a> {
     /// Adds a section of module-level assembly.
     fn add_fragment(&mut self, fragment: &'a Fragment<'a>) {
         let families = [(".text", "ax"), (".data", "aw"), (".bss", "aw"), (".rodata", "a")];
-        let letters = fragment.flags.or(families.into_iter().find(|family| fragment.section.starts_with(family.0)).map(|family| family.1));
-        let flags = super::FLAG_LETTERS.iter().filter(|flag| letters.unwrap_or_default().contains(flag.1)).fold(0, |all, flag| all | flag.0);
+        let letters = fragment
+            .flags
+            .or(families.into_iter().find(|family| fragment.section.starts_with(family.0)).map(|family| family.1));
+        let flags = super::FLAG_LETTERS
+            .iter()
+            .filter(|flag| letters.unwrap_or_default().contains(flag.1))
+            .fold(0, |all, flag| all | flag.0);
         let mut out = FileSection::new(fragment.section.into(), None, elf::SHT_PROGBITS, flags, fragment.align.bytes());
         let section = self.sections.len();
         self.add_code(&fragment.contents, &mut out, &mut Mapping { section, current: "" });
@@ -194,10 +205,10 @@ impl<'a> File<'a> {
 
     fn add_code(&mut self, code: &'a Bytes, out: &mut FileSection, mapping: &mut Mapping) {
         let start = out.bytes.len() as u32;
-out.bytes.extend_from_slice(&code.bytes);
+        out.bytes.extend_from_slice(&code.bytes);
         if code.data.first().is_none_or(|first| first.start > 0) {
-mapping.switch(self, "$t", start);
-}
+            mapping.switch(self, "$t", start);
+        }
         for range in &code.data {
             mapping.switch(self, "$d", start + range.start);
             if (range.end as usize) < code.bytes.len() {
@@ -210,7 +221,7 @@ mapping.switch(self, "$t", start);
                 RelocationKind::Call => elf::R_ARM_THM_PC22,
                 RelocationKind::Jump => elf::R_ARM_THM_JUMP24,
                 RelocationKind::ConditionalJump => elf::R_ARM_THM_JUMP19,
-RelocationKind::LowHalf => elf::R_ARM_THM_MOVW_ABS_NC,
+                RelocationKind::LowHalf => elf::R_ARM_THM_MOVW_ABS_NC,
                 RelocationKind::HighHalf => elf::R_ARM_THM_MOVT_ABS,
             };
             let symbol = match &relocation.referent {

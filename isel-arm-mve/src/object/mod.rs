@@ -23,7 +23,8 @@ const SHF_ARM_PURECODE: u32 = 0x2000_0000;
 /// The linker keeps the section even if nothing refers to it.
 const SHF_GNU_RETAIN: u32 = 0x0020_0000;
 /// The letter of each flag in a `.section` directive.
-const FLAG_LETTERS: [(u32, char); 5] = [(SHF_ALLOC, 'a'), (SHF_WRITE, 'w'), (SHF_EXECINSTR, 'x'), (SHF_ARM_PURECODE, 'y'), (SHF_GNU_RETAIN, 'R')];
+const FLAG_LETTERS: [(u32, char); 5] =
+    [(SHF_ALLOC, 'a'), (SHF_WRITE, 'w'), (SHF_EXECINSTR, 'x'), (SHF_ARM_PURECODE, 'y'), (SHF_GNU_RETAIN, 'R')];
 /// The priority of a constructor that asks for none.
 const DEFAULT_PRIORITY: u32 = 65535;
 /// The most bytes in one section.
@@ -44,7 +45,7 @@ pub struct Object<'a> {
     /// What the build attributes claim.
     subtarget: Subtarget,
     assembly: ModuleAssembly<'a>,
-sections: Vec<Section<'a>>,
+    sections: Vec<Section<'a>>,
     /// The index in `sections` of each name and group.
     by_name: HashMap<(Cow<'a, str>, Option<&'a str>), usize>,
 }
@@ -92,7 +93,13 @@ impl<'a> Object<'a> {
         subtarget: &Subtarget,
         sections: Sections,
     ) -> Result<Self> {
-        let mut object = Object { module, subtarget: *subtarget, assembly: ModuleAssembly::default(), sections: Vec::new(), by_name: HashMap::new() };
+        let mut object = Object {
+            module,
+            subtarget: *subtarget,
+            assembly: ModuleAssembly::default(),
+            sections: Vec::new(),
+            by_name: HashMap::new(),
+        };
         for code in functions {
             object.subtarget.features |= code.subtarget.features;
             let pure = if code.subtarget.has(Features::EXECUTE_ONLY) { SHF_ARM_PURECODE } else { 0 };
@@ -109,7 +116,7 @@ impl<'a> Object<'a> {
             }
         }
         object.retain_used();
-object.assembly = ModuleAssembly::new(module, &object.subtarget)?;
+        object.assembly = ModuleAssembly::new(module, &object.subtarget)?;
         Ok(object)
     }
 

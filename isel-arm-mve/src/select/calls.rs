@@ -10,7 +10,9 @@ use smallvec::SmallVec;
 use super::Selector;
 use super::values::{Words, imm, number, word_count};
 use crate::abi::{CALL_CLOBBERS, Place, Placement, STACK_ALIGN, WORD, register_at};
-use crate::machine::{CALL, CORE, DOUBLE, POINTER, RETURN, SINGLE, SP, TAIL_CALL, VECTOR, core, float};
+use crate::machine::{
+    CALL, CONSTANT, CORE, DOUBLE, IN_PLACE, POINTER, RETURN, SINGLE, SP, TAIL_CALL, VECTOR, core, float, unit,
+};
 use crate::subtarget::Features;
 
 /// The most words of a structure passed by value that are copied without a call.
@@ -90,7 +92,7 @@ impl<'a> Selector<'a> {
                 _ if !self.is_wanted(result) => {}
                 Place::Words(offset) if param.flags.contains(ParamFlags::BYVAL) => {
                     let (address, home) = (self.incoming(offset, param.size), self.home(result));
-                    self.emit(crate::machine::CONSTANT, &[home], &[address]);
+                    self.emit(CONSTANT, &[home], &[address]);
                 }
                 _ => self.receive(result.plain(), place, &mut registers),
             }
@@ -128,7 +130,7 @@ impl<'a> Selector<'a> {
             Place::Words(offset @ 0..) if is_direct && class != VECTOR => {
                 let (slot, home) = (self.incoming(offset, count as u32 * WORD), self.home(result));
                 self.emit(Opcode::RELOAD, &[home], &[slot]);
-return;
+                return;
             }
             Place::Words(start) => {
                 for offset in (start..).step_by(WORD as usize).take(count) {
@@ -277,17 +279,13 @@ return;
 
     /// Calls a run-time helper that takes words and gives nothing.
     fn call_helper(&mut self, name: &'static str, arguments: &[Operand]) {
-        let sources = self.helper_sources(name, arguments, false);
+        let arguments =
+            (0..).zip(arguments).filter(|(_, word)| word.is_value()).map(|(number, word)| word.fixed(core(number)));
+        let (mut sources, callee) = (arguments.collect(), self.output.external(name, POINTER));
+        self.add_callee(&mut sources, callee, false);
         let site = CallSite { clobbers: CALL_CLOBBERS.to_vec(), ..CallSite::new(Signature::default()) };
         let site = self.output.calls.push(site);
         self.emit(CALL.with_aux(site.as_u32()), &[], &sources);
-    }
-
-    fn helper_sources(&mut self, name: &'static str, arguments: &[Operand], is_tail: bool) -> Registers {
-        let callee = self.output.external(name, POINTER);
-        let arguments =
-            (0..).zip(arguments).filter(|(_, word)| word.is_value()).map(|(number, word)| word.fixed(core(number)));
-        [self.callee(callee, is_tail)].into_iter().chain(arguments).collect()
     }
 
     /// `memcpy`, `memmove` and `memset`, by the helpers that may count on an alignment.
@@ -304,7 +302,9 @@ return;
         self.call_helper(names[(align.min(STACK_ALIGN) / WORD) as usize], &arguments);
     }
 
-    fn callee(&mut self, callee: Operand, is_tail: bool) -> Operand {
+    /// Puts `callee` ahead of the arguments of a call. A direct call takes its constants unmade, so that they hold no
+    /// register while the other arguments move into theirs.
+    fn add_callee(&mut self, arguments: &mut Registers, callee: Operand, is_tail: bool) {
         let is_direct = match callee.kind() {
             OperandKind::Symbol => {
                 callee.offset() == 0
@@ -312,11 +312,24 @@ return;
             }
             kind => kind == OperandKind::External,
         };
-        if is_direct && !self.subtarget.has(Features::LONG_CALLS) {
-            return callee;
+        if !is_direct || self.subtarget.has(Features::LONG_CALLS) {
+            let register = self.register(callee);
+            return arguments
+                .insert(0, if is_tail && register.is_value() { register.fixed(core(reg::IP)) } else { register });
         }
-        let register = self.register(callee);
-        if is_tail && register.is_value() { register.fixed(core(reg::IP)) } else { register }
+        let mut constants = Registers::new();
+        arguments.retain(|argument| {
+            let is_own =
+                |&maker: &Inst| self.output.opcode(maker) == CONSTANT && IN_PLACE.get(self.output[maker].aux) != 0;
+            let Some(maker) = self.output.producer(*argument).filter(is_own).filter(|_| argument.ty() == CORE) else {
+                return true;
+            };
+            constants.extend([imm(unit(*argument).into()), self.output.sources(maker)[0]]);
+            self.state.group.retain(|&inst| inst != maker);
+            false
+        });
+        arguments.insert(0, callee);
+        arguments.extend(constants);
     }
 
     pub(super) fn call(&mut self, inst: Inst) -> Result<()> {
@@ -344,7 +357,7 @@ return;
             Operand::slot(POINTER, slot, 0)
         });
         arguments.extend(buffer.map(|buffer| self.argument(buffer).fixed(core(0))));
-        arguments.insert(0, self.callee(sources[0], false));
+        self.add_callee(&mut arguments, sources[0], false);
 
         let (position, mut results) = (self.state.group.len(), Registers::new());
         if self.needs.grows && stack_bytes > 0 {
@@ -437,7 +450,7 @@ return;
         }
         (self.position, self.origin) = (position, input.origin(call));
         let mut arguments = self.send(&sources[1..], &site.signature.params, &theirs.params.places);
-        arguments.insert(0, self.callee(sources[0], true));
+        self.add_callee(&mut arguments, sources[0], true);
         self.emit(TAIL_CALL, &[], &arguments);
         Some(())
     }

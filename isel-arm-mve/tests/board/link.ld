@@ -2,8 +2,8 @@
 ENTRY(reset)
 SECTIONS {
     .vectors 0 : { KEEP(*(.vectors)) }
-    .text 0x60000000 : { *(.text .text.* .fast) }
-    .rodata : { *(.rodata .rodata.*) }
+    .text 0x60000000 : { *(.text) *(SORT(.text.*)) *(.fast) }
+    .rodata : { *(.rodata) *(SORT(.rodata.*)) }
     .ARM.extab : { *(.ARM.extab*) }
     .ARM.exidx : { __exidx_start = .; *(.ARM.exidx*) __exidx_end = .; }
     .init_array : { constructors_start = .; KEEP(*(SORT(.init_array.*))) KEEP(*(.init_array)) constructors_end = .; }

@@ -5,8 +5,8 @@ use std::fmt::Write;
 use std::process::Command;
 
 use lanec_arm_isa::{
-    BlockMask, Condition, Encoded, Flags, Form, Instruction, Kind, LanePredicate, Op, Slot, Traits, parse, float_immediate,
-    is_modified_immediate,
+    BlockMask, Condition, Encoded, Flags, Form, Instruction, Kind, LanePredicate, Op, Slot, Traits, float_immediate,
+    is_modified_immediate, parse,
 };
 
 const SAMPLES_PER_FORM: usize = 24;
@@ -120,7 +120,7 @@ fn every_form_agrees_with_llvm_mc() {
     let (mut confirmed, mut reported) = (BTreeSet::new(), BTreeSet::new());
     for (((instruction, encoded), line), theirs) in cases.iter().zip(&lines).zip(assemble(&lines)) {
         let ours = listed(*encoded);
-match theirs {
+        match theirs {
             Ok(theirs) if theirs == ours => drop(confirmed.insert(instruction.op)),
             Err(complaint) if OVERLAPS.iter().any(|overlap| complaint.contains(overlap)) => {}
             theirs if reported.insert(instruction.op) => writeln!(faults, "{line}: {ours}, not {theirs:?}").unwrap(),
@@ -134,7 +134,9 @@ match theirs {
 #[test]
 fn parsing_gives_back_the_bytes() {
     let mut seed = 3;
-    for (index, (instruction, encoded)) in Op::all().flat_map(Op::forms).flat_map(|form| samples(form, &mut seed).into_iter().take(4)).enumerate() {
+    for (index, (instruction, encoded)) in
+        Op::all().flat_map(Op::forms).flat_map(|form| samples(form, &mut seed).into_iter().take(4)).enumerate()
+    {
         for (instruction, encoded) in in_context(instruction, encoded, index % 4 == 3) {
             let line = text(&instruction, encoded);
             let parsed = parse(&line, Slot { condition: instruction.condition, lanes: instruction.lanes });
@@ -149,9 +151,10 @@ fn other_spellings_agree_with_llvm_mc() {
         return;
     }
     let lines: Vec<String> = include_str!("spellings.s").lines().map(str::to_owned).collect();
-    for (line, theirs) in lines.iter().zip(assemble(&lines)) {
-        assert_eq!(parse(line, Slot::FREE).ok().map(|parsed| listed(parsed.encoded)), theirs.ok(), "{line}");
-    }
+    let ours = lines.iter().map(|line| parse(line, Slot::FREE).ok().map(|parsed| listed(parsed.encoded)));
+    let mut differences = lines.iter().zip(ours).zip(assemble(&lines)).collect::<Vec<_>>();
+    differences.retain(|((_, ours), theirs)| ours.as_ref() != theirs.as_ref().ok());
+    assert_eq!(differences, []);
 }
 
 #[test]

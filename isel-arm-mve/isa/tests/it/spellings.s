@@ -10,7 +10,6 @@ add r0, r1, #4000
 and r0, r1, #0xffffff00
 cmp r0, #-1
 mov r0, #-1
-mov r0, #1000
 mov r0, #0x1234
 movs r0, r1, lsl #2
 mov r0, r1, ror r2
