@@ -25,10 +25,12 @@ pub enum Error {
 /// What the compiler returns.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Says that there is no `kind` called `name`, and offers the nearest of the `known` ones.
-pub(crate) fn unknown_name<'a>(kind: &str, name: &str, known: impl Iterator<Item = &'a str>) -> String {
-    match known.min_by_key(|known| strsim::damerau_levenshtein(name, known)) {
-        Some(nearest) => format!("there is no {kind} called `{name}`; the nearest is `{nearest}`"),
-        None => format!("there is no {kind} called `{name}`"),
+impl Error {
+    /// The [`Error::Usage`] that there is no `kind` called `name`, which offers the nearest of the `known` ones.
+    pub fn unknown_name<'a>(kind: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        Self::Usage(match known.into_iter().min_by_key(|known| strsim::damerau_levenshtein(name, known)) {
+            Some(nearest) => format!("there is no {kind} called `{name}`; the nearest is `{nearest}`"),
+            None => format!("there is no {kind} called `{name}`"),
+        })
     }
 }

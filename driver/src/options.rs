@@ -74,12 +74,17 @@ pub struct Event<'a> {
 
 /// A callback for each [`Event`]. It runs on the thread that compiles the function.
 #[derive(Clone)]
-pub struct Observer(pub(crate) Arc<dyn Fn(Event) + Send + Sync>);
+pub struct Observer(Arc<dyn Fn(Event) + Send + Sync>);
 
 impl Observer {
     /// The observer that calls `observe`.
     pub fn new(observe: impl Fn(Event) + Send + Sync + 'static) -> Self {
         Self(Arc::new(observe))
+    }
+
+    /// Calls it, as another observer that wraps it may.
+    pub fn observe(&self, event: Event) {
+        self.0(event);
     }
 }
 

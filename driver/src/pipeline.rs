@@ -3,7 +3,6 @@
 use crate::{
     Error, Result,
     backend::{Backend, Row, Run},
-    error::unknown_name,
 };
 use lanec_ir::{Function, Module, Stage};
 use std::{fmt, sync::Arc};
@@ -178,7 +177,7 @@ impl<B: Backend> Plan<B> {
 
     fn find(&self, name: &str) -> Result<usize> {
         let names = || self.steps.iter().map(|step| step.info.name);
-        names().position(|known| known == name).ok_or_else(|| Error::Usage(unknown_name("pass", name, names())))
+        names().position(|known| known == name).ok_or_else(|| Error::unknown_name("pass", name, names()))
     }
 
     fn insert(&mut self, anchor: usize, distance: usize, pass: &CustomPass) {

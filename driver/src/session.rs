@@ -210,6 +210,9 @@ impl<'a, B: Backend> Session<'a, B> {
             self.timed(step.info.name, worker, |Worker { func, optimiser, inline, passes, .. }| match &step.action {
                 Action::Inline => callees.inline_into::<B>(func, job.module, inline),
                 Action::Generic(step) => (step.run)(optimiser, func, job.module, &job.backend.tuning()),
+                Action::Target(_) if self.plan.is_exact && func.stage != step.info.stage => {
+                    func.expect_stage(step.info.stage, step.info.name)
+                }
                 Action::Target(run) => run(passes.of::<B>(), func, job),
                 Action::Custom(run) => run(func, job.module),
             })?;
@@ -232,7 +235,7 @@ impl<'a, B: Backend> Session<'a, B> {
         let result = run(worker)?;
         drop(span);
         if let Some((observer, start)) = watch {
-            observer.0(Event { pass, function: &worker.func, module, time: start.elapsed() });
+            observer.observe(Event { pass, function: &worker.func, module, time: start.elapsed() });
         }
         if options.verify_each {
             lanec_ir::verify(&worker.func, module)

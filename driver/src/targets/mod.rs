@@ -11,7 +11,6 @@ mod r600;
 use crate::{
     Error, Options, Output, PassInfo, Result, RuleInfo,
     backend::{Backend, Request},
-    error::unknown_name,
     input::Bodies,
     pipeline::Plan,
     session,
@@ -79,7 +78,7 @@ pub(crate) fn isas() -> Vec<&'static Isa> {
 
 pub(crate) fn named(name: &str) -> Result<(&'static Target, &'static str)> {
     let find = |target: &'static Target| Some((target, *target.processors.iter().find(|&&known| known == name)?));
-    TARGETS.iter().find_map(find).ok_or_else(|| Error::Usage(unknown_name("target", name, processors())))
+    TARGETS.iter().find_map(find).ok_or_else(|| Error::unknown_name("target", name, processors()))
 }
 
 /// The target and processor that the options name, or else the input's `target-cpu` or triple.

@@ -63,6 +63,9 @@ pub struct Compile {
     /// Arm: print what became of each loop, and why, to standard error
     #[arg(long)]
     pub remarks: bool,
+    /// Write a page that shows each function after each pass
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
     /// The most threads to use [default: one for each core]
     #[arg(short = 'j', long)]
     pub threads: Option<NonZeroUsize>,

@@ -3,11 +3,13 @@
 use crate::{
     arguments::{Compile, Format, Opt},
     failure::Failure,
-    files, report,
+    files,
+    page::Recorder,
+    report,
     watch::Watcher,
 };
 use indicatif::ProgressBar;
-use lanec::{Compiler, Emit, FunctionStatistics, Options, Pipeline};
+use lanec::{Compiler, Emit, FunctionStatistics, Options, Output, Pipeline};
 use std::{
     collections::HashSet,
     fs, mem,
@@ -21,20 +23,28 @@ pub fn compile(arguments: &Compile) -> Result<(), Failure> {
     if arguments.stop_after.is_some() && arguments.emit != Format::Ir {
         return Err(Failure::usage("`--stop-after` needs `--emit ir`"));
     }
+    arguments.inputs.iter().try_for_each(|input| keep_apart(input, &arguments.output))?;
     let pipeline = arguments.stop_after.iter().fold(Pipeline::default(), |pipeline, name| pipeline.stop_after(name));
     let mut options = Options {
         emit: arguments.emit.emit(),
         threads: arguments.threads.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get),
-        statistics: arguments.stats.is_some() || arguments.remarks,
+        statistics: arguments.stats.is_some() || arguments.html.is_some() || arguments.remarks,
         function_sections: arguments.function_sections,
         data_sections: arguments.data_sections,
         pipeline: arguments.skip.iter().fold(pipeline, |pipeline, name| pipeline.skip(name)),
         ..arguments.target.options()
     };
-    let watcher = Watcher::attach(&arguments.watch, &mut options);
-    let functions = match &arguments.inputs[..] {
-        [input] if !arguments.output.is_dir() => last_file(input, &arguments.output, &options)?,
-        inputs => many_files(inputs, &arguments.output, arguments.emit, options)?,
+    let watcher = Watcher::attach(&arguments.watch, &mut options)?;
+    let functions = match (&arguments.inputs[..], &arguments.html) {
+        ([input], Some(html)) => {
+            let recorder = Recorder::attach(&mut options);
+            let output = last_file(input, &arguments.output, &options)?;
+            files::write(html, recorder.page(input, &output).as_bytes())?;
+            output.functions
+        }
+        (_, Some(_)) => return Err(Failure::usage("`--html` takes one input")),
+        ([input], _) if !arguments.output.is_dir() => last_file(input, &arguments.output, &options)?.functions,
+        (inputs, _) => many_files(inputs, &arguments.output, arguments.emit, options)?,
     };
     watcher.report();
     if arguments.remarks {
@@ -46,25 +56,20 @@ pub fn compile(arguments: &Compile) -> Result<(), Failure> {
 pub fn opt(arguments: &Opt) -> Result<(), Failure> {
     let pipeline = Pipeline::default().only(&arguments.passes);
     let mut options = Options { emit: Emit::Ir, pipeline, ..arguments.target.options() };
-    let watcher = Watcher::attach(&arguments.watch, &mut options);
+    let watcher = Watcher::attach(&arguments.watch, &mut options)?;
     last_file(&arguments.input, &arguments.output, &options)?;
     watcher.report();
     Ok(())
 }
 
-fn one_file(
-    compiler: &mut Compiler,
-    input: &Path,
-    output: &Path,
-    options: &Options,
-) -> Result<Vec<FunctionStatistics>, Failure> {
+fn one_file(compiler: &mut Compiler, input: &Path, output: &Path, options: &Options) -> Result<Output, Failure> {
     let bytes = files::read(input)?;
     let compiled = compiler.compile(&bytes, options).map_err(|error| Failure::compilation(input, &bytes, error))?;
-    files::write(output, &compiled.bytes).map(|()| compiled.functions)
+    files::write(output, &compiled.bytes).map(|()| compiled)
 }
 
 /// Compiles the only file of this process, whose end frees the buffers faster than dropping them would.
-pub fn last_file(input: &Path, output: &Path, options: &Options) -> Result<Vec<FunctionStatistics>, Failure> {
+pub fn last_file(input: &Path, output: &Path, options: &Options) -> Result<Output, Failure> {
     one_file(&mut mem::ManuallyDrop::new(Compiler::default()), input, output, options)
 }
 
@@ -83,7 +88,8 @@ fn many_files(
     let work = || {
         let (mut compiler, mut results) = (Compiler::default(), Vec::new());
         while let Some(index) = Some(taken.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < inputs.len()) {
-            results.push((index, one_file(&mut compiler, &inputs[index], &outputs[index], &options)));
+            let output = one_file(&mut compiler, &inputs[index], &outputs[index], &options);
+            results.push((index, output.map(|output| output.functions)));
             progress.inc(1);
         }
         results
@@ -111,10 +117,17 @@ fn output_names(inputs: &[PathBuf], folder: &Path, format: Format) -> Result<Vec
         if !seen.insert(output.clone()) {
             return Err(Failure::usage(format!("two inputs would both be written to {}", output.display())));
         }
-        if fs::canonicalize(&output).is_ok_and(|output| fs::canonicalize(input).is_ok_and(|input| input == output)) {
-            return Err(Failure::usage(format!("{} would be overwritten by its own output", input.display())));
-        }
+        keep_apart(input, &output)?;
         Ok(output)
     };
     inputs.iter().map(name).collect()
+}
+
+fn keep_apart(input: &Path, output: &Path) -> Result<(), Failure> {
+    if input.file_name() == output.file_name()
+        && fs::canonicalize(output).is_ok_and(|output| fs::canonicalize(input).is_ok_and(|input| input == output))
+    {
+        return Err(Failure::usage(format!("{} would be overwritten by its own output", input.display())));
+    }
+    Ok(())
 }

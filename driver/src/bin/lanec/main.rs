@@ -9,6 +9,7 @@ mod files;
 mod heap;
 mod list;
 mod objects;
+mod page;
 mod report;
 mod watch;
 

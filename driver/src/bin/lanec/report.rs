@@ -8,7 +8,7 @@ pub fn statistics(functions: &[FunctionStatistics]) -> String {
     format!("{:#}\n", json!({ "functions": functions.iter().map(entry).collect::<Vec<_>>() }))
 }
 
-fn entry(function: &FunctionStatistics) -> Map<String, Value> {
+pub fn entry(function: &FunctionStatistics) -> Map<String, Value> {
     let figures = function.figures.iter().map(|(name, figure)| match figure {
         Figure::Number(number) => (*name, json!(number)),
         Figure::Text(text) => (*name, json!(text)),

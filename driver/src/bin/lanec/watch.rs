@@ -1,6 +1,6 @@
 //! `--print-after` and `--time-passes`.
 
-use crate::{arguments::Watch, files};
+use crate::{arguments::Watch, failure::Failure, files};
 use lanec::{Event, Observer, Options};
 use std::{
     fmt::Write as _,
@@ -46,7 +46,8 @@ pub struct Watcher {
 
 impl Watcher {
     /// Makes `options` report what `watch` asks for. That needs the functions one after another.
-    pub fn attach(watch: &Watch, options: &mut Options) -> Self {
+    pub fn attach(watch: &Watch, options: &mut Options) -> Result<Self, Failure> {
+        watch.print_after.iter().try_for_each(|name| check_name(name))?;
         let table = watch.time_passes.then(Arc::<Mutex<Table>>::default);
         options.verify_each = watch.verify_each;
         if watch.time_passes || !watch.print_after.is_empty() {
@@ -62,7 +63,7 @@ impl Watcher {
                 }
             }));
         }
-        Self { table, start: Instant::now() }
+        Ok(Self { table, start: Instant::now() })
     }
 
     pub fn report(&self) {
@@ -79,4 +80,11 @@ impl Watcher {
         line("total", total, "");
         files::note(&text);
     }
+}
+
+/// Checks that some target has a pass called `name`. Which target counts may only be known from the input.
+fn check_name(name: &str) -> Result<(), Failure> {
+    let tables = lanec::processors().map(Some).chain([None]).filter_map(|processor| lanec::passes(processor).ok());
+    let names: Vec<_> = tables.flatten().map(|pass| pass.name).chain(["all", "read", "encode"]).collect();
+    if names.contains(&name) { Ok(()) } else { Err(Failure::usage(lanec::Error::unknown_name("pass", name, names))) }
 }

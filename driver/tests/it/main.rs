@@ -1,0 +1,8 @@
+//! Tests of the library and of the `lanec` program.
+
+mod command_line;
+mod library;
+
+const SAXPY: &str = include_str!("../../../examples/saxpy.ll");
+const SAXPY_R600: &str = include_str!("../../../examples/saxpy-r600.ll");
+const DOT: &str = include_str!("../../../examples/dot.ll");

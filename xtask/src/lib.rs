@@ -1,1 +1,0 @@
-//! Chores for working on lanec.

@@ -1,0 +1,37 @@
+//! Chores for working on lanec: `cargo xtask --help`.
+
+mod bench;
+mod pipeline;
+mod shell;
+
+use clap::Parser;
+use shell::{Result, cargo, run};
+use std::process::ExitCode;
+
+/// Chores for working on lanec.
+#[derive(Debug, Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Build lanec, compile one input, and show each stage's time and size and the final figures
+    Pipeline(pipeline::Arguments),
+    /// Time lanec beside llc, as a program and as a library, and show where the time goes
+    Bench(bench::Arguments),
+    /// Check formatting, lints, tests and documentation
+    Ci,
+}
+
+fn main() -> ExitCode {
+    let result = match Task::parse() {
+        Task::Pipeline(arguments) => pipeline::show(&arguments),
+        Task::Bench(arguments) => bench::measure(&arguments),
+        Task::Ci => check_all(),
+    };
+    result.map_or_else(shell::report, |()| ExitCode::SUCCESS)
+}
+
+fn check_all() -> Result {
+    run(cargo("fmt").args(["--all", "--check"]))?;
+    run(cargo("clippy").args(["--workspace", "--all-targets", "--", "-D", "warnings"]))?;
+    run(cargo("test").arg("--workspace"))?;
+    run(cargo("doc").args(["--workspace", "--no-deps"]).env("RUSTDOCFLAGS", "-D warnings"))
+}
