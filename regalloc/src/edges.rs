@@ -227,3 +227,10 @@ pub(crate) fn insert_all(func: &mut Function, additions: &[Addition]) {
 pub(crate) fn is_joined_to_previous(func: &Function, block: Block, index: usize) -> bool {
     index > 0 && func[func[block].insts[index - 1]].flags.contains(lanec_ir::Flags::JOINS_NEXT)
 }
+
+/// The graphs that `block` is on. A block that only the wave runs leaves the values of lanes as they are.
+#[inline]
+pub(crate) fn graphs_of(func: &Function, block: Block) -> &'static [Graph] {
+    let has_lanes = block == Block::ENTRY || !func.preds_in(Graph::Logical, block).is_empty();
+    if has_lanes { func.graphs() } else { &[Graph::Linear] }
+}

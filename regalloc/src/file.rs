@@ -2,7 +2,7 @@
 
 use crate::{
     Registers, Target,
-    units::{MAX_UNITS, UnitSet},
+    units::{MAX_UNITS, UnitSet, lowest, words_of},
 };
 use lanec_ir::{AuxKind, BankId, Class, ClassId, Function, Graph, Inst, Isa, Operand, Reg, RegRange, Type, Value};
 use std::ops::Range;
@@ -13,7 +13,8 @@ pub(crate) const MAX_BANKS: usize = 16;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct BankInfo {
     registers: Registers,
-    tiers: Vec<UnitSet>,
+    /// The allocatable units as words with their indices, the best first.
+    pub order: Vec<(usize, u64)>,
     pub allocatable: UnitSet,
     pub limit: u32,
     /// How far under the limit the spiller should aim, because the values did not fit.
@@ -30,7 +31,7 @@ impl BankInfo {
     /// The candidate that the target likes best.
     #[inline]
     pub fn best(&self, candidates: UnitSet) -> Option<u16> {
-        self.tiers.iter().find_map(|&tier| (candidates & tier).first())
+        self.order.iter().find_map(|&(word, bits)| lowest(word, candidates.0[word] & bits))
     }
 }
 
@@ -102,7 +103,8 @@ impl RegisterFile {
             }
             bank.allocatable = registers.units() & UnitSet::of(0..func.isa.banks[index].units);
             bank.limit = bank.allocatable.len();
-            bank.tiers = registers.tiers.iter().map(|tier| UnitSet::of(tier.clone())).collect();
+            bank.order.clear();
+            bank.order.extend(registers.tiers.iter().cloned().flat_map(words_of));
             bank.registers = registers;
             let reserved = UnitSet::of(0..MAX_UNITS) - bank.allocatable;
             for class in self.classes.iter_mut().filter(|class| class.bank == index) {
@@ -114,7 +116,8 @@ impl RegisterFile {
 
     #[inline]
     pub fn class(&self, ty: Type) -> &ClassInfo {
-        &self.classes[usize::from(class_id(ty).0)]
+        debug_assert!(ty.class().is_some());
+        &self.classes[ty.lane_bits() as usize]
     }
 
     #[inline]
@@ -128,10 +131,9 @@ impl RegisterFile {
         operand.as_value().filter(|_| self.class(operand.ty()).bank == bank)
     }
 
-    /// Whether `source` is in a legal register wherever its value's class lets that value be.
+    /// Whether `source` is in a legal register wherever its value, of the class `whole`, may be.
     #[inline]
-    pub fn is_always_legal(&self, func: &Function, value: Value, source: Operand) -> bool {
-        let whole = func.value_type(value);
+    pub fn is_always_legal(&self, whole: Type, source: Operand) -> bool {
         whole == source.ty()
             || (self.class(whole).starts - self.class(source.ty()).legal.shifted_down(source.part_start())).is_empty()
     }
@@ -169,4 +171,14 @@ pub(crate) fn clobbered_units(func: &Function, inst: Inst, bank: usize) -> UnitS
         units.insert(units_of(range));
     }
     units
+}
+
+/// The banks whose bits are set.
+#[inline]
+pub(crate) fn members(mut banks: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bank = (banks != 0).then(|| banks.trailing_zeros() as usize)?;
+        banks &= banks - 1;
+        Some(bank)
+    })
 }

@@ -11,6 +11,8 @@ use smallvec::SmallVec;
 /// The units of one bank that an instruction keeps from the values that live through it.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Need {
+    /// The sources that leave their registers.
+    pub dying: u32,
     /// While it reads: dying sources, copies of sources, and early results.
     pub reading: u32,
     /// From then on: results, late sources, and what is clobbered.
@@ -88,7 +90,7 @@ impl<'a> Step<'a> {
 
     /// What it needs, given which of its sources leave their registers.
     pub fn need(&self, dies: impl Fn(Operand, Value) -> bool) -> Need {
-        let (mut reading, mut results, mut throughout) = (0, 0, 0);
+        let (mut dying, mut reading, mut results, mut throughout) = (0, 0, 0, 0);
         let mut reserved = self.overwritten;
         let mut counted = SmallVec::<[Value; 8]>::new();
         let mut placed = SmallVec::<[(Value, Operand); 4]>::new();
@@ -98,13 +100,13 @@ impl<'a> Step<'a> {
             if dies && !counted.contains(&value) {
                 counted.push(value);
                 let weight = self.file.class_of(self.func, value).weight;
-                reading += weight;
+                dying += weight;
                 throughout += if self.is_read_late(value) { weight } else { 0 };
             }
             let (fixed, is_tied) = (fixed_reg(source), self.tied_to(index).is_some());
             if fixed.is_none()
                 && !is_tied
-                && (takes_any_register || self.file.is_always_legal(self.func, value, source))
+                && (takes_any_register || self.file.is_always_legal(self.func.value_type(value), source))
             {
                 continue;
             }
@@ -131,8 +133,9 @@ impl<'a> Step<'a> {
             reading += if is_early && !has_source { weight } else { 0 };
             loose_early += if is_early && fixed_reg(result).is_none() { weight } else { 0 };
         }
-        let reserved = (reserved & self.file.banks[self.bank].allocatable).len();
-        Need { reading, writing: throughout + results.max(reserved + loose_early) }
+        let order = self.file.banks[self.bank].order.iter();
+        let reserved: u32 = order.map(|&(word, bits)| (reserved.0[word] & bits).count_ones()).sum();
+        Need { dying, reading: dying + reading, writing: throughout + results.max(reserved + loose_early) }
     }
 }
 

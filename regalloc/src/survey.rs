@@ -2,13 +2,15 @@
 
 use crate::{
     Target, edges,
-    file::{MAX_BANKS, RegisterFile, clobbers, fixed_reg},
+    file::{MAX_BANKS, RegisterFile, clobbers, fixed_reg, members},
     need::Step,
     pieces::is_copy_like,
     units::MAX_UNITS,
 };
+use cranelift_entity::PrimaryMap;
 use lanec_ir::{
-    Block, Constraints, EntityRef, Error, Function, Inst, Operand, Result, Table, Value, analysis::Liveness,
+    Block, Constraints, EntityRef, Error, Function, Inst, Operand, Result, Type, Value,
+    analysis::{LiveSet, Liveness},
 };
 use std::ops::Range;
 
@@ -25,6 +27,7 @@ const PLACING: Constraints = Constraints::all().difference(Constraints::DYING);
 
 #[derive(Clone, Copy, Debug)]
 struct Life {
+    ty: Type,
     first_span: u32,
     /// Where the span that the sweep is in ends, or 0 outside one.
     end: Position,
@@ -38,7 +41,8 @@ struct Span {
     next: u32,
 }
 
-/// An instruction that has a say in which registers its values should take.
+/// An instruction that asks more of its registers than their classes: it is copy-like, or has constraints,
+/// clobbers or undefined sources.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Landmark {
     pub inst: Inst,
@@ -50,32 +54,26 @@ pub(crate) struct Landmark {
 pub(crate) struct Survey {
     pub file: RegisterFile,
     pub liveness: Liveness,
-    /// Copy-like instructions and those with constraints or clobbers, the last first.
+    /// The last first.
     pub landmarks: Vec<Landmark>,
     /// The highest demand for each bank.
     pub peaks: [u32; MAX_BANKS],
     tuples: crate::tuples::TupleSplitter,
-    lives: Table<Value, Life>,
+    lives: PrimaryMap<Value, Life>,
     spans: Vec<Span>,
     block_starts: Vec<Position>,
     block_peaks: Vec<u32>,
 }
 
-/// The state of the sweep within a block.
-#[derive(Default)]
-struct Tally {
+/// The state of the sweep.
+struct Sweep<'a> {
+    file: &'a RegisterFile,
+    lives: &'a mut PrimaryMap<Value, Life>,
+    spans: &'a mut Vec<Span>,
     live: [u32; MAX_BANKS],
+    /// The peak in the block so far.
     peak: [u32; MAX_BANKS],
     next_clobber: Position,
-}
-
-impl Tally {
-    #[inline]
-    fn add(&mut self, bank: usize, weight: u32) {
-        let bank = bank % MAX_BANKS;
-        self.live[bank] += weight;
-        self.peak[bank] = self.peak[bank].max(self.live[bank]);
-    }
 }
 
 impl Survey {
@@ -91,140 +89,58 @@ impl Survey {
     pub fn run(&mut self, func: &mut Function, target: &dyn Target) -> Result<()> {
         self.file.update(func, target);
         self.liveness.compute(func)?;
-        self.lives.reset(func.value_bound(), Life { first_span: NONE, end: 0, crosses_clobber: false });
+        let unborn = |value| Life { ty: func.value_type(value), first_span: NONE, end: 0, crosses_clobber: false };
+        self.lives.clear();
+        self.lives.extend((0..func.value_bound()).map(Value::new).map(unborn));
         self.spans.clear();
         self.landmarks.clear();
-        self.peaks = [0; MAX_BANKS];
-        self.block_peaks.clear();
         self.block_peaks.resize(func.block_count() * self.file.banks.len(), 0);
         self.block_starts.clear();
         self.block_starts.push(0);
         for block in func.blocks() {
             self.block_starts.push(self.block_starts[block.index()] + func[block].insts.len() as u32 * STEP + 2);
         }
-        func.blocks().rev().try_for_each(|block| self.sweep(func, block))
+        self.sweep(func)
     }
 
-    fn sweep(&mut self, func: &mut Function, block: Block) -> Result<()> {
-        let Range { start, end } = self.positions(block);
-        let mut tally = Tally { next_clobber: Position::MAX, ..Tally::default() };
-        for &value in self.liveness.live_out(block) {
-            let class = self.file.class_of(func, value);
-            self.lives[value].end = end;
-            tally.add(class.bank, class.weight);
-        }
-        for index in (0..func[block].insts.len()).rev() {
-            let (inst, position) = (func[block].insts[index], start + 1 + index as u32 * STEP);
-            self.visit(func, Landmark { inst, position, frequency: func[block].frequency }, &mut tally)?;
-        }
-        let mut phis = std::mem::take(&mut func[block].phis);
-        phis.retain(|&phi| match func.results(phi)[0].as_value().filter(|&value| self.liveness.is_used(value)) {
-            Some(value) => {
-                self.close(value, start, &tally);
-                true
+    /// Goes up the function. Between blocks it looks only at the values that are live on just one side.
+    fn sweep(&mut self, func: &mut Function) -> Result<()> {
+        let (liveness, banks) = (&self.liveness, self.file.banks.len());
+        let (lives, spans, nothing) = (&mut self.lives, &mut self.spans, [0; MAX_BANKS]);
+        let mut sweep =
+            Sweep { file: &self.file, lives, spans, live: nothing, peak: nothing, next_clobber: Position::MAX };
+        let mut below = [LiveSet::default(); 2];
+        self.peaks = nothing;
+        for block in func.blocks().rev() {
+            let (start, end) = (self.block_starts[block.index()], self.block_starts[block.index() + 1]);
+            for &graph in edges::graphs_of(func, block) {
+                let live_out = liveness.live_out_on(graph, block);
+                below[graph as usize].without(live_out).for_each(|&value| sweep.close(value, end));
+                live_out.without(below[graph as usize]).for_each(|&value| sweep.open(value, end));
+                below[graph as usize] = liveness.live_in_on(graph, block);
             }
-            None => false,
-        });
-        func[block].phis = phis;
-        for index in 0..self.liveness.live_in(block).len() {
-            self.close(self.liveness.live_in(block)[index], start, &tally);
-        }
-        let banks = self.file.banks.len();
-        self.block_peaks[block.index() * banks..][..banks].copy_from_slice(&tally.peak[..banks]);
-        (0..banks).for_each(|bank| self.peaks[bank] = self.peaks[bank].max(tally.peak[bank]));
-        Ok(())
-    }
-
-    #[inline]
-    fn visit(&mut self, func: &mut Function, at: Landmark, tally: &mut Tally) -> Result<()> {
-        let Landmark { inst, position, .. } = at;
-        let mut asked = Constraints::empty();
-        for result in func.results_mut(inst) {
-            let Some(value) = result.as_value() else { continue };
-            let is_dead = self.lives[value].end == 0;
-            if is_dead {
-                let class = self.file.class(result.ty());
-                self.lives[value].end = position + STEP;
-                tally.add(class.bank, class.weight);
+            sweep.peak = sweep.live;
+            let mut data = std::mem::take(&mut func[block].insts);
+            let outcome = data.iter().enumerate().rev().try_for_each(|(index, &inst)| {
+                let position = start + 1 + index as u32 * STEP;
+                if sweep.visit(func, inst, position)? {
+                    self.landmarks.push(Landmark { inst, position, frequency: func[block].frequency });
+                }
+                Ok(())
+            });
+            func[block].insts = std::mem::replace(&mut data, std::mem::take(&mut func[block].phis));
+            data.retain(|&phi| {
+                let value = func.results(phi)[0].as_value().filter(|&value| liveness.is_used(value));
+                value.map(|value| sweep.close(value, start)).is_some()
+            });
+            func[block].phis = data;
+            outcome?;
+            for (bank, peak) in self.block_peaks[block.index() * banks..][..banks].iter_mut().enumerate() {
+                *peak = sweep.peak[bank];
+                self.peaks[bank] = self.peaks[bank].max(*peak);
             }
-            asked |= mark(result, is_dead);
-        }
-        for &result in func.results(inst) {
-            let Some(value) = result.as_value() else { continue };
-            let (class, is_early) = (self.file.class(result.ty()), result.constraints().contains(Constraints::EARLY));
-            tally.live[class.bank] -= class.weight;
-            self.close(value, if is_early { position } else { position + WRITE }, tally);
-        }
-        let (mut dying, mut has_other_class) = ([0; MAX_BANKS], false);
-        for index in 0..func.sources(inst).len() {
-            let source = func.sources(inst)[index];
-            let Some(value) = source.as_value() else { continue };
-            let life = &mut self.lives[value];
-            if life.end == 0 {
-                let class = self.file.class_of(func, value);
-                tally.add(class.bank, class.weight);
-                dying[class.bank % MAX_BANKS] += class.weight as u16;
-            }
-            let is_late = source.constraints().contains(Constraints::LATE);
-            life.end = life.end.max(position + if is_late { STEP } else { 1 });
-            has_other_class |= !self.file.is_always_legal(func, value, source);
-            asked |= mark(&mut func.sources_mut(inst)[index], life.end <= position + STEP);
-        }
-        let has_clobbers = !clobbers(func, inst).is_empty();
-        if has_clobbers {
-            tally.next_clobber = position + CLOBBER;
-        }
-        if has_clobbers || has_other_class || asked.intersects(PLACING - Constraints::HINT) {
-            self.weigh_constraints(func, inst, tally, dying)?;
-        } else if !asked.contains(Constraints::HINT) && !is_copy_like(func.opcode(inst)) {
-            return Ok(());
-        }
-        self.landmarks.push(at);
-        Ok(())
-    }
-
-    fn weigh_constraints(&self, func: &Function, inst: Inst, tally: &mut Tally, dying: [u16; MAX_BANKS]) -> Result<()> {
-        let mut banks = clobbers(func, inst).iter().fold(0_u32, |banks, range| banks | 1 << range.start.bank().0);
-        for &operand in func.operands(inst).iter().filter(|operand| operand.is_value()) {
-            self.validate(func, inst, operand).map_err(|rule| Error::invalid(func.origin(inst), rule))?;
-            banks |= 1 << self.file.class(operand.ty()).bank;
-        }
-        for bank in (0..self.file.banks.len()).filter(|bank| banks >> bank & 1 != 0) {
-            let need = Step::new(func, &self.file, inst, bank).need(|source, _| is_dying(source));
-            let through = tally.live[bank] - u32::from(dying[bank]);
-
-            tally.peak[bank] = tally.peak[bank].max(through + need.reading.max(need.writing));
         }
         Ok(())
-    }
-
-    fn validate(&self, func: &Function, inst: Inst, operand: Operand) -> Result<(), &'static str> {
-        let class = self.file.class(operand.ty());
-        if fixed_reg(operand).is_some_and(|reg| reg.unit() + class.size > MAX_UNITS) {
-            return Err("a value is fixed to a register that the allocator cannot reach");
-        }
-        let Some(source) = operand.tie().and_then(|tie| func.sources(inst).get(tie)) else { return Ok(()) };
-        let matches =
-            || (self.file.class(source.ty()).bank, self.file.class(source.ty()).size) == (class.bank, class.size);
-        if source.is_undef() || source.is_value() && matches() {
-            return Ok(());
-        }
-        Err("a result is tied to a source that is no value of its bank and size")
-    }
-
-    /// Ends the sweep's way through a span of `value`, at its `start`.
-    #[inline]
-    fn close(&mut self, value: Value, start: Position, tally: &Tally) {
-        let life = &mut self.lives[value];
-        let end = std::mem::take(&mut life.end);
-        life.crosses_clobber |= tally.next_clobber < end;
-        match self.spans.get_mut(life.first_span as usize) {
-            Some(next) if next.start == end => next.start = start,
-            _ => {
-                let next = std::mem::replace(&mut life.first_span, self.spans.len() as u32);
-                self.spans.push(Span { start, end, next });
-            }
-        }
     }
 
     /// Where `value` is live, in order.
@@ -260,6 +176,111 @@ impl Survey {
 
     pub fn overflows(&self, bank: usize) -> bool {
         self.peaks[bank] > self.file.banks[bank].aim()
+    }
+}
+
+impl Sweep<'_> {
+    /// Enters a span of `value` at its `end`.
+    #[inline]
+    fn open(&mut self, value: Value, end: Position) {
+        let life = &mut self.lives[value];
+        let class = self.file.class(life.ty);
+        let bank = class.bank % MAX_BANKS;
+        life.end = end;
+        self.live[bank] += class.weight;
+        self.peak[bank] = self.peak[bank].max(self.live[bank]);
+    }
+
+    /// Leaves a span of `value` at its `start`.
+    #[inline]
+    fn close(&mut self, value: Value, start: Position) {
+        let life = &mut self.lives[value];
+        let (class, end) = (self.file.class(life.ty), std::mem::take(&mut life.end));
+        self.live[class.bank % MAX_BANKS] -= class.weight;
+        life.crosses_clobber |= self.next_clobber < end;
+        let next = std::mem::replace(&mut life.first_span, self.spans.len() as u32);
+        self.spans.push(Span { start, end, next });
+    }
+
+    /// Goes from after `inst` to before it, and says whether it is a landmark.
+    #[inline]
+    fn visit(&mut self, func: &mut Function, inst: Inst, position: Position) -> Result<bool> {
+        let (opcode, mut asked) = (func.opcode(inst), Constraints::empty());
+        let results = func.results_mut(inst);
+        for result in &mut *results {
+            let Some(value) = result.as_value() else { continue };
+            let is_dead = self.lives[value].end == 0;
+            if is_dead {
+                self.open(value, position + STEP);
+            }
+            asked |= mark(result, is_dead);
+        }
+        for &result in &*results {
+            let start = if result.constraints().contains(Constraints::EARLY) { position } else { position + WRITE };
+            result.as_value().into_iter().for_each(|value| self.close(value, start));
+        }
+        let (mut has_other_class, mut has_undef) = (false, false);
+        for source in func.sources_mut(inst) {
+            has_undef |= source.is_undef();
+            let Some(value) = source.as_value() else { continue };
+            if self.lives[value].end == 0 {
+                self.open(value, position + 1);
+            }
+            let life = &mut self.lives[value];
+            if source.constraints().contains(Constraints::LATE) {
+                life.end = life.end.max(position + STEP);
+            }
+            has_other_class |= !self.file.is_always_legal(life.ty, *source);
+            asked |= mark(source, life.end <= position + STEP);
+        }
+        let has_clobbers = !clobbers(func, inst).is_empty();
+        if has_clobbers {
+            self.next_clobber = position + CLOBBER;
+        }
+        let is_demanding = has_clobbers || has_other_class || asked.intersects(PLACING - Constraints::HINT);
+        if is_demanding {
+            self.weigh(func, inst)?;
+        }
+        Ok(is_demanding || has_undef || asked.contains(Constraints::HINT) || is_copy_like(opcode))
+    }
+
+    /// Raises the peaks by the copies and clobbers that the constraints of `inst` call for.
+    #[inline(never)]
+    fn weigh(&mut self, func: &Function, inst: Inst) -> Result<()> {
+        // No instruction needs more than room for all that it clobbers, and for each operand once more.
+        let (mut most, mut banks) = ([0; MAX_BANKS], 0_u32);
+        for range in clobbers(func, inst) {
+            let bank = usize::from(range.start.bank().0);
+            most[bank] += u32::from(range.units);
+            banks |= u32::from(self.live[bank] > 0) << bank;
+        }
+        for &operand in func.operands(inst).iter().filter(|operand| operand.is_value()) {
+            let class = self.file.class(operand.ty());
+            validate(func, self.file, inst, operand).map_err(|rule| Error::invalid(func.origin(inst), rule))?;
+            most[class.bank] += class.weight;
+            banks |= 1 << class.bank;
+        }
+        for bank in members(banks) {
+            if self.live[bank] + most[bank] > self.peak[bank] {
+                let need = Step::new(func, self.file, inst, bank).need(|source, _| is_dying(source));
+                self.peak[bank] = self.peak[bank].max(self.live[bank] - need.dying + need.reading.max(need.writing));
+            }
+        }
+        Ok(())
+    }
+}
+
+#[inline]
+fn validate(func: &Function, file: &RegisterFile, inst: Inst, operand: Operand) -> Result<(), &'static str> {
+    let shape = |operand: Operand| (file.class(operand.ty()).bank, file.class(operand.ty()).size);
+    if fixed_reg(operand).is_some_and(|reg| reg.unit() + shape(operand).1 > MAX_UNITS) {
+        return Err("a value is fixed to a register that the allocator cannot reach");
+    }
+    match operand.tie().and_then(|tie| func.sources(inst).get(tie)) {
+        Some(&source) if !(source.is_undef() || source.is_value() && shape(source) == shape(operand)) => {
+            Err("a result is tied to a source that is no value of its bank and size")
+        }
+        _ => Ok(()),
     }
 }
 

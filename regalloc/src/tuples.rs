@@ -33,6 +33,10 @@ pub(crate) struct TupleSplitter {
 impl TupleSplitter {
     /// Adds a `parallel_copy` of a tuple's parts after its last whole use. The copy costs nothing in the end.
     pub fn run(&mut self, func: &mut Function, target: &dyn Target, file: &RegisterFile) {
+        let is_part = |source: &Operand| source.as_value().is_some_and(|value| func.value_type(value) != source.ty());
+        if !func.blocks().flat_map(|block| &func[block].insts).any(|&inst| func.sources(inst).iter().any(is_part)) {
+            return;
+        }
         self.scan(func, file);
         let mut reads = std::mem::take(&mut self.reads);
         reads.retain(|read| read.at >= self.tuples[read.value].last_whole);

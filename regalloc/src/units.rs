@@ -6,7 +6,7 @@ use std::ops::{BitAnd, BitOr, BitOrAssign, Range, Sub};
 pub const MAX_UNITS: u16 = 512;
 
 pub(crate) const WORD_BITS: u16 = u64::BITS as u16;
-const WORDS: usize = (MAX_UNITS / WORD_BITS) as usize;
+pub(crate) const WORDS: usize = (MAX_UNITS / WORD_BITS) as usize;
 
 /// A bit for each unit of a bank.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -24,6 +24,12 @@ pub(crate) fn words_of(units: Range<u16>) -> impl Iterator<Item = (usize, u64)> 
             (usize::from(word), u64::MAX >> (WORD_BITS - count) << shift)
         })
     })
+}
+
+/// The lowest unit of `bits`, which are word number `word`.
+#[inline]
+pub(crate) fn lowest(word: usize, bits: u64) -> Option<u16> {
+    (bits != 0).then(|| word as u16 * WORD_BITS + bits.trailing_zeros() as u16)
 }
 
 impl UnitSet {
@@ -79,7 +85,7 @@ impl UnitSet {
     #[inline]
     pub fn first(&self) -> Option<u16> {
         let word = self.0.iter().position(|&word| word != 0)?;
-        Some(word as u16 * WORD_BITS + self.0[word].trailing_zeros() as u16)
+        lowest(word, self.0[word])
     }
 
     pub fn iter(self) -> impl Iterator<Item = u16> {

@@ -5,5 +5,5 @@ mod liveness;
 mod loops;
 
 pub use dominators::Dominators;
-pub use liveness::Liveness;
+pub use liveness::{LiveSet, LiveValues, Liveness};
 pub use loops::{Loop, Loops};

@@ -18,19 +18,15 @@ impl Walk<'_> {
 
     pub(super) fn send_home(&mut self) {
         let (mut results, mut sources) = (SmallVec::<[Operand; 4]>::new(), SmallVec::<[Operand; 4]>::new());
-        let is_away = |&value: &Value| {
-            self.state.occupancy.is_live(value)
-                && self.state.plan.home(value).is_some_and(|home| home != self.state.occupancy.start(value))
-        };
+        let is_live_out = |&value: &Value| self.survey.liveness.is_live_out(self.block, value);
         let away: SmallVec<[Value; 8]> =
-            self.survey.liveness.live_out(self.block).iter().copied().filter(is_away).collect();
+            self.state.occupancy.strays().map(|stray| stray.0).filter(is_live_out).collect();
         for value in away {
             let (ty, start) = (self.func.value_type(value), self.state.occupancy.start(value));
             let class = self.survey.file.class(ty);
             let home = self.state.plan.home(value).filter(|&home| self.state.occupancy.is_free(class, home));
             if let Some(home) = home.filter(|_| self.moves_in_several_places(value, class, start)) {
-                self.state.occupancy.release(value, class);
-                self.state.occupancy.occupy(value, class, home);
+                self.state.occupancy.relocate(value, class, home);
                 results.push(Operand::register(ty, class.reg(home)));
                 sources.push(Operand::register(ty, class.reg(start)));
             }

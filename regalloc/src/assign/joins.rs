@@ -5,30 +5,43 @@ use super::{
     puzzle::{Item, Phases},
     rearrange::{ATTEMPTS, Licence},
 };
-use crate::{edges, file::fixed_reg, survey::Position, units::UnitSet};
+use crate::{
+    edges,
+    file::{fixed_reg, members},
+    survey::Position,
+    units::UnitSet,
+};
 use lanec_ir::{Block, EntityRef, Error, Graph, Opcode, Operand, Result, Value};
 use smallvec::SmallVec;
 
-/// For each block so far, where each value of its live-in or live-out list starts.
+/// For one end of each block so far, the values that are not in their usual place, with their starts.
 #[derive(Debug, Default)]
 pub(super) struct Snapshots {
-    starts: Vec<u16>,
-    firsts: Vec<usize>,
+    strays: Vec<(Value, u16)>,
+    bounds: Vec<usize>,
 }
 
 impl Snapshots {
     pub fn clear(&mut self) {
-        self.starts.clear();
-        self.firsts.clear();
+        self.strays.clear();
+        self.bounds.clear();
+        self.bounds.push(0);
     }
 
-    fn push(&mut self, starts: impl Iterator<Item = u16>) {
-        self.firsts.push(self.starts.len());
-        self.starts.extend(starts);
+    #[inline]
+    fn push(&mut self, strays: impl Iterator<Item = (Value, u16)>) {
+        self.strays.extend(strays);
+        self.bounds.push(self.strays.len());
     }
 
-    fn of(&self, block: Block) -> &[u16] {
-        &self.starts[self.firsts[block.index()]..]
+    #[inline]
+    fn of(&self, block: Block) -> &[(Value, u16)] {
+        &self.strays[self.bounds[block.index()]..self.bounds[block.index() + 1]]
+    }
+
+    #[inline]
+    fn start(&self, block: Block, value: Value) -> Option<u16> {
+        self.of(block).iter().find(|stray| stray.0 == value).map(|stray| stray.1)
     }
 }
 
@@ -38,7 +51,7 @@ type Wishes = SmallVec<[(Value, u16); 8]>;
 impl Walk<'_> {
     pub(super) fn enter(&mut self) -> Result<(), Failure> {
         let mut wishes = Wishes::new();
-        for &graph in self.func.graphs() {
+        for &graph in edges::graphs_of(self.func, self.block) {
             self.inherit(graph)?;
             if self.func.preds_in(graph, self.block).len() > 1 {
                 self.find_wishes(graph, &mut wishes);
@@ -52,25 +65,24 @@ impl Walk<'_> {
                 unsettled |= 1 << self.bank_of(value);
             }
         }
-        for bank in (0..self.survey.file.banks.len()).filter(|bank| unsettled >> bank & 1 != 0) {
-            self.settle(bank, &wishes)?;
-        }
+        members(unsettled).try_for_each(|bank| self.settle(bank, &wishes))?;
         let occupancy = &self.state.occupancy;
         for index in 0..self.func[self.block].phis.len() {
             let phi = self.func[self.block].phis[index];
             let result = &mut self.func.results_mut(phi)[0];
             if let Some(value) = result.as_value() {
-                *result = result.with_reg(self.survey.file.class(result.ty()).reg(occupancy.start(value)));
+                *result = result.with_reg(occupancy.reg(value));
             }
         }
-        self.state.entries.push(self.survey.liveness.live_in(self.block).iter().map(|&value| occupancy.start(value)));
+        self.state.entries.push(self.state.occupancy.strays());
         Ok(())
     }
 
     pub(super) fn leave(&mut self) {
-        let occupancy = &mut self.state.occupancy;
-        self.state.exits.push(self.survey.liveness.live_out(self.block).iter().map(|&value| occupancy.start(value)));
-        occupancy.release_all(self.func, &self.survey.file);
+        self.state.exits.push(self.state.occupancy.strays());
+        for &graph in edges::graphs_of(self.func, self.block) {
+            self.live[graph as usize] = self.survey.liveness.live_out_on(graph, self.block);
+        }
     }
 
     fn bank_of(&self, value: Value) -> usize {
@@ -89,48 +101,61 @@ impl Walk<'_> {
     }
 
     fn start_at_exit(&self, block: Block, value: Value) -> u16 {
-        let index = self.survey.liveness.live_out(block).binary_search(&value).expect("the value is live out");
-        self.state.exits.of(block)[index]
+        self.state.exits.start(block, value).unwrap_or(self.state.occupancy.usual_start(value))
+    }
+
+    fn is_live_in(&self, graph: Graph, block: Block, value: Value) -> bool {
+        self.is_on(graph, value) && self.survey.liveness.is_live_in(block, value)
     }
 
     /// Puts the live-in values where the busiest predecessor has left them.
     fn inherit(&mut self, graph: Graph) -> Result<(), Failure> {
-        let liveness = &self.survey.liveness;
-        let pred = self.busiest_pred(graph).map(|index| self.func.preds_in(graph, self.block)[index].block);
-        let (values, mut index) = (pred.map_or(&[][..], |pred| liveness.live_out(pred)), 0);
-        for &value in liveness.live_in(self.block) {
-            if !self.is_on(graph, value) {
-                continue;
-            }
-            let (Some(pred), Some(skipped)) = (pred, values[index..].iter().position(|&other| other == value)) else {
-                let origin = self.func.origin(self.func.terminator(self.block));
-                let message = format!("{} comes after none of its predecessors", self.block);
-                return Err(Failure::Invalid(Error::invalid(origin, message)));
-            };
-            index += skipped;
-            let class = self.survey.file.class_of(self.func, value);
-            self.state.occupancy.occupy(value, class, self.state.exits.of(pred)[index]);
+        let (before, live_in) = (self.live[graph as usize], self.survey.liveness.live_in_on(graph, self.block));
+        let occupancy = &mut self.state.occupancy;
+        before.without(live_in).for_each(|&value| occupancy.release(value));
+        if !live_in.without(before).all(|&value| occupancy.restore_usual(value)) {
+            let origin = self.func.origin(self.func.terminator(self.block));
+            let message = format!("{} comes before the definition of a value that is live in it", self.block);
+            return Err(Failure::Invalid(Error::invalid(origin, message)));
         }
+        if self.state.exits.strays.is_empty() {
+            return Ok(());
+        }
+        let Some(pred) = self.busiest_pred(graph).map(|index| self.func.preds_in(graph, self.block)[index].block)
+        else {
+            return Ok(());
+        };
+        let previous = Block::new(self.block.index() - 1);
+        for block in [previous, pred].into_iter().filter(|_| previous != pred) {
+            for index in 0..self.state.exits.of(block).len() {
+                let value = self.state.exits.of(block)[index].0;
+                if self.state.occupancy.is_live(value) && self.is_on(graph, value) {
+                    let start = self.start_at_exit(pred, value);
+                    self.state.occupancy.relocate(value, self.survey.file.class_of(self.func, value), start);
+                }
+            }
+        }
+
         Ok(())
     }
 
     /// Finds the values that should go elsewhere: before a loop, so that they need not move inside it, and
     /// at a join if some predecessor has them at home already.
-    fn find_wishes(&self, graph: Graph, wishes: &mut Wishes) {
-        let (preds, state) = (self.func.preds_in(graph, self.block), &*self.state);
+    fn find_wishes(&mut self, graph: Graph, wishes: &mut Wishes) {
+        let strays: Wishes = self.state.occupancy.strays().collect();
+        let preds = self.func.preds_in(graph, self.block);
         let latch = preds.iter().map(|edge| edge.block).max().filter(|&last| last >= self.block);
-        for &value in self.survey.liveness.live_in(self.block).iter().filter(|&&value| self.is_on(graph, value)) {
-            let (start, home) = (state.occupancy.start(value), state.plan.home(value));
-            let wish = match (home, latch) {
-                _ if home == Some(start) => None,
-                (Some(home), None) => {
-                    preds.iter().any(|edge| self.start_at_exit(edge.block, value) == home).then_some(home)
-                }
-                (Some(home), Some(_)) => Some(home),
-                (None, Some(latch)) => self.quieter_start(value, self.survey.positions(latch).end, wishes),
-                (None, None) => None,
-            };
-            wishes.extend(wish.map(|wish| (value, wish)));
+        for (value, _) in strays.into_iter().filter(|stray| self.is_on(graph, stray.0)) {
+            let is_wanted =
+                |&home: &u16| latch.is_some() || preds.iter().any(|edge| self.start_at_exit(edge.block, value) == home);
+            wishes.extend(self.state.plan.home(value).filter(is_wanted).map(|home| (value, home)));
+        }
+        let Some(latch) = latch else { return };
+        for &value in self.survey.liveness.live_in_on(graph, self.block) {
+            if self.state.plan.home(value).is_none() {
+                let wish = self.quieter_start(value, self.survey.positions(latch).end, wishes);
+                wishes.extend(wish.map(|wish| (value, wish)));
+            }
         }
     }
 
@@ -164,9 +189,9 @@ impl Walk<'_> {
         let class = self.survey.file.class(result.ty());
         let start = match fixed_reg(result).map(|reg| reg.unit()).or(self.state.plan.home(value)) {
             Some(home) => Some(home).filter(|&home| self.state.occupancy.is_free(class, home)),
-            None => self.choose_freely(value, class, UnitSet::EMPTY, self.incoming_start(index)),
+            None => self.choose_freely(value, class, None, self.incoming_start(index)),
         };
-        start.map(|start| self.state.occupancy.occupy(value, class, start)).is_some()
+        start.map(|start| self.define(value, class, start)).is_some()
     }
 
     /// Finds places for all phis and live-in values of `bank` at once. The edges will do the moving.
@@ -180,8 +205,11 @@ impl Walk<'_> {
         }
         for item in self.state.puzzle.items.iter().filter(|item| item.place != item.current) {
             let class = self.survey.file.class_of(self.func, item.value);
-            self.state.occupancy.release(item.value, class);
-            self.state.occupancy.occupy(item.value, class, item.place.expect("the puzzle is solved"));
+            let start = item.place.expect("the puzzle is solved");
+            match item.current {
+                Some(_) => self.state.occupancy.relocate(item.value, class, start),
+                None => self.state.occupancy.define(item.value, class, start, self.state.plan.home(item.value)),
+            }
         }
         Ok(())
     }
@@ -193,7 +221,7 @@ impl Walk<'_> {
             .enumerate()
             .filter_map(|(index, result)| Some((index, result, file.value_in(bank, result)?)))
             .collect();
-        phis.iter().for_each(|&(_, result, value)| self.state.occupancy.release(value, file.class(result.ty())));
+        phis.iter().for_each(|&(.., value)| self.state.occupancy.release(value));
         self.pose_residents(bank, licence);
         for item in &mut self.state.puzzle.items {
             item.wish = wishes.iter().find(|wish| wish.0 == item.value).map(|wish| wish.1).or(item.wish);
@@ -225,8 +253,7 @@ impl Walk<'_> {
             }
         }
         for &graph in self.func.graphs() {
-            for index in self.moved_values(graph, block) {
-                let value = self.survey.liveness.live_in(block)[index];
+            for value in self.moved_values(graph, block) {
                 let ty = self.func.value_type(value);
                 let register = |start| Operand::register(ty, self.survey.file.class(ty).reg(start));
                 let preds = self.func.preds_in(graph, block).iter();
@@ -234,22 +261,25 @@ impl Walk<'_> {
                     preds.map(|edge| register(self.start_at_exit(edge.block, value))).collect();
                 let origin = self.func.origin(self.func[block].insts[0]);
                 let phi =
-                    self.func.new_inst(Opcode::PHI, &[register(self.state.entries.of(block)[index])], &sources, origin);
+                    self.func.new_inst(Opcode::PHI, &[register(self.start_at_entry(block, value))], &sources, origin);
                 self.func[block].phis.push(phi);
             }
         }
     }
 
-    /// The indices of the live-in values of `block` that move on some edge.
-    fn moved_values(&self, graph: Graph, block: Block) -> SmallVec<[usize; 8]> {
-        let (liveness, mut moved) = (&self.survey.liveness, SmallVec::new());
-        let preds = self.func.preds_in(graph, block);
+    fn start_at_entry(&self, block: Block, value: Value) -> u16 {
+        self.state.entries.start(block, value).unwrap_or(self.state.occupancy.usual_start(value))
+    }
+
+    /// The live-in values of `block` that move on some edge.
+    fn moved_values(&self, graph: Graph, block: Block) -> SmallVec<[Value; 8]> {
+        let (preds, mut moved) = (self.func.preds_in(graph, block), SmallVec::new());
         for edge in preds.iter().filter(|_| preds.len() > 1) {
-            let mut exits = liveness.live_out(edge.block).iter().zip(self.state.exits.of(edge.block));
-            let entries = liveness.live_in(block).iter().zip(self.state.entries.of(block)).enumerate();
-            for (index, (value, start)) in entries.filter(|(_, (value, _))| self.is_on(graph, **value)) {
-                if exits.find(|exit| exit.0 == value).is_some_and(|exit| exit.1 != start) {
-                    moved.push(index);
+            for &(value, _) in self.state.exits.of(edge.block).iter().chain(self.state.entries.of(block)) {
+                if self.is_live_in(graph, block, value)
+                    && self.start_at_exit(edge.block, value) != self.start_at_entry(block, value)
+                {
+                    moved.push(value);
                 }
             }
         }

@@ -15,12 +15,13 @@ use crate::{
     edges::{self, Addition},
     need::too_many_operands,
     spill,
-    survey::{Position, STEP, Survey},
+    survey::{Landmark, Position, STEP, Survey},
 };
-use lanec_ir::{Block, Error, Function, Inst, Result, Stage};
+use lanec_ir::{Block, Error, Function, Inst, Result, Stage, analysis::LiveSet};
 use occupancy::Occupancy;
 use plan::Plan;
 use puzzle::Puzzle;
+use std::iter::{Peekable, Rev};
 
 /// Gives each value operand a register, after running [`Spiller`](crate::Spiller) if the demand calls for it.
 ///
@@ -91,7 +92,9 @@ impl State {
         self.entries.clear();
         self.exits.clear();
         self.additions.clear();
-        let mut walk = Walk { func, target, survey, state: self, block: Block::ENTRY, index: 0, position: 0 };
+        let (landmarks, live) = (survey.landmarks.iter().rev().peekable(), Default::default());
+        let mut walk =
+            Walk { func, target, survey, landmarks, live, state: self, block: Block::ENTRY, index: 0, position: 0 };
         walk.func.blocks().try_for_each(|block| walk.visit(block))?;
         walk.func.blocks().for_each(|block| walk.reconcile(block));
         edges::insert_all(func, &self.additions);
@@ -106,6 +109,10 @@ struct Walk<'a> {
     target: &'a dyn Target,
     survey: &'a Survey,
     state: &'a mut State,
+    /// Those that are still to come.
+    landmarks: Peekable<Rev<std::slice::Iter<'a, Landmark>>>,
+    /// For each graph, the values that were live at the end of its last block.
+    live: [LiveSet<'a>; 2],
     block: Block,
     index: usize,
     position: Position,
@@ -122,7 +129,13 @@ impl Walk<'_> {
             if homing == Some(index) {
                 self.send_home();
             }
-            self.step(self.func[block].insts[index])?;
+            let inst = self.func[block].insts[index];
+            let landmark = self.landmarks.next_if(|landmark| landmark.inst == inst);
+            if landmark.is_some() || self.state.occupancy.has_misfits {
+                self.step(inst)?
+            } else {
+                self.plain_step(inst)?
+            }
             self.position += STEP;
         }
         self.leave();

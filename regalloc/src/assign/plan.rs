@@ -9,7 +9,7 @@ use crate::{
     file::{ClassInfo, clobbers, units_of},
     pieces::{Overlay, is_copy_like, overlays},
     survey::{CLOBBER, Landmark, Position, STEP, Survey, is_dying},
-    units::{MAX_UNITS, UnitSet},
+    units::{MAX_UNITS, UnitSet, WORDS, lowest, words_of},
     webs::Webs,
 };
 use lanec_ir::{BankId, Constraints, EntityRef, Function, Operand, Table, Value};
@@ -268,6 +268,30 @@ impl Plan {
     #[inline]
     pub fn conflicts(&self, survey: &Survey, class: &ClassInfo, value: Value) -> UnitSet {
         self.booked(class, survey.spans(value))
+    }
+
+    /// The best unit for the one-unit `value` that is neither `used` nor ever booked in its life: the `liked`
+    /// one, or the first in the target's order.
+    #[inline]
+    pub fn quiet_unit(
+        &self,
+        survey: &Survey,
+        class: &ClassInfo,
+        value: Value,
+        used: &UnitSet,
+        liked: Option<u16>,
+    ) -> Option<u16> {
+        let (timeline, costly) = (&self.timelines[class.bank], &self.costly[class.bank]);
+        let mut known = (usize::MAX, 0);
+        let liked = liked.into_iter().flat_map(|unit| words_of(unit..unit + 1));
+        liked.chain(survey.file.banks[class.bank].order.iter().copied()).find_map(|(word, bits)| {
+            let word = word % WORDS;
+            let free = class.starts.0[word] & bits & !(used.0[word] | costly.0[word]);
+            if free != 0 && known.0 != word {
+                known = (word, survey.spans(value).fold(0, |all, span| all | timeline.taken_in_word(word, span)));
+            }
+            lowest(word, free & !known.1)
+        })
     }
 
     /// The starts that are booked at some time in `spans`.

@@ -5,13 +5,13 @@ use super::{
     puzzle::{Item, Phases, Tactic},
 };
 use crate::{
-    file::{clobbers, fixed_reg},
+    file::{clobbers, fixed_reg, members, units_of},
     need::Step,
     pieces::is_copy_like,
     survey::{STEP, is_dying},
     units::{MAX_UNITS, UnitSet},
 };
-use lanec_ir::{Constraints, Effects, Error, Inst, Opcode, Operand, Result, Type, Value};
+use lanec_ir::{Constraints, Effects, Error, Inst, Opcode, Operand, RegRange, Result, Type, Value};
 use smallvec::SmallVec;
 
 /// How far values may be put out to make things fit.
@@ -59,12 +59,17 @@ type Moves = SmallVec<[[Operand; 2]; 8]>;
 impl Walk<'_> {
     #[inline(never)]
     pub(super) fn rearrange(&mut self, inst: Inst) -> Result<(), Failure> {
-        let mut banks = clobbers(self.func, inst).iter().fold(0_u32, |banks, range| banks | 1 << range.start.bank().0);
+        let is_occupied =
+            |range: &&RegRange| self.state.occupancy.used(range.start.bank().0.into()).overlaps(units_of(**range));
+        let mut banks = clobbers(self.func, inst)
+            .iter()
+            .filter(is_occupied)
+            .fold(0, |banks, range| banks | 1 << range.start.bank().0);
         for operand in self.func.operands(inst).iter().filter(|operand| operand.is_value()) {
             banks |= 1 << self.survey.file.class(operand.ty()).bank;
         }
         let mut moves = Moves::new();
-        for bank in (0..self.survey.file.banks.len()).filter(|bank| banks >> bank & 1 != 0) {
+        for bank in members(banks) {
             let solution = ATTEMPTS.into_iter().find_map(|(tactic, licence)| {
                 let cast = self.pose(inst, bank, licence);
                 self.solve(bank, tactic, licence).then_some(cast)
@@ -105,17 +110,19 @@ impl Walk<'_> {
     pub(super) fn pose_residents(&mut self, bank: usize, licence: Licence) {
         let (file, state) = (&self.survey.file, &mut *self.state);
         state.puzzle.items.clear();
-        for &value in state.occupancy.live() {
-            let (class, start) = (file.class_of(self.func, value), state.occupancy.start(value));
-            if class.bank == bank {
-                let may_stray = class.size == 1 && licence >= Licence::Crowded;
-                let starts = if may_stray { file.banks[bank].allocatable } else { class.starts };
-                let mut item = Item::new(value, class.size, starts | UnitSet::only(start), Phases::BOTH);
-                item.current = Some(start);
-                item.home = state.plan.home(value);
-                item.wish = item.home.filter(|&home| home == start);
-                state.puzzle.items.push(item);
-            }
+        for (value, start) in state.occupancy.live(bank) {
+            let class = file.class_of(self.func, value);
+            let may_stray = class.size == 1 && licence >= Licence::Crowded;
+            let mut item = Item::new(
+                value,
+                class.size,
+                if may_stray { file.banks[bank].allocatable } else { class.starts },
+                Phases::BOTH,
+            );
+            item.starts.set(start, true);
+            (item.current, item.home) = (Some(start), state.plan.home(value));
+            item.wish = item.home.filter(|&home| home == start);
+            state.puzzle.items.push(item);
         }
     }
 
@@ -179,21 +186,23 @@ impl Walk<'_> {
         for (index, item) in items[..cast.residents].iter().enumerate().filter(|(_, item)| item.place != item.current) {
             let ty = self.func.value_type(item.value);
             add_move(ty, place(index), occupancy.start(item.value));
-            occupancy.release(item.value, file.class(ty));
-            occupancy.occupy(item.value, file.class(ty), place(index));
+            occupancy.relocate(item.value, file.class(ty), place(index));
         }
         for &(index, item, offset) in &cast.sources {
             let source = self.func.sources(inst)[index];
             self.func.sources_mut(inst)[index] = source.with_reg(file.class(source.ty()).reg(place(item) + offset));
             if let Some(value) = source.as_value().filter(|_| is_dying(source)) {
-                occupancy.release(value, file.class_of(self.func, value));
+                occupancy.release(value);
             }
         }
         for &(index, item) in &cast.results {
             let result = &mut self.func.results_mut(inst)[index];
             let class = file.class(result.ty());
             *result = result.with_reg(class.reg(place(item)));
-            result.as_value().into_iter().for_each(|value| occupancy.occupy(value, class, place(item)));
+            result
+                .as_value()
+                .into_iter()
+                .for_each(|value| occupancy.define(value, class, place(item), state.plan.home(value)));
         }
     }
 }
@@ -240,7 +249,7 @@ fn cast_source(
     let (current, is_whole) = (item.current.unwrap_or(0), step.is_whole(source, value));
     let starts = item.starts & wanted.shifted_down(source.part_start());
     let is_free_choice =
-        fixed_reg(source).is_none() && tied.is_none() && step.file.is_always_legal(step.func, value, source);
+        fixed_reg(source).is_none() && tied.is_none() && step.file.is_always_legal(step.func.value_type(value), source);
     let may_move = is_whole && (dies || licence == Licence::Crowded);
     let may_stay = starts.contains(current) && licence <= Licence::Roomy;
     let is_taken = tied.is_some() && (item.is_overwritten || !is_whole);

@@ -10,7 +10,43 @@ use crate::{
 use lanec_ir::{Constraints, Inst, Opcode, Operand, Result, Value};
 
 impl Walk<'_> {
+    /// An instruction that is no landmark, while all values are within their classes.
     #[inline]
+    pub(super) fn plain_step(&mut self, inst: Inst) -> Result<(), Failure> {
+        for source in self.func.sources_mut(inst) {
+            let Some(value) = source.as_value() else { continue };
+            *source = source.with_reg(self.state.occupancy.reg(value).plus(source.part_start()));
+            if is_dying(*source) {
+                self.state.occupancy.release(value);
+            }
+        }
+        let mut has_unused = false;
+        for index in 0..self.func.results(inst).len() {
+            let result = self.func.results(inst)[index];
+            let Some(value) = result.as_value() else { continue };
+            let class = self.survey.file.class(result.ty());
+            let start = match class.only_start.or(self.state.plan.home(value)) {
+                Some(start) => Some(start).filter(|&start| self.state.occupancy.is_free(class, start)),
+                None => self.choose_freely(value, class, None, self.accumulator_start(inst, index, class)),
+            };
+            let Some(start) = start else {
+                self.undo(inst);
+                return self.step(inst);
+            };
+            self.func.results_mut(inst)[index] = result.with_reg(class.reg(start));
+            // Unused condition flags are common, and no other result could take their place.
+            if !(is_dying(result) && class.only_start.is_some() && self.survey.file.banks[class.bank].limit == 1) {
+                self.define(value, class, start);
+                has_unused |= is_dying(result);
+            }
+        }
+        if has_unused {
+            self.release_unused(inst);
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
     pub(super) fn step(&mut self, inst: Inst) -> Result<(), Failure> {
         let mut seen = Seen::default();
         if !self.read_in_place(inst, &mut seen) {
@@ -21,14 +57,19 @@ impl Walk<'_> {
         } else if seen.late {
             self.release_sources(inst, |_| true);
         }
-        for index in 0..self.func.results(inst).len() {
-            let result = self.func.results(inst)[index];
-            if let Some(value) = result.as_value().filter(|_| is_dying(result)) {
-                self.state.occupancy.release(value, self.survey.file.class(result.ty()));
-            }
-        }
+        self.release_unused(inst);
         self.fill_undefs(inst);
         Ok(())
+    }
+
+    #[inline]
+    pub(super) fn define(&mut self, value: Value, class: &ClassInfo, start: u16) {
+        self.state.occupancy.define(value, class, start, self.state.plan.home(value));
+    }
+
+    fn release_unused(&mut self, inst: Inst) {
+        let unused = self.func.results(inst).iter().filter(|&&result| is_dying(result));
+        unused.filter_map(|result| result.as_value()).for_each(|value| self.state.occupancy.release(value));
     }
 
     /// Gives each source the register that its value is in, if that suits them all.
@@ -52,7 +93,7 @@ impl Walk<'_> {
     fn release_sources(&mut self, inst: Inst, is_done: impl Fn(Value) -> bool) {
         for &source in self.func.sources(inst) {
             if let Some(value) = source.as_value().filter(|&value| is_dying(source) && is_done(value)) {
-                self.state.occupancy.release(value, self.survey.file.class_of(self.func, value));
+                self.state.occupancy.release(value);
             }
         }
     }
@@ -87,15 +128,17 @@ impl Walk<'_> {
     }
 
     fn undo(&mut self, inst: Inst) {
-        for value in self.func.results(inst).iter().filter_map(|result| result.as_value()) {
-            self.state.occupancy.release(value, self.survey.file.class_of(self.func, value));
-        }
-        for value in self.func.sources(inst).iter().filter_map(|source| source.as_value()) {
-            if !self.state.occupancy.is_live(value) {
-                let start = self.state.occupancy.start(value);
-                self.state.occupancy.occupy(value, self.survey.file.class_of(self.func, value), start);
-            }
-        }
+        let occupancy = &mut self.state.occupancy;
+        self.func
+            .results(inst)
+            .iter()
+            .filter_map(|result| result.as_value())
+            .for_each(|value| occupancy.release(value));
+        self.func
+            .sources(inst)
+            .iter()
+            .filter_map(|source| source.as_value())
+            .for_each(|value| occupancy.restore(value));
     }
 
     /// Lets each result of a copy or split lie where its bits already are, unless it has a better home (R11).
@@ -120,7 +163,7 @@ impl Walk<'_> {
                 }
             };
             if is_content && copy.size == class.size {
-                self.state.occupancy.occupy(copy.result, class, start);
+                self.state.occupancy.define(copy.result, class, start, self.state.plan.home(copy.result));
             }
         }
     }
@@ -131,8 +174,8 @@ impl Walk<'_> {
         let Some(value) = result.as_value() else { return true };
         let class = self.survey.file.class(result.ty());
         if !self.state.occupancy.is_live(value) {
-            let Some(start) = self.choose(inst, result, value, class) else { return false };
-            self.state.occupancy.occupy(value, class, start);
+            let Some(start) = self.choose(inst, index, value, class) else { return false };
+            self.define(value, class, start);
         }
         self.func.results_mut(inst)[index] = result.with_reg(class.reg(self.state.occupancy.start(value)));
         true
@@ -140,7 +183,8 @@ impl Walk<'_> {
 
     /// A start for a result (R5), unless something should move.
     #[inline]
-    fn choose(&mut self, inst: Inst, result: Operand, value: Value, class: &ClassInfo) -> Option<u16> {
+    fn choose(&mut self, inst: Inst, index: usize, value: Value, class: &ClassInfo) -> Option<u16> {
+        let result = self.func.results(inst)[index];
         let barred = result.constraints().contains(Constraints::EARLY).then(|| self.barred_early(inst, result, class));
         let is_open = |start: u16| {
             (self.state.occupancy.is_free(class, start) || self.builds_in_place(inst, class, start))
@@ -158,7 +202,7 @@ impl Walk<'_> {
         match self.state.plan.home(value) {
             Some(home) if is_open(home) && class.starts.contains(home) => Some(home),
             Some(_) if self.state.plan.is_attached(self.survey, value) => None,
-            _ => self.choose_freely(value, class, barred.unwrap_or_default(), self.accumulator_start(inst, result)),
+            _ => self.choose_freely(value, class, barred.as_ref(), self.accumulator_start(inst, index, class)),
         }
     }
 
@@ -168,32 +212,41 @@ impl Walk<'_> {
         &mut self,
         value: Value,
         class: &ClassInfo,
-        barred: UnitSet,
+        barred: Option<&UnitSet>,
         liked: Option<u16>,
     ) -> Option<u16> {
+        let (plan, used) = (&mut self.state.plan, self.state.occupancy.used(class.bank));
+        if class.size == 1
+            && barred.is_none()
+            && let Some(unit) = plan.quiet_unit(self.survey, class, value, used, liked)
+        {
+            plan.adopt(value, unit);
+            return Some(unit);
+        }
+        self.search_freely(value, class, barred.copied().unwrap_or_default(), liked)
+    }
+
+    #[inline(never)]
+    fn search_freely(&mut self, value: Value, class: &ClassInfo, barred: UnitSet, liked: Option<u16>) -> Option<u16> {
         let plan = &mut self.state.plan;
         let busy = (*self.state.occupancy.used(class.bank) | plan.costly[class.bank]).blocked_starts(class.size);
         let free = class.starts - busy - barred;
         let quiet = free - plan.conflicts(self.survey, class, value);
-        let liked = liked.filter(|&start| quiet.contains(start));
-        match liked.or_else(|| self.survey.file.banks[class.bank].best(quiet)) {
-            Some(start) => {
-                plan.adopt(value, start);
-                Some(start)
-            }
-            None => plan.lodging(self.func, self.survey, value, free, self.position),
-        }
+        let start =
+            liked.filter(|&start| quiet.contains(start)).or_else(|| self.survey.file.banks[class.bank].best(quiet));
+        start
+            .inspect(|&start| plan.adopt(value, start))
+            .or_else(|| plan.lodging(self.func, self.survey, value, free, self.position))
     }
 
-    /// Where the source is that the target would like `result` to be written over (R15).
+    /// Where the source is that the target would like the result at `index` to be written over (R15).
     #[inline]
-    fn accumulator_start(&self, inst: Inst, result: Operand) -> Option<u16> {
-        if self.func.opcode(inst).is_generic() || self.func.results(inst)[0] != result {
+    fn accumulator_start(&self, inst: Inst, index: usize, class: &ClassInfo) -> Option<u16> {
+        if index > 0 || self.func.opcode(inst).is_generic() {
             return None;
         }
         let source = *self.func.sources(inst).get(self.target.accumulator(self.func, inst)?)?;
-        let bank = self.survey.file.class(result.ty()).bank;
-        self.survey.file.value_in(bank, source).and(source.reg()).map(|reg| reg.unit())
+        source.reg().filter(|reg| usize::from(reg.bank().0) == class.bank).map(|reg| reg.unit())
     }
 
     /// The starts at which an early result would overlap a source or a clobber.

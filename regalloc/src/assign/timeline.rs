@@ -2,98 +2,75 @@
 
 use crate::{
     survey::Position,
-    units::{UnitSet, words_of},
+    units::{UnitSet, WORDS, words_of},
 };
 use std::ops::Range;
 
-const FAN_OUT: usize = 8;
+/// How many positions a summary stands for.
+const RUN: usize = 16;
 
-/// A run of positions, for 64 units.
-#[derive(Clone, Copy, Debug, Default)]
-struct Node {
-    /// The units that are taken somewhere in it.
-    somewhere: u64,
-    /// Those that were taken for all of it at once, which its children are not told.
-    throughout: u64,
+/// For 64 units, those that are taken at each position, and anywhere in each run of positions.
+#[derive(Clone, Debug, Default)]
+struct Plane {
+    positions: Vec<u64>,
+    runs: Vec<u64>,
 }
 
-/// A tree over the positions for each word of units, so that a range is marked or asked about in a few steps.
+/// No more values are live at once than there are units, so marking every position of each takes linear time.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Timeline {
-    /// The trees of the words that are in use, one after the other, each with its leaves first.
-    nodes: Vec<Node>,
-    /// Where each level starts in a tree.
-    levels: Vec<usize>,
-    tree_size: usize,
+    /// One for each word of units. Those with nothing taken are empty.
+    planes: [Plane; WORDS],
+    /// One more than the last plane that is not empty.
+    depth: usize,
+    length: usize,
 }
 
 impl Timeline {
     pub fn reset(&mut self, positions: Position) {
-        self.nodes.clear();
-        self.levels.clear();
-        self.tree_size = 0;
-        let mut width = positions as usize;
-        loop {
-            self.levels.push(self.tree_size);
-            self.tree_size += width.max(1);
-            if width <= FAN_OUT {
-                break;
-            }
-            width = width.div_ceil(FAN_OUT);
-        }
+        self.planes[..self.depth].iter_mut().for_each(|plane| plane.positions.clear());
+        (self.depth, self.length) = (0, positions as usize);
     }
 
-    /// Visits runs of nodes that together make up `range` (with `true`), and all their ancestors (with `false`).
     #[inline]
-    fn visit(levels: &[usize], range: Range<Position>, mut visit: impl FnMut(Range<usize>, bool)) {
-        let (mut start, mut end) = (range.start as usize, range.end as usize);
-        let (mut first, mut last) = (start, end - 1);
-        for (depth, &level) in levels.iter().enumerate() {
-            if depth > 0 {
-                visit(level + first..level + first + 1, false);
-                visit(level + last..level + last + 1, false);
+    pub fn take(&mut self, units: Range<u16>, range: Range<Position>) {
+        let (start, end) = (range.start as usize, range.end as usize);
+        for (word, bits) in words_of(units) {
+            let plane = &mut self.planes[word];
+            if plane.positions.is_empty() {
+                plane.positions.resize(self.length, 0);
+                plane.runs.clear();
+                plane.runs.resize(self.length.div_ceil(RUN), 0);
+                self.depth = self.depth.max(word + 1);
             }
-            let (inner_start, inner_end) = (start.div_ceil(FAN_OUT), end / FAN_OUT);
-            if inner_start < inner_end && depth + 1 < levels.len() {
-                visit(level + start..level + inner_start * FAN_OUT, true);
-                visit(level + inner_end * FAN_OUT..level + end, true);
-                (start, end) = (inner_start, inner_end);
-            } else if start < end {
-                visit(level + start..level + end, true);
-                (start, end) = (0, 0);
-            }
-            (first, last) = (first / FAN_OUT, last / FAN_OUT);
+            plane.positions[start..end].iter_mut().for_each(|taken| *taken |= bits);
+            plane.runs[start / RUN..end.div_ceil(RUN)].iter_mut().for_each(|taken| *taken |= bits);
         }
     }
 
-    pub fn take(&mut self, units: Range<u16>, range: Range<Position>) {
-        for (word, bits) in words_of(units) {
-            self.nodes.resize(self.nodes.len().max((word + 1) * self.tree_size), Node::default());
-            let tree = &mut self.nodes[word * self.tree_size..];
-            Self::visit(&self.levels, range.clone(), |nodes, is_inside| {
-                for node in &mut tree[nodes] {
-                    node.somewhere |= bits;
-                    node.throughout |= if is_inside { bits } else { 0 };
-                }
-            });
+    /// The units of one word that are taken anywhere in `range`.
+    #[inline]
+    pub fn taken_in_word(&self, word: usize, range: Range<Position>) -> u64 {
+        let (plane, start, end) = (&self.planes[word], range.start as usize, range.end as usize);
+        let union = |words: &[u64]| words.iter().fold(0, |all, word| all | word);
+        if plane.positions.is_empty() {
+            return 0;
         }
+        let (first, last) = (start.div_ceil(RUN), end / RUN);
+        if first >= last {
+            return union(&plane.positions[start..end]);
+        }
+        union(&plane.positions[start..first * RUN])
+            | union(&plane.runs[first..last])
+            | union(&plane.positions[last * RUN..end])
     }
 
     /// The units that are taken anywhere in `ranges`.
     #[inline]
     pub fn taken(&self, ranges: impl IntoIterator<Item = Range<Position>>) -> UnitSet {
         let mut taken = UnitSet::EMPTY;
-        if self.nodes.is_empty() {
-            return taken;
-        }
         for range in ranges {
-            for (tree, word) in self.nodes.chunks_exact(self.tree_size).zip(&mut taken.0) {
-                Self::visit(&self.levels, range.clone(), |nodes, is_inside| {
-                    for node in &tree[nodes] {
-                        *word |= if is_inside { node.somewhere } else { node.throughout };
-                    }
-                });
-            }
+            (0..self.depth).for_each(|word| taken.0[word] |= self.taken_in_word(word, range.clone()));
         }
         taken
     }

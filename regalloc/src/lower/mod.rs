@@ -183,7 +183,7 @@ impl Lowerer {
         let count = self.sequencer.moves().count() as f32;
         let is_cheaper = count * func[from].frequency <= (count + 1.0) * edges::frequency(func, graph, from, to);
         let is_harmless = |edge: &lanec_ir::Edge| {
-            let live = self.live.on_edge(func, graph, edge.block, edge.index());
+            let live = self.live.on_edge(func, graph, *edge);
             !self.sequencer.moves().filter_map(|each| range_of(func.isa, each.to)).any(|range| live.overlaps(range))
         };
         (is_cheaper || graph == Graph::Logical) && succs.iter().filter(|edge| edge.block != to).all(is_harmless)
@@ -243,7 +243,7 @@ impl Lowerer {
                 self.sequencer.emit(&mut builder, target, Some(around))?;
             }
             builder.func[block].insts[length..].reverse();
-            live.step_back(builder.func, inst);
+            live.step_back(builder.func, inst, drop);
         }
         func[block].insts.reverse();
         Ok(())

@@ -1,12 +1,10 @@
 //! Which registers are live, for the few places that need a spare one.
 
 use crate::{
-    edges,
     file::{MAX_BANKS, clobbers},
     units::{WORD_BITS, words_of},
 };
-use lanec_ir::{Block, EntityRef, Flags, Function, Graph, Inst, Isa, Operand, OperandKind, Reg, RegRange};
-use smallvec::SmallVec;
+use lanec_ir::{Block, Edge, EntityRef, Flags, Function, Graph, Inst, Isa, Operand, OperandKind, Reg, RegRange};
 
 /// The registers that `operand` reads or writes.
 #[inline]
@@ -20,7 +18,7 @@ pub(crate) fn range_of(isa: &Isa, operand: Operand) -> Option<RegRange> {
 pub(super) struct RegSet {
     /// The first word of each bank.
     firsts: [u8; MAX_BANKS],
-    words: SmallVec<[u64; 12]>,
+    words: Vec<u64>,
 }
 
 impl RegSet {
@@ -33,42 +31,47 @@ impl RegSet {
         set
     }
 
+    /// Calls `visit` with the index of each word that `range` touches, and its bits there.
     #[inline]
-    fn places(&self, range: RegRange) -> impl Iterator<Item = (usize, u64)> + use<> {
-        let first = usize::from(self.firsts[usize::from(range.start.bank().0)]);
-        words_of(crate::file::units_of(range)).map(move |(word, bits)| (first + word, bits))
+    fn visit(firsts: &[u8; MAX_BANKS], range: RegRange, mut visit: impl FnMut(usize, u64)) {
+        let (first, unit) = (usize::from(firsts[usize::from(range.start.bank().0) % MAX_BANKS]), range.start.unit());
+        if range.units == 1 && unit < crate::MAX_UNITS {
+            return visit(first + usize::from(unit / WORD_BITS), 1 << (unit % WORD_BITS));
+        }
+        words_of(crate::file::units_of(range)).for_each(|(word, bits)| visit(first + word, bits));
     }
 
     #[inline]
     pub fn insert(&mut self, range: RegRange) {
-        self.places(range).for_each(|(word, bits)| self.words[word] |= bits);
+        Self::visit(&self.firsts, range, |word, bits| self.words[word] |= bits);
     }
 
     #[inline]
     pub fn remove(&mut self, range: RegRange) {
-        self.places(range).for_each(|(word, bits)| self.words[word] &= !bits);
+        Self::visit(&self.firsts, range, |word, bits| self.words[word] &= !bits);
     }
 
     #[inline]
     pub fn overlaps(&self, range: RegRange) -> bool {
-        self.places(range).any(|(word, bits)| self.words[word] & bits != 0)
+        let mut common = 0;
+        Self::visit(&self.firsts, range, |word, bits| common |= self.words[word] & bits);
+        common != 0
     }
 
     pub fn contains(&self, reg: Reg) -> bool {
         self.overlaps(RegRange { start: reg, units: 1 })
     }
 
-    /// Goes from after `inst` to before it.
+    /// Goes from after `inst` to before it, and tells of each register that it overwrites.
     #[inline]
-    pub fn step_back(&mut self, func: &Function, inst: Inst) {
+    pub fn step_back(&mut self, func: &Function, inst: Inst, mut overwritten: impl FnMut(RegRange)) {
         // The rest of a bundle reads what was there before.
-        if !func[inst].flags.contains(Flags::JOINS_NEXT) {
-            func.results(inst)
-                .iter()
-                .filter_map(|&result| range_of(func.isa, result))
-                .for_each(|range| self.remove(range));
-        }
-        clobbers(func, inst).iter().for_each(|&range| self.remove(range));
+        let results = if func[inst].flags.contains(Flags::JOINS_NEXT) { &[] } else { func.results(inst) };
+        let ranges = results.iter().filter_map(|&result| range_of(func.isa, result));
+        ranges.chain(clobbers(func, inst).iter().copied()).for_each(|range| {
+            self.remove(range);
+            overwritten(range);
+        });
         func.sources(inst).iter().filter_map(|&source| range_of(func.isa, source)).for_each(|range| self.insert(range));
     }
 }
@@ -77,10 +80,12 @@ impl RegSet {
 pub(super) struct LiveRegisters {
     /// The registers that are live into each block, after its phis.
     live_in: Vec<u64>,
-    /// The registers that some instruction names or destroys, and so cost nothing more to use.
+    /// The registers that some instruction writes or destroys, and so cost nothing more to use.
     pub touched: RegSet,
     /// For each graph, the registers whose values follow it.
     graphs: [RegSet; 2],
+    /// For each block, the registers that it reads before it writes them, and then all that it writes.
+    effects: Vec<u64>,
     stack: Vec<Block>,
     is_stacked: Vec<bool>,
 }
@@ -93,20 +98,23 @@ impl LiveRegisters {
             let start = Reg::new(lanec_ir::BankId(index as u8), 0);
             self.graphs[bank.graph as usize].insert(RegRange { start, units: func.isa.banks[index].units });
         }
-        for inst in func.all_insts() {
-            let named = func.operands(inst).iter().filter_map(|&operand| range_of(func.isa, operand));
-            named.chain(clobbers(func, inst).iter().copied()).for_each(|range| self.touched.insert(range));
-        }
         let width = self.touched.words.len();
+        self.summarise(func);
         self.live_in.clear();
         self.live_in.resize(func.block_count() * width, 0);
         self.is_stacked.clear();
         self.is_stacked.resize(func.block_count(), true);
         self.stack.extend(func.blocks());
+        let (mut live, mut spare) = (self.touched.clone(), self.touched.clone());
         while let Some(block) = self.stack.pop() {
             self.is_stacked[block.index()] = false;
-            let mut live = self.live_out(func, block);
-            func[block].insts.iter().rev().for_each(|&inst| live.step_back(func, inst));
+            self.find_live_out(func, block, &mut live, &mut spare);
+            let (read, written) = self.effects[block.index() * 2 * width..][..2 * width].split_at(width);
+            live.words
+                .iter_mut()
+                .zip(read)
+                .zip(written)
+                .for_each(|((live, read), written)| *live = *live & !written | read);
             let known = &mut self.live_in[block.index() * width..][..width];
             if *known != *live.words {
                 known.copy_from_slice(&live.words);
@@ -119,26 +127,51 @@ impl LiveRegisters {
         }
     }
 
-    /// What is live where an edge of `graph` starts: `into` is its index among the predecessors of `to`.
-    pub fn on_edge(&self, func: &Function, graph: Graph, to: Block, into: usize) -> RegSet {
-        let mut live = self.graphs[graph as usize].clone();
-        let width = live.words.len();
-        live.words.iter_mut().zip(&self.live_in[to.index() * width..]).for_each(|(word, known)| *word &= known);
-        let phis = edges::phis_on(func, graph, to);
-        phis.iter().filter_map(|&phi| range_of(func.isa, func.results(phi)[0])).for_each(|range| live.remove(range));
-        phis.iter().filter_map(|&phi| range_of(func.isa, func.sources(phi)[into])).for_each(|range| live.insert(range));
+    fn summarise(&mut self, func: &Function) {
+        self.effects.clear();
+        let (mut read, mut written) = (self.touched.clone(), self.touched.clone());
+        for block in func.blocks() {
+            read.words.fill(0);
+            written.words.fill(0);
+            for &inst in func[block].insts.iter().rev() {
+                read.step_back(func, inst, |range| written.insert(range));
+            }
+            self.effects.extend(read.words.iter().chain(&written.words));
+            self.touched.words.iter_mut().zip(&written.words).for_each(|(touched, written)| *touched |= written);
+        }
+    }
+
+    /// What is live where the edge of `graph` to a successor starts.
+    pub fn on_edge(&self, func: &Function, graph: Graph, edge: Edge) -> RegSet {
+        let mut live = self.touched.clone();
+        self.find_on_edge(func, graph, edge, &mut live);
         live
+    }
+
+    #[inline]
+    fn find_on_edge(&self, func: &Function, graph: Graph, edge: Edge, live: &mut RegSet) {
+        let known =
+            self.live_in[edge.block.index() * live.words.len()..].iter().zip(&self.graphs[graph as usize].words);
+        live.words.iter_mut().zip(known).for_each(|(word, (known, mask))| *word = known & mask);
+        let phis = func[edge.block].phis.iter().filter(|&&phi| func.phi_graph(phi) == graph);
+        phis.clone().filter_map(|&phi| range_of(func.isa, func.results(phi)[0])).for_each(|range| live.remove(range));
+        phis.filter_map(|&phi| range_of(func.isa, func.sources(phi)[edge.index()]))
+            .for_each(|range| live.insert(range));
     }
 
     pub fn live_out(&self, func: &Function, block: Block) -> RegSet {
         let mut live = self.touched.clone();
+        self.find_live_out(func, block, &mut live, &mut self.touched.clone());
+        live
+    }
+
+    fn find_live_out(&self, func: &Function, block: Block, live: &mut RegSet, spare: &mut RegSet) {
         live.words.fill(0);
         for &graph in func.graphs() {
-            for edge in func.succs_in(graph, block) {
-                let other = self.on_edge(func, graph, edge.block, edge.index());
-                live.words.iter_mut().zip(&other.words).for_each(|(word, other)| *word |= other);
+            for &edge in func.succs_in(graph, block) {
+                self.find_on_edge(func, graph, edge, spare);
+                live.words.iter_mut().zip(&spare.words).for_each(|(word, other)| *word |= other);
             }
         }
-        live
     }
 }

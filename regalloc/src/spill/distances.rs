@@ -61,11 +61,14 @@ impl Distances {
         }
     }
 
-    fn list_entries(&mut self, Scope { func, survey, bank, .. }: Scope<'_>, block: Block) {
+    fn list_entries(&mut self, Scope { func, survey, bank, graph, .. }: Scope<'_>, block: Block) {
         let first = self.entries.len();
         let entry = |value, phi| Entry { value, distance: NEVER, phi, is_used_here: false };
-        let live_in =
-            survey.liveness.live_in(block).iter().filter(|&&value| survey.file.class_of(func, value).bank == bank);
+        let live_in = survey
+            .liveness
+            .live_in_on(graph, block)
+            .iter()
+            .filter(|&&value| survey.file.class_of(func, value).bank == bank);
         self.entries.extend(live_in.map(|&value| entry(value, None)));
         for (index, &phi) in (0..).zip(&func[block].phis) {
             self.entries
@@ -103,7 +106,7 @@ impl Distances {
     /// Sets the current distance of each value that is live out of `block`, counted from the block's top.
     pub fn look_from_end(&mut self, scope: Scope<'_>, block: Block) {
         let Scope { func, survey, loops, graph, .. } = scope;
-        survey.liveness.live_out(block).iter().for_each(|&value| self.current[value] = NEVER - 1);
+        survey.liveness.live_out_on(graph, block).iter().for_each(|&value| self.current[value] = NEVER - 1);
         for edge in func.succs_in(graph, block) {
             let misses = func[block].frequency / edges::frequency(func, graph, block, edge.block) - 1.0;
             let leaves_loop = loops.of(block).is_some_and(|inner| !loops.contains(inner, edge.block));
