@@ -10,6 +10,7 @@ use crate::table::Op;
 const ALIASES: &[(&str, usize, &str)] = &[
     ("neg", 2, "rsb~ $0, $1, #0"), ("negs", 2, "rsbs~ $0, $1, #0"), ("cpy", 2, "mov~ $0, $1"),
     ("mov", 3, "$2~ $0, $1, $3"), ("movs", 3, "$2s~ $0, $1, $3"),
+    ("mul", 2, "mul~ $0, $1, $0"), ("muls", 2, "muls $0, $1, $0"), ("muls", 3, "muls $0, $l, $1"),
     ("lsl", 3, "mov~ $0, $1$z"), ("lsls", 3, "movs~ $0, $1$z"),
     ("cset", 2, "csinc $0, zr, zr, $!"), ("csetm", 2, "csinv $0, zr, zr, $!"),
     ("cinc", 3, "csinc $0, $1, $1, $!"), ("cinv", 3, "csinv $0, $1, $1, $!"), ("cneg", 3, "csneg $0, $1, $1, $!"),
@@ -38,7 +39,8 @@ pub(crate) fn respellings(mnemonic: &str, operands: &str, slot: Slot) -> Vec<Str
     for &(.., pattern) in ALIASES.iter().filter(|alias| alias.0 == stem && alias.1 == parts.len()) {
         spellings.extend(fill(&pattern.replace('~', suffix), &parts));
     }
-    spellings.extend(SYNONYMS.iter().filter(|pair| pair.0 == stem).map(|pair| format!("{}{suffix} {operands}", pair.1)));
+    spellings
+        .extend(SYNONYMS.iter().filter(|pair| pair.0 == stem).map(|pair| format!("{}{suffix} {operands}", pair.1)));
     if let [first, _, ..] = parts[..] {
         // The destination may be left out if it is the first source too, or written twice.
         spellings.push(format!("{mnemonic} {first}, {operands}"));
@@ -49,8 +51,15 @@ pub(crate) fn respellings(mnemonic: &str, operands: &str, slot: Slot) -> Vec<Str
         spellings.push(format!("{mnemonic} {first}{}", if offset.is_empty() { ", #0" } else { offset }));
     }
     // A type may be given where none is needed, or more exactly than it need be.
-    if let Some(bits) = types.strip_prefix('.').filter(|name| !name.contains('.')).map(|name| name.trim_start_matches(char::is_alphabetic)) {
-        spellings.extend([String::new(), format!(".{bits}"), format!(".i{bits}"), format!(".u{bits}")].map(|types| format!("{head}{types} {operands}")));
+    if let Some(bits) = types
+        .strip_prefix('.')
+        .filter(|name| !name.contains('.'))
+        .map(|name| name.trim_start_matches(char::is_alphabetic))
+    {
+        spellings.extend(
+            [String::new(), format!(".{bits}"), format!(".i{bits}"), format!(".u{bits}")]
+                .map(|types| format!("{head}{types} {operands}")),
+        );
     }
     spellings
 }
@@ -68,12 +77,11 @@ fn split_operands(text: &str) -> Vec<&str> {
 /// `pattern` with the operands in their places. Beside the numbered ones there are:
 ///
 /// - `$2` and `$3` of a `mov`: the name and amount of its shift;
-/// - `$!`: the opposite of the last operand, a condition;
+/// - `$l`: the last operand; `$!`: its opposite, if it is a condition;
 /// - `$+`: the register after the first operand;
 /// - `${`: the one register of a list;
 /// - `$z`: nothing, if the last operand is 0.
 fn fill(pattern: &str, parts: &[&str]) -> Option<String> {
-    
     let last = parts.last().map_or(String::new(), |last| last.to_ascii_lowercase());
     let mut pieces = pattern.split('$');
     let mut text = pieces.next()?.to_owned();
@@ -82,6 +90,7 @@ fn fill(pattern: &str, parts: &[&str]) -> Option<String> {
         text += match code {
             "0" => parts[0],
             "1" => parts[1],
+            "l" => &last,
             "2" => last.get(..3)?,
             "3" => last.get(3..)?,
             "!" => Condition::from_operand(Kind::Condition.value_of(&last)?)?.inverse().name(),
@@ -97,8 +106,15 @@ fn fill(pattern: &str, parts: &[&str]) -> Option<String> {
 /// The instruction that does the same with the negated or inverted immediate, which an assembler takes if it must.
 pub(crate) fn opposite(mut instruction: Instruction) -> Option<Instruction> {
     let negating = [(Op::ADD_IMM, Op::SUB_IMM), (Op::CMP_IMM, Op::CMN_IMM)];
-    let inverting = [(Op::MOV_IMM, Op::MVN_IMM), (Op::AND_IMM, Op::BIC_IMM), (Op::ORR_IMM, Op::ORN_IMM), (Op::ADC_IMM, Op::SBC_IMM)];
-    let twin = |pairs: &[(Op, Op)]| pairs.iter().flat_map(|&(one, other)| [(one, other), (other, one)]).find(|pair| pair.0 == instruction.op);
+    let inverting = [
+        (Op::MOV_IMM, Op::MVN_IMM),
+        (Op::AND_IMM, Op::BIC_IMM),
+        (Op::ORR_IMM, Op::ORN_IMM),
+        (Op::ADC_IMM, Op::SBC_IMM),
+    ];
+    let twin = |pairs: &[(Op, Op)]| {
+        pairs.iter().flat_map(|&(one, other)| [(one, other), (other, one)]).find(|pair| pair.0 == instruction.op)
+    };
     let (op, one) = twin(&negating).map(|pair| (pair.1, 1)).or_else(|| Some((twin(&inverting)?.1, 0)))?;
     let immediate = &mut instruction.operands[op.operands().len() - 1];
     *immediate = (!*immediate).wrapping_add(one);

@@ -10,7 +10,7 @@ __asm__(".pushsection .text.triple, \"ax\", %progbits\n"
         ".balign 4; .globl steps\n"
         "steps: .word triple, 1 << 4, total + 4\n"
         "       .asciz \"a;b\\n\"\n"
-        ".text\n"
+        ".section .text.finish\n"
         ".thumb_func\n"
         "finish: bx lr\n"
         ".popsection");
