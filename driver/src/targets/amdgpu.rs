@@ -14,7 +14,7 @@ use lanec_isel_amdgpu::{
     emit::{self, Code, Emitter, Statistics},
     late::{Clauses, Delays, DualIssue, Hazards, Shrinker, Waits},
     legal_rules,
-    schedule::{MergeAccesses, Scheduler},
+    schedule::{DeferUses, MergeAccesses, Scheduler},
 };
 use lanec_opt::{
     DeadCode, Tuning,
@@ -36,6 +36,7 @@ pub(crate) struct Passes {
     masks: LowerMasks,
     combine: Combine,
     fit: Fit,
+    defer_uses: DeferUses,
     merge_accesses: MergeAccesses,
     schedule: Scheduler,
     assign: Assigner,
@@ -106,6 +107,9 @@ impl Backend for Amdgpu {
         ),
         pass("dead-code", Selected, "Removes what nothing uses", |passes: &mut Passes, func, _| {
             passes.dead_code.run(func)
+        }),
+        pass("defer-uses", Selected, "Lets guarded loads overlap", |passes: &mut Passes, func, _| {
+            passes.defer_uses.run(func)
         }),
         pass("lower-masks", Selected, "Turns the branches of lanes into masks", |passes: &mut Passes, func, _| {
             passes.masks.run(func)

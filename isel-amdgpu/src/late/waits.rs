@@ -109,13 +109,18 @@ struct Tracker {
     /// The registers for which `queues` has been set in this block.
     targets: Vec<u16>,
     has_soft_waits: bool,
+    /// A low estimate of the cycles since the block began.
+    clock: u32,
+    /// For each queue, the cycle by which each access that this block has issued is expected to be complete.
+    completions: [Vec<u32>; QUEUES.len()],
 }
 
 impl Tracker {
     fn enter(&mut self, entry: &InFlight) {
         self.tickets.resize(UNITS, Default::default());
         self.queues.resize(UNITS, 0);
-        self.retired = self.issued;
+        (self.retired, self.clock) = (self.issued, 0);
+        self.completions.iter_mut().for_each(Vec::clear);
         self.issued.iter_mut().zip(entry.counts).for_each(|(issued, count)| *issued += u64::from(count));
         for &((unit, queue), later) in &entry.targets {
             self.mark(unit.into(), queue, self.issued[queue as usize] - u64::from(later));
@@ -143,6 +148,18 @@ impl Tracker {
         self.tickets[unit][queue as usize] = ticket;
         self.queues[unit] |= 1 << queue as u8;
         self.targets.push(unit as u16);
+    }
+
+    /// The cycle by which all but `count` accesses of `queue` are expected to be complete, if this block issued them.
+    fn completion(&self, queue: Queue, count: u8) -> Option<u32> {
+        self.completions[queue as usize].iter().rev().nth(count.into()).copied()
+    }
+
+    /// How many accesses of `queue` are expected to be still in flight, if it is fewer than there may be.
+    fn expected_count(&self, queue: Queue) -> Option<u8> {
+        let latest =
+            self.completions[queue as usize].iter().rev().take(self.count(queue).min(HIGHEST_COUNT.into()) as usize);
+        latest.zip(0..).find(|&(&cycle, _)| cycle <= self.clock + 1).map(|(_, count)| count)
     }
 
     /// Each queue with an access that will write `unit`, and the count to wait for.
@@ -188,9 +205,11 @@ impl Walk<'_> {
             self.flush(issue.index);
             for queue in queues.into_iter().flatten() {
                 self.tracker.issued[queue as usize] += 1;
+                self.tracker.completions[queue as usize].push(self.tracker.clock + op.unit().latency());
                 let ticket = self.tracker.issued[queue as usize];
                 issue.writes(|units| units.for_each(|unit| self.tracker.mark(unit, queue, ticket)));
             }
+            self.tracker.clock += op.unit().issue_cycles();
         }
         if !func[block].insts.is_empty() {
             self.await_loop_inputs(func, block);
@@ -277,12 +296,32 @@ impl Walk<'_> {
         self.needed[Queue::Loads as usize] = loads_before_own.unwrap_or(self.needed[Queue::Loads as usize]);
     }
 
+    /// Lets the wait that is due also cover the loads that are expected to be complete by its end, which saves their waits.
+    fn widen(&mut self) {
+        let tracker = &mut *self.tracker;
+        let ends = QUEUES.into_iter().zip(self.needed).filter(|&(_, count)| count != u8::MAX);
+        tracker.clock =
+            ends.filter_map(|(queue, count)| tracker.completion(queue, count)).fold(tracker.clock, u32::max) + 1;
+        let is_due = |queue: Queue| self.needed[queue as usize] != u8::MAX;
+        // Before gfx12 one instruction waits on both counters.
+        let shares = self.generation < Generation::Gfx12 && is_due(Queue::Loads);
+        let widens = [(Queue::Loads, is_due(Queue::Loads)), (Queue::Lds, is_due(Queue::Lds) || shares)];
+        for (queue, _) in widens
+            .into_iter()
+            .filter(|&(queue, widens)| widens && (queue == Queue::Loads || tracker.count(Queue::Scalar) == 0))
+        {
+            self.needed[queue as usize] =
+                self.needed[queue as usize].min(tracker.expected_count(queue).unwrap_or(u8::MAX));
+        }
+    }
+
     /// Puts the wait that is due before the instruction at `index`.
     #[inline]
     fn flush(&mut self, index: usize) {
         if self.needed == NO_WAIT {
             return;
         }
+        self.widen();
         let [mut loads, stores, mut lds, mut scalar, mut flat] = std::mem::replace(&mut self.needed, NO_WAIT);
         let mut emit = |op, operand| self.insertions.push(Insertion { index, op, operand });
         let is_due = |count: u8| count != u8::MAX;

@@ -23,9 +23,16 @@ pub struct Node {
     /// Its successors and predecessors that a sweep has yet to place.
     pub waiting_succs: u32,
     pub waiting_preds: u32,
+    /// The position of the first placed node that reads a result of it.
+    pub first_use: u32,
+    /// The cycles from the start of its region until its sources can be ready.
+    pub depth: u32,
+    /// The same if loads took no time.
+    pub alu_depth: u32,
     pub latency: u16,
     pub issue_cycles: u8,
     pub is_load: bool,
+    pub is_scalar_load: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -35,6 +42,13 @@ pub struct Edge {
     next_succ: u32,
     /// Whether a value flows along it, and not just an order.
     pub is_data: bool,
+}
+
+/// Instructions of one block that may be reordered.
+#[derive(Clone, Debug)]
+pub struct Region {
+    pub nodes: Range<NodeId>,
+    pub frequency: f32,
 }
 
 /// Accesses to one kind of memory, or uses of `scc`. Writers keep their order.
@@ -50,7 +64,8 @@ struct Chain {
 pub struct Graph {
     pub nodes: Vec<Node>,
     edges: Vec<Edge>,
-    pub regions: Vec<Range<NodeId>>,
+    pub regions: Vec<Region>,
+    region_start: NodeId,
     pub definitions: Table<Value, NodeId>,
     /// Global, work-group and private memory.
     memory: [Chain; 3],
@@ -92,27 +107,29 @@ impl Graph {
         self.nodes.clear();
         self.edges.clear();
         self.regions.clear();
+        self.region_start = 0;
         self.definitions.reset(func.value_bound(), NONE);
         for block in func.blocks() {
             for &inst in &func[block].insts {
                 let op = Op::of(func.opcode(inst));
                 let is_boundary = is_boundary(func, inst, op);
                 if is_boundary {
-                    self.close_region();
+                    self.close_region(func[block].frequency);
                 }
                 self.add(func, inst, op, target);
                 if is_boundary {
-                    self.close_region();
+                    self.close_region(func[block].frequency);
                 }
             }
-            self.close_region();
+            self.close_region(func[block].frequency);
         }
     }
 
-    fn close_region(&mut self) {
-        let region = self.regions.last().map_or(0, |region| region.end)..self.nodes.len() as NodeId;
-        if !region.is_empty() {
-            self.regions.push(region);
+    fn close_region(&mut self, frequency: f32) {
+        let nodes = self.region_start..self.nodes.len() as NodeId;
+        if !nodes.is_empty() {
+            self.region_start = nodes.end;
+            self.regions.push(Region { nodes, frequency });
             for chain in &mut self.memory {
                 chain.writers.clear();
                 chain.readers.clear();
@@ -133,8 +150,12 @@ impl Graph {
             first_succ: NONE,
             waiting_succs: 0,
             waiting_preds: 0,
+            first_use: NONE,
+            depth: 0,
+            alu_depth: 0,
             latency: unit.map_or(0, Unit::latency) as u16,
             issue_cycles: (unit.map_or(0, Unit::issue_cycles) * passes) as u8,
+            is_scalar_load: unit == Some(Unit::ScalarMemory),
             is_load: op.is_some_and(|op| op.format().is_memory())
                 && func.results(inst).iter().any(|result| result.is_value()),
         });
@@ -172,6 +193,12 @@ impl Graph {
         self.nodes[from as usize].first_succ = self.edges.len() as u32;
         self.nodes[from as usize].waiting_succs += 1;
         self.nodes[to as usize].waiting_preds += 1;
+        if from >= self.region_start {
+            let (earlier, later) = (self.nodes[from as usize], &mut self.nodes[to as usize]);
+            let latency = if is_data { earlier.latency.into() } else { 0 };
+            later.depth = later.depth.max(earlier.depth + latency);
+            later.alu_depth = later.alu_depth.max(earlier.alu_depth + if earlier.is_load { 0 } else { latency });
+        }
         self.edges.push(Edge { from, to, next_succ, is_data });
     }
 

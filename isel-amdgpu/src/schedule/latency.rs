@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use lanec_ir::Inst;
 
+use super::budget::Budget;
 use super::graph::{Graph, NONE};
 use super::pressure::{Plan, Pressure};
 
@@ -15,14 +16,6 @@ use super::pressure::{Plan, Pressure};
 const LOAD_WINDOW: u32 = 384;
 /// How many candidates of each kind are looked at for one place.
 const CANDIDATES: usize = 24;
-
-/// The most registers that may be live because of a move.
-#[derive(Clone, Copy, Debug)]
-pub struct Budget {
-    /// For a load and what it needs.
-    pub loads: Pressure,
-    pub others: Pressure,
-}
 
 /// What is known of the instruction at a position of the plan.
 #[derive(Clone, Copy, Debug)]
@@ -93,7 +86,7 @@ impl Hoister {
         self.choices = super::knob("CH", 1) as u32;
         let reach = super::knob("REACH", 24) as u32;
         for index in 0..graph.regions.len() {
-            let region = graph.regions[index].clone();
+            let region = graph.regions[index].nodes.clone();
             self.find_urgency(graph, plan, region.clone(), reach);
             let mut next = region.start;
             for _ in region.clone() {
@@ -113,10 +106,7 @@ impl Hoister {
             let node = graph.nodes[id as usize];
             let mut urgent_from = self.timings[position as usize].urgent_from;
             if node.is_load {
-                let mut first_use = region.end;
-                graph.visit_succs(id, |edge, _| {
-                    first_use = first_use.min(if edge.is_data { plan.positions[edge.to as usize] } else { NONE })
-                });
+                let first_use = node.first_use.min(region.end);
                 let orders = graph.pred_range(id).map(|index| graph.edge(index)).filter(|edge| !edge.is_data);
                 let gate = orders.map(|edge| plan.positions[edge.from as usize]).max().unwrap_or(0);
                 urgent_from = urgent_from.min(first_use).saturating_sub(u32::from(node.latency) + reach).max(gate);

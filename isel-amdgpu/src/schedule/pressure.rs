@@ -5,7 +5,7 @@ use std::ops::{Add, AddAssign, Range, Sub, SubAssign};
 use lanec_amdgpu_isa::machine::{self, SGPR, VGPR};
 use lanec_ir::{Function, Operand, Table, Type, Value, analysis::Liveness};
 
-use super::graph::{Graph, NONE, NodeId};
+use super::graph::{Edge, Graph, NONE, NodeId};
 use crate::emit::Abi;
 
 /// How many levels of an expression are looked at to see whether moving all of it down frees registers.
@@ -138,7 +138,7 @@ impl Sinker {
             let start = self.end - func[block].insts.len() as u32;
             while self.end > start {
                 regions -= 1;
-                self.region(func, graph, graph.regions[regions].clone());
+                self.region(func, graph, graph.regions[regions].nodes.clone());
             }
             self.plan.peak = self.plan.peak.max(self.live);
         }
@@ -233,10 +233,13 @@ impl Sinker {
 
         let known = self.freed.len();
         for index in graph.pred_range(node) {
-            let from = graph.edge(index).from;
-            let waiting = &mut graph.nodes[from as usize].waiting_succs;
-            *waiting -= 1;
-            if *waiting == 0 && from >= first {
+            let Edge { from, is_data, .. } = graph.edge(index);
+            let earlier = &mut graph.nodes[from as usize];
+            earlier.waiting_succs -= 1;
+            earlier.first_use = if is_data { position } else { earlier.first_use };
+            // A scalar load stays early while SGPRs are plenty.
+            let stays = earlier.is_scalar_load && self.live.sgprs <= self.scarce_sgprs;
+            if earlier.waiting_succs == 0 && from >= first && !stays {
                 self.freed.push(from);
             }
         }

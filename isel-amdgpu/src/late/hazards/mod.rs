@@ -31,7 +31,7 @@ impl Hazards {
         self.flow.run(func, |func, block, entry, history, insertions| {
             history.clone_from(entry);
             if block == Block::ENTRY && !abi.is_kernel {
-                history.scalar_reuse.hold_all();
+                history.scalar_reuse.merge(&ScalarReuse::after_call());
             }
             Walk { func, target: abi.target, has_dpp, history, insertions, index: 0 }.block(block);
         });

@@ -43,9 +43,9 @@ fn is_alu(issue: &Issue) -> bool {
 }
 
 impl ScalarReuse {
-    /// Assumes the worst of other functions, which wait for their writes but may have read anything.
-    pub fn hold_all(&mut self) {
-        self.held = u128::MAX;
+    /// What holds in a function that has just been called: the call wrote the return address.
+    pub fn after_call() -> Self {
+        Self { held: u128::MAX, scalar_writes: u128::MAX, vector_writes: 0, unsettled: SETTLING_INSTRUCTIONS }
     }
 
     /// The `s_waitcnt_depctr` that `issue` needs; if it `leaves` the function, that any later instruction could.
@@ -77,7 +77,8 @@ impl ScalarReuse {
             return;
         }
         if leaves_function(op) {
-            self.hold_all();
+            // Other functions wait for their writes, but may read anything.
+            self.held = u128::MAX;
         }
         self.observe_reads(issue, holds_only_masks);
         let mut written = 0;

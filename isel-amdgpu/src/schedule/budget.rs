@@ -1,0 +1,133 @@
+//! How many registers hiding latency is worth.
+//!
+//! The best reachable occupancy is a hard ceiling. Below it, a rough model of each region says how much time more loads in
+//! flight would save, and registers are spent only while the share of time saved outweighs the share of registers added.
+
+use std::ops::Range;
+
+use lanec_amdgpu_isa::{Generation, Unit};
+
+use super::graph::Graph;
+use super::knob;
+use super::pressure::{Plan, Pressure};
+use crate::emit::{Abi, Inputs};
+
+/// Kept free, since tuples and fixed registers keep the allocator from filling a bank.
+const SPARE: Pressure = Pressure { vgprs: 2, sgprs: 10 };
+/// The units whose loads need VGPRs.
+const MEMORIES: [Unit; 2] = [Unit::VectorMemory, Unit::Lds];
+
+/// The most registers that may be live because of a move.
+#[derive(Clone, Copy, Debug)]
+pub struct Budget {
+    /// For a load and what it needs.
+    pub loads: Pressure,
+    pub others: Pressure,
+}
+
+/// The loads of a region from one of the `MEMORIES`.
+#[derive(Clone, Copy, Debug, Default)]
+struct Loads {
+    /// The VGPRs that all fill, and that the widest does.
+    vgprs: i32,
+    widest: i32,
+    /// The VGPRs that are busy beside the one at hand.
+    resident: i32,
+}
+
+/// What a region's time depends on.
+#[derive(Clone, Copy, Debug, Default)]
+struct Demand {
+    frequency: f32,
+    issue_cycles: f32,
+    /// Its time with any number of registers.
+    least_cycles: f32,
+    /// What it loses to waiting for the ALU in the order of the plan, beyond its longest chain.
+    stall_cycles: f32,
+    peak: i32,
+    loads: [Loads; MEMORIES.len()],
+}
+
+impl Demand {
+    /// Its time when loads go in rounds that each fit `for_loads`, and other work overlaps as far as `for_all` allows.
+    fn cycles(&self, for_loads: i32, for_all: i32) -> f32 {
+        let (mut cycles, mut busy) = (self.least_cycles, self.peak);
+        for (unit, loads) in MEMORIES.iter().zip(self.loads).filter(|(_, loads)| loads.vgprs != 0) {
+            let room = ((for_loads - loads.resident) / loads.widest).max(1) * loads.widest;
+            let rounds = (loads.vgprs as u32).div_ceil(room as u32) as f32;
+            cycles += (rounds - 1.0) * (unit.latency() as f32 - self.issue_cycles / rounds / 2.0).max(0.0);
+            busy = busy.max(loads.resident + loads.vgprs.min(room));
+        }
+        self.frequency * (cycles + self.stall_cycles / (1 + (for_all - busy).max(0)) as f32)
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Estimator {
+    demands: Vec<Demand>,
+}
+
+impl Estimator {
+    pub fn budget(&mut self, abi: &Abi, graph: &Graph, plan: &Plan) -> Budget {
+        let (least, ceiling) = (plan.peak.vgprs, ceiling(abi, plan.peak));
+        self.demands.clear();
+        let mut fixed_cycles = 1.0;
+        for region in &graph.regions {
+            let demand = Demand { frequency: region.frequency, ..demand(graph, plan, region.nodes.clone()) };
+            match demand.cycles(least, least) - demand.frequency * demand.least_cycles {
+                0.0 => fixed_cycles += demand.frequency * demand.least_cycles,
+                _ => self.demands.push(demand),
+            }
+        }
+        let pow = knob("POW", 3);
+        let cheapest = |options: &mut dyn Iterator<Item = (i32, i32)>| {
+            let cost = |(for_loads, for_all): (i32, i32)| {
+                let cycles =
+                    fixed_cycles + self.demands.iter().map(|demand| demand.cycles(for_loads, for_all)).sum::<f32>();
+                (f64::from(cycles).powi(pow) * f64::from(for_all.max(1)), (for_loads, for_all))
+            };
+            options.map(cost).min_by(|a, b| a.0.total_cmp(&b.0)).map_or((least, least), |best| best.1)
+        };
+        let more = |&vgprs: &i32| (vgprs < ceiling.vgprs).then(|| (vgprs + 1 + vgprs / 8).min(ceiling.vgprs));
+        let (for_loads, _) = cheapest(&mut std::iter::successors(Some(least), more).map(|vgprs| (vgprs, vgprs)));
+        let (_, for_all) = cheapest(&mut [0, 1, 2, 4, 8].into_iter().map(|extra| (for_loads, for_loads + extra)));
+        // A load's address is busy for a moment too.
+        let for_loads = for_loads + if for_loads > least { knob("LX", 2) } else { 0 };
+        let within = |vgprs: i32| Pressure { vgprs: vgprs.min(ceiling.vgprs), ..ceiling };
+        Budget { loads: within(for_loads.max(for_all)), others: within(for_all + knob("OX", 0)) }
+    }
+}
+
+/// The registers that keep the occupancy of a function that needs `least`.
+fn ceiling(abi: &Abi, least: Pressure) -> Pressure {
+    let target = abi.target;
+    let waves = target.waves_for_vgprs(least.vgprs.max(0) as u32);
+    let vgprs = target.vgprs_for_waves(waves).min(abi.vgpr_limit()) as i32 - SPARE.vgprs;
+    let uses_flat_scratch = abi.generation() == Generation::Gfx9 && abi.inputs.contains(Inputs::FLAT_SCRATCH_INIT);
+    let sgprs = target.sgprs_for_waves(waves.min(abi.max_waves()), uses_flat_scratch).min(abi.sgpr_limit());
+    Pressure { vgprs: vgprs.max(least.vgprs), sgprs: sgprs as i32 - SPARE.sgprs }
+}
+
+fn demand(graph: &Graph, plan: &Plan, region: Range<u32>) -> Demand {
+    let (mut demand, mut issue_cycles, mut stall_cycles, mut path, mut alu_path) = (Demand::default(), 0, 0, 0, 0);
+    for position in region.start as usize..region.end as usize {
+        let (step, live) = (&plan.steps[position], i32::from(plan.live[0][position]));
+        let node = &graph.nodes[step.node as usize];
+        issue_cycles += u32::from(node.issue_cycles);
+        (path, alu_path, demand.peak) = (node.depth.max(path), node.alu_depth.max(alu_path), live.max(demand.peak));
+        if !node.is_load {
+            stall_cycles += u32::from(node.latency).saturating_sub(node.first_use.saturating_sub(position as u32));
+        } else if step.defined.vgprs != 0 {
+            let loads = &mut demand.loads[usize::from(u32::from(node.latency) != MEMORIES[0].latency())];
+            loads.vgprs += step.defined.vgprs;
+            loads.widest = loads.widest.max(step.defined.vgprs);
+            loads.resident = loads.resident.max(live - step.defined.vgprs);
+        }
+    }
+    Demand {
+        issue_cycles: issue_cycles as f32,
+        least_cycles: (path - alu_path.min(path) + issue_cycles.max(alu_path)) as f32,
+        stall_cycles: stall_cycles.saturating_sub(alu_path.saturating_sub(issue_cycles)) as f32,
+        ..demand
+    }
+}
