@@ -1,7 +1,7 @@
 //! Conversions between floats, and between floats and integers.
 
 use super::{
-    lowering::Lowering,
+    lowering::{Lowering, Operands},
     quotient::two_to,
     shape::{Extension, WORD},
     soft::{Format, Unpacked},
@@ -23,6 +23,10 @@ impl Lowering<'_> {
             O::TRUNC | O::ZEXT | O::SEXT => self.resize_parts(head, ty, source),
             O::FPEXT | O::FPTRUNC => self.change_format(ty, source),
             O::UITOFP | O::SITOFP => self.integer_to_float(opcode, ty, source),
+            O::FPTOUI | O::FPTOSI if source.ty() == Type::F16 && ty.bits() > WORD => {
+                let word = self.op(head, Type::I32, &[source]);
+                self.resize(word, ty, Extension::of_signed(opcode == O::FPTOSI))
+            }
             _ if source.ty().lane_bits() == 16 => {
                 let wide = self.cast(O::FPEXT, source.ty().with_lane(Type::F32), source);
                 self.op(head, ty, &[wide])
@@ -48,8 +52,24 @@ impl Lowering<'_> {
                 self.cast(Opcode::FPEXT, ty, single)
             }
             (Type::F32, Type::BF16) => self.round_to_bfloat(source),
+            (Type::F64, Type::F16) if self.rules.is_native_conversion(Opcode::FPTRUNC, Type::F64, Type::F32) => {
+                let single = self.round_to_odd(source);
+                self.cast(Opcode::FPTRUNC, ty, single)
+            }
             _ => self.soft_convert(ty, source),
         }
+    }
+
+    /// The `f32` towards zero from an `f64`, made odd unless it is exact. Rounding that again does no harm.
+    fn round_to_odd(&mut self, source: Operand) -> Operand {
+        let nearest = self.cast(Opcode::FPTRUNC, Type::F32, source);
+        let (back, bits) = (self.cast(Opcode::FPEXT, Type::F64, nearest), self.float_bits(nearest));
+        let [rounded, exact] = [back, source].map(|number| self.unary(Opcode::FABS, number));
+        let (grew, differs) = (self.fcmp(FloatPredicate::Ogt, rounded, exact), self.fcmp(FloatPredicate::One, back, source));
+        let [excess, odd] = [grew, differs].map(|truth| self.resize(truth, Type::I32, Extension::Zero));
+        let truncated = self.sub(bits, excess);
+        let jammed = self.or(truncated, odd);
+        self.bitcast(jammed, Type::F32)
     }
 
     /// Adds just under half a unit, and the lowest kept bit to break ties.
@@ -123,8 +143,10 @@ impl Lowering<'_> {
         if !signed {
             return magnitude;
         }
-        let negative = self.is_negative(source);
-        let sign = self.resize(negative, ty, Extension::Sign);
+        let bits = self.float_bits(source);
+        let top = self.words(bits).pop().expect("it has a word");
+        let sign = Operands::from_elem(self.sign_mask(top), (ty.bits() / WORD) as usize);
+        let sign = self.join_words(&sign);
         self.apply_sign(magnitude, sign)
     }
 

@@ -1,11 +1,9 @@
 //! Exponentials, logarithms and trigonometry on `f32`, from the approximate operations of GPUs.
 
-use super::{lowering::Lowering, quotient::two_to, shape::Extension};
+use super::{lowering::Lowering, quotient::DENORMAL_SCALE, shape::Extension};
 use lanec_ir::{Flags, FloatPredicate::*, Head, IntPredicate, Opcode, Operand, Type};
 use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, LN_2, LOG2_10, LOG2_E, LOG10_2, PI, SQRT_2, TAU};
 
-/// The power of two that makes every denormal a normal number.
-const DENORMAL_SCALE: i32 = 32;
 /// Beyond 2 to this power and its inverse, an `f32` overflows or vanishes.
 const BEYOND_RANGE: f64 = 160.0;
 /// The bits of an `f32` that hold its upper 12 digits; the product of two such numbers is exact.
@@ -89,7 +87,7 @@ impl Lowering<'_> {
         let offset = self.select(is_denormal, f64::from(DENORMAL_SCALE), Operand::float(Type::F32, 0.0));
         let raised = self.fadd(exponent, offset);
         let power = self.unary(Opcode::EXP2_APPROX, raised);
-        self.scale_if(is_denormal, power, two_to(-DENORMAL_SCALE))
+        self.scale_if(is_denormal, power, -DENORMAL_SCALE)
     }
 
     fn log2(&mut self, flags: Flags, source: Operand) -> Operand {
@@ -97,7 +95,7 @@ impl Lowering<'_> {
             return self.unary(Opcode::LOG2_APPROX, source);
         }
         let is_denormal = self.fcmp(Olt, source, f64::from(f32::MIN_POSITIVE));
-        let scaled = self.scale_if(is_denormal, source, two_to(DENORMAL_SCALE));
+        let scaled = self.scale_if(is_denormal, source, DENORMAL_SCALE);
         let offset = self.select(is_denormal, f64::from(DENORMAL_SCALE), Operand::float(Type::F32, 0.0));
         let logarithm = self.unary(Opcode::LOG2_APPROX, scaled);
         self.fsub(logarithm, offset)

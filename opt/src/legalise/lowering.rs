@@ -1,6 +1,6 @@
 //! The sweep, and the state that all expansions share.
 
-use super::{Helper, Rules, divide::Division, shape::StandIn};
+use super::{Helper, Rules, divide::Division, quotient::Root, shape::StandIn};
 use lanec_ir::{
     Block, Builder, CallSite, Declaration, Effects, Error, FloatMode, Function, Head, Inst, InstData, Opcode, Operand,
     Origin, ParamFlags, Renames, Result, Signature, Table, Type, Value,
@@ -27,6 +27,7 @@ pub(super) struct Buffers {
     pub order: Vec<Block>,
     /// The divisions of the current block.
     pub divisions: Vec<Division>,
+    pub roots: Vec<Root>,
     /// Pure instructions by their hash. Those below `Lowering::first_local` lie in other blocks.
     recent: Vec<Option<Inst>>,
     insts: Vec<Inst>,
@@ -60,6 +61,7 @@ impl<'a> Lowering<'a> {
         buffers.parts.clear();
         buffers.open_phis.clear();
         buffers.order.clear();
+        buffers.roots.clear();
         buffers.recent.clear();
         let smallest = declaration.attributes.has("minsize");
         let (block, origin) = (Block::ENTRY, Origin::UNKNOWN);

@@ -16,6 +16,21 @@ const SCALE_EXPONENT: i32 = 64;
 /// The quotient bits that one product with an approximate reciprocal is trusted for.
 const DIGITS_PER_STEP: u32 = 13;
 
+/// The power of two that makes every denormal `f32` a normal number.
+pub(super) const DENORMAL_SCALE: i32 = 32;
+/// The power of two that keeps the residues of a small `f64` root normal.
+const DOUBLE_SCALE: i32 = 256;
+/// How many of the latest roots are searched for a divisor.
+const SHARED_ROOTS: usize = 32;
+
+/// A square root that has been expanded.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Root {
+    root: Operand,
+    square: Operand,
+    flags: Flags,
+}
+
 pub(super) fn two_to(exponent: i32) -> f64 {
     2f64.powi(exponent)
 }
@@ -53,9 +68,14 @@ impl Lowering<'_> {
         })
     }
 
-    /// `source`, times `factor` if `condition` holds.
-    pub fn scale_if(&mut self, condition: Operand, source: Operand, factor: f64) -> Operand {
-        let factor = self.select(condition, factor, Operand::float(source.ty(), 1.0));
+    /// `source`, times `2^exponent` if `condition` holds.
+    pub fn scale_if(&mut self, condition: Operand, source: Operand, exponent: i32) -> Operand {
+        // Small integers make cheaper constants than floats do.
+        if self.rules.is_native(Opcode::LDEXP, source.ty()) {
+            let exponent = self.select(condition, exponent, Operand::i32(0));
+            return self.binary(Opcode::LDEXP, source, exponent);
+        }
+        let factor = self.select(condition, two_to(exponent), Operand::float(source.ty(), 1.0));
         self.fmul(source, factor)
     }
 
@@ -66,14 +86,12 @@ impl Lowering<'_> {
         {
             return self.fmul(dividend, inverse);
         }
+        if let Some(inverse) = self.inverse_of_root(divisor) {
+            return self.times(dividend, inverse);
+        }
         let is_inverse = dividend.as_float().map(f64::abs) == Some(1.0);
         if flags.contains(Flags::AFN) || self.flushes(ty) && (is_inverse || flags.contains(Flags::ARCP)) {
-            let inverse = match self.made_by(divisor) {
-                Some((Opcode::SQRT_APPROX, &[square])) if self.rules.is_native(Opcode::RSQ_APPROX, ty) => {
-                    self.unary(Opcode::RSQ_APPROX, square)
-                }
-                _ => self.unary(Opcode::RCP_APPROX, divisor),
-            };
+            let inverse = self.unary(Opcode::RCP_APPROX, divisor);
             return self.times(dividend, inverse);
         }
         let magnitude = self.unary(Opcode::FABS, divisor);
@@ -169,9 +187,10 @@ impl Lowering<'_> {
         let ty = source.ty();
         let has = |opcode| self.rules.is_native(opcode, ty);
         if ty == Type::F32 && has(Opcode::SQRT_APPROX) {
-            self.scaled_root(source, two_to(-SCALE_EXPONENT), Self::nearest_root)
+            let root = self.scaled_root(source, two_to(-SCALE_EXPONENT), SCALE_EXPONENT, Self::nearest_root);
+            self.note_root(root, source, Flags::empty())
         } else if ty == Type::F64 && has(Opcode::RSQ_APPROX) && has(Opcode::FMA) {
-            self.scaled_root(source, two_to(f64::MIN_EXP + 4 * SCALE_EXPONENT), Self::refined_root)
+            self.scaled_root(source, two_to(f64::MIN_EXP + DOUBLE_SCALE), DOUBLE_SCALE, Self::refined_root)
         } else {
             self.refuse_operation(Opcode::SQRT, ty, ty)
         }
@@ -181,14 +200,12 @@ impl Lowering<'_> {
     fn scaled_root(
         &mut self,
         source: Operand,
-        least: f64,
-        root: impl FnOnce(&mut Self, Operand) -> Operand,
+        least: f64, scale: i32, root: impl FnOnce(&mut Self, Operand) -> Operand,
     ) -> Operand {
-        let half_scale = if source.ty() == Type::F64 { 2 * SCALE_EXPONENT } else { EXTREME_EXPONENT / 2 };
         let is_small = self.fcmp(Olt, source, least);
-        let scaled = self.scale_if(is_small, source, two_to(2 * half_scale));
+        let scaled = self.scale_if(is_small, source, scale);
         let root = root(self, scaled);
-        self.scale_if(is_small, root, two_to(-half_scale))
+        self.scale_if(is_small, root, -scale / 2)
     }
 
     /// Chooses among the approximate root and its two neighbours. The true root is nearer to the upper of two
@@ -200,19 +217,21 @@ impl Lowering<'_> {
             let neighbour = self.add(bits, step);
             self.bitcast(neighbour, Type::F32)
         });
-        let (reaches, exceeds) =
-            (self.exceeds_product(square, below, estimate), self.exceeds_product(square, estimate, above));
+        if self.rules.is_native(Opcode::FMA, Type::F32) {
+            // For zeros, infinities and NaNs, neither comparison holds.
+            let (lower, upper) = (self.residue(square, below, estimate), self.residue(square, above, estimate));
+            let (falls_short, exceeds) = (self.fcmp(Ole, lower, 0.0), self.fcmp(Ogt, upper, 0.0));
+            let nearest = self.select(falls_short, below, estimate);
+            return self.select(exceeds, above, nearest);
+        }
+        let [reaches, exceeds] = [below, estimate].map(|root| self.exceeds_product_with_next(square, root));
         let nearest = self.select(reaches, estimate, below);
         let (nearest, is_ordinary) = (self.select(exceeds, above, nearest), self.is_ordinary(estimate));
         self.select(is_ordinary, nearest, estimate)
     }
 
-    fn exceeds_product(&mut self, square: Operand, root: Operand, next: Operand) -> Operand {
-        if self.rules.is_native(Opcode::FMA, Type::F32) {
-            let excess = self.residue(square, root, next);
-            return self.fcmp(Ogt, excess, 0.0);
-        }
-        // The two are so close that their low words tell.
+    /// The two sides are so close that their low words tell.
+    fn exceeds_product_with_next(&mut self, square: Operand, root: Operand) -> Operand {
         let [square, root] = [square, root].map(|source| self.unpack_normal(source));
         let (next, doubled) = (self.add(root.significand, 1), self.shl(root.exponent, 1));
         let (product, distance) = (self.mul(root.significand, next), self.sub(square.exponent, doubled));

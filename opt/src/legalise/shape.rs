@@ -246,7 +246,7 @@ impl Lowering<'_> {
             _ if !self.rules.is_legal(whole.ty()) => self.parts(whole),
             Some((opcode @ (Opcode::ZEXT | Opcode::SEXT), &[source])) if self.rules.is_legal(source.ty()) => {
                 let low = self.cast(opcode, Type::I32, source);
-                smallvec![low, if opcode == Opcode::SEXT { self.ashr(low, WORD - 1) } else { Operand::i32(0) }]
+                smallvec![low, if opcode == Opcode::SEXT { self.sign_mask(low) } else { Operand::i32(0) }]
             }
             _ => self.split(whole, Type::I32),
         }

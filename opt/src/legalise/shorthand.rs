@@ -102,7 +102,7 @@ impl Lowering<'_> {
 
     /// All ones if `source` is negative, else zero.
     pub fn sign_mask(&mut self, source: Operand) -> Operand {
-        self.ashr(source, source.ty().lane_bits() - 1)
+        if self.signed_bits(source) == 1 { source } else { self.ashr(source, source.ty().lane_bits() - 1) }
     }
 
     /// The least signed integer of type `ty`.

@@ -183,17 +183,35 @@ impl Lowering<'_> {
                 if run.ty().is_vector() { self.op(Opcode::EXTRACT_LANE, ty.lane(), &[run, within]) } else { run }
             }
             (Some(at), _) => self.lanes(vector)[at as usize],
-            // Each bit of the index halves the choice.
+            (None, _) if matches!(ty.lane_bits(), 8 | 16) && ty.bits() >= WORD => self.shift_out_lane(vector, index),
             (None, _) => {
-                let mut lanes = self.lanes(vector);
-                for bit in 0..ty.lanes().next_power_of_two().ilog2() {
-                    let masked = self.and(index, 1 << bit);
-                    let is_set = self.icmp(IntPredicate::Ne, masked, 0);
-                    lanes = lanes.chunks(2).map(|pair| self.select(is_set, pair[pair.len() - 1], pair[0])).collect();
-                }
-                lanes[0]
+                let lanes = self.lanes(vector);
+                self.choose(lanes, index, 0)
             }
         }
+    }
+
+    /// Picks the word, or the double word, that holds a narrow lane, and shifts the lane down.
+    fn shift_out_lane(&mut self, vector: Operand, index: Operand) -> Operand {
+        let (ty, lane_bits) = (vector.ty(), vector.ty().lane_bits());
+        let has_doubles = self.rules.is_legal(Type::I64) && self.rules.is_native(Opcode::LSHR, Type::I64);
+        let unit = if has_doubles && ty.bits() > WORD { Type::I64 } else { Type::I32 };
+        let (per_unit, padding) = (unit.bits() / lane_bits, Operand::int(unit, 0));
+        let units = self.regroup(&[vector, padding], &vec![unit; ty.lanes().div_ceil(per_unit) as usize]);
+        let within = if units.len() > 1 { self.and(index, per_unit - 1) } else { index };
+        let (chosen, count) = (self.choose(units, index, per_unit.ilog2()), self.shl(within, lane_bits.ilog2()));
+        let lowered = self.lshr(chosen, count);
+        self.regroup(&[lowered], &[ty.lane()])[0]
+    }
+
+    /// The option that `index` numbers, from its bit `lowest` up. Each bit halves the choice.
+    fn choose(&mut self, mut options: Operands, index: Operand, lowest: u32) -> Operand {
+        for bit in (lowest..).take(options.len().next_power_of_two().ilog2() as usize) {
+            let masked = self.and(index, 1 << bit);
+            let is_set = self.icmp(IntPredicate::Ne, masked, 0);
+            options = options.chunks(2).map(|pair| self.select(is_set, pair[pair.len() - 1], pair[0])).collect();
+        }
+        options[0]
     }
 
     fn insert_lane(&mut self, vector: Operand, lane: Operand, index: Operand) -> Operand {
