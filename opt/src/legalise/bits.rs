@@ -277,7 +277,9 @@ impl Lowering<'_> {
     /// `source` as a legal or foreign operand.
     pub fn export(&mut self, source: Operand) -> Operand {
         let ty = source.ty();
-        if !source.is_value() || self.rules.is_legal(ty) || self.is_foreign(source) {
+        let is_simple =
+            !source.is_const() || matches!(ty.lane_bits(), 8 | 16 | 32 | 64) || ty.bits() < WORD && !ty.is_vector();
+        if !source.is_value() && is_simple || self.rules.is_legal(ty) || self.is_foreign(source) {
             return source;
         }
         if matches!(self.shape(ty), Shape::Promoted(wide) if wide == Type::I32 || wide.is_vector()) {

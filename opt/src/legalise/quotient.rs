@@ -61,11 +61,36 @@ impl Lowering<'_> {
         Some(match head.opcode {
             Opcode::FDIV if source.ty() == Type::F64 => self.refined_quotient(source, sources[1]),
             Opcode::FDIV => self.approximate_quotient(head.flags, source, sources[1]),
-            _ if head.flags.contains(Flags::AFN) || self.flushes(source.ty()) => {
-                self.unary(Opcode::SQRT_APPROX, source)
+            _ => {
+                let root = self.approximate_root(Opcode::SQRT_APPROX, head.flags, source);
+                self.note_root(root, source, head.flags)
             }
-            _ => self.scaled_root(source, f32::MIN_POSITIVE.into(), |this, it| this.unary(Opcode::SQRT_APPROX, it)),
         })
+    }
+
+    /// The root or its inverse, as `opcode` says.
+    fn approximate_root(&mut self, opcode: Opcode, flags: Flags, square: Operand) -> Operand {
+        if flags.contains(Flags::AFN) || self.flushes(square.ty()) {
+            return self.unary(opcode, square);
+        }
+        let is_denormal = self.fcmp(Olt, square, f64::from(f32::MIN_POSITIVE));
+        let scaled = self.scale_if(is_denormal, square, DENORMAL_SCALE);
+        let root = self.unary(opcode, scaled);
+        self.scale_if(is_denormal, root, DENORMAL_SCALE / if opcode == Opcode::RSQ_APPROX { 2 } else { -2 })
+    }
+
+    fn note_root(&mut self, root: Operand, square: Operand, flags: Flags) -> Operand {
+        self.buffers.roots.push(Root { root, square, flags });
+        root
+    }
+
+    /// One step gives the inverse of a root more closely than a relaxed division by that root would.
+    fn inverse_of_root(&mut self, divisor: Operand) -> Option<Operand> {
+        let Root { square, flags, .. } =
+            *self.buffers.roots.iter().rev().take(SHARED_ROOTS).find(|known| known.root == divisor)?;
+        self.rules
+            .is_native(Opcode::RSQ_APPROX, divisor.ty())
+            .then(|| self.approximate_root(Opcode::RSQ_APPROX, flags, square))
     }
 
     /// `source`, times `2^exponent` if `condition` holds.
@@ -200,7 +225,9 @@ impl Lowering<'_> {
     fn scaled_root(
         &mut self,
         source: Operand,
-        least: f64, scale: i32, root: impl FnOnce(&mut Self, Operand) -> Operand,
+        least: f64,
+        scale: i32,
+        root: impl FnOnce(&mut Self, Operand) -> Operand,
     ) -> Operand {
         let is_small = self.fcmp(Olt, source, least);
         let scaled = self.scale_if(is_small, source, scale);

@@ -142,6 +142,10 @@ impl Lowering<'_> {
 
     /// `kept`, with its lowest bit set unless `lost` is zero.
     pub fn jam(&mut self, kept: Operand, lost: Operand) -> Operand {
+        if lost.ty() == kept.ty() && self.rules.is_native(Opcode::UMIN, lost.ty()) {
+            let bit = self.binary(Opcode::UMIN, lost, 1);
+            return self.or(kept, bit);
+        }
         let inexact = self.icmp(Ne, lost, 0);
         let bit = self.resize(inexact, kept.ty(), Extension::Zero);
         self.or(kept, bit)
