@@ -2,7 +2,7 @@
 
 use lanec_ir::{Function, Mods, Module, Opcode, Operand, Result, Stage};
 use lanec_opt::combine::{Combiner, Fired, Rule};
-use lanec_opt::{DeadCode, rule};
+use lanec_opt::rule;
 use lanec_r600_isa::AluFlags;
 use lanec_r600_isa::AluOp::{self, *};
 
@@ -37,12 +37,11 @@ pub static RULES: &[Rule<()>] = &[
 pub struct Combine {
     /// The engine, for listing and counting its rules.
     pub combiner: Combiner<()>,
-    dead_code: DeadCode,
 }
 
 impl Default for Combine {
     fn default() -> Self {
-        Self { combiner: Combiner::new(RULES), dead_code: DeadCode::default() }
+        Self { combiner: Combiner::new(RULES) }
     }
 }
 
@@ -51,8 +50,7 @@ impl Combine {
     pub fn run(&mut self, func: &mut Function, module: &Module) -> Result<()> {
         func.expect_stage(Stage::Selected, "combine")?;
         machine::check_operand_counts(func)?;
-        self.combiner.run(func, module, &mut ())?;
-        if func.block_count() > 1 { self.dead_code.run(func) } else { Ok(()) }
+        self.combiner.run(func, module, &mut ())
     }
 }
 

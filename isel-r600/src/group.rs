@@ -1,4 +1,4 @@
-//! What fits in one group: slots (V10, V11), read ports (V12, V13), constants (V14, V17) and literals (V15).
+//! What fits in one group: slots (V10, V11), [read ports](crate::ports), constants (V14, V17) and literals (V15).
 //!
 //! The scheduler fills groups with values and the emitter with registers, so a register is only a number here.
 
@@ -7,18 +7,14 @@ use lanec_r600_isa::limits::{CONSTANT_BUFFER_BYTES, GROUP_LITERALS, LINE_CONSTAN
 use lanec_r600_isa::{AluFlags, AluOp, Channel, Processor, Select, Source, Unit, Window};
 
 use crate::machine::{ABS, CACHED, Modified, NEG, PARAMETER, SPECIAL, SPECIAL_SOURCES};
+use crate::ports::{Needs, Ports, TRANS};
 
-/// The index of slot T.
-pub(crate) const TRANS: usize = 4;
 /// The dwords of one constant buffer.
 pub(crate) const BUFFER_DWORDS: u32 = CONSTANT_BUFFER_BYTES / 4;
 /// The dwords of a window: two lines, from an even one.
 pub(crate) const WINDOW_DWORDS: u32 = 2 * LINE_CONSTANTS * 4;
 
 const SIGN: u32 = 1 << 31;
-const VECTOR_CYCLES: &[[u8; 3]] = &[[0, 1, 2], [0, 2, 1], [1, 2, 0], [1, 0, 2], [2, 0, 1], [2, 1, 0]];
-const TRANS_CYCLES: &[[u8; 3]] = &[[2, 1, 0], [1, 2, 2], [2, 1, 2], [2, 2, 1]];
-const INTERPOLATION_SWIZZLE: u8 = 5;
 
 /// What a source asks of its group.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -87,51 +83,13 @@ pub(crate) struct Member {
     pub(crate) reads: [Read; 3],
 }
 
-/// What a group remembers of a member: what it needs of the read ports.
+/// What a group remembers of a member.
 #[derive(Clone, Copy, Debug)]
 struct Seat {
-    op: AluOp,
     id: u8,
-    /// How many sources are constants.
-    constants: u8,
-    /// A bit for each source that is forwarded, and from [`QUEUE_SHIFT`] on for each that is an LDS queue.
-    bypassed: u8,
-    /// For each source that needs a port, its channel and above that one more than its register; else 0.
-    registers: [u32; 3],
-}
-
-const QUEUE_SHIFT: usize = 3;
-
-impl Seat {
-    #[inline]
-    fn of(member: &Member) -> Self {
-        let mut seat = Self { op: member.op, id: member.id, constants: 0, bypassed: 0, registers: [0; 3] };
-        for (index, read) in member.reads.into_iter().enumerate() {
-            match read {
-                Read::Free => {}
-                Read::Inline | Read::Literal(_) | Read::Cached(_) => seat.constants += 1,
-                Read::Register(number, channel) => seat.registers[index] = (number + 1) << 2 | channel as u32,
-                Read::Forwarded => seat.bypassed |= 1 << index,
-                Read::Queue => seat.bypassed |= 1 << (QUEUE_SHIFT + index),
-            }
-        }
-        seat
-    }
-
-    /// Whether its sources may be read in `cycles`, if the ports are free.
-    #[inline]
-    fn allows(&self, slot: usize, swizzle: u8, cycles: [u8; 3]) -> bool {
-        let has = |bit: usize| self.bypassed >> bit & 1 != 0;
-        if slot == TRANS {
-            let is_late_enough =
-                |index: usize| cycles[index] >= self.constants || (self.registers[index] == 0 && !has(index));
-            self.constants <= 2 && self.bypassed >> QUEUE_SHIFT == 0 && (0..3).all(is_late_enough)
-        } else if matches!(self.op, AluOp::InterpXy | AluOp::InterpZw) {
-            swizzle == INTERPOLATION_SWIZZLE
-        } else {
-            self.bypassed >> QUEUE_SHIFT == 0 || (0..3).all(|index| cycles[index] == 0 || !has(QUEUE_SHIFT + index))
-        }
-    }
+    /// Whether it may move to slot T.
+    is_movable: bool,
+    needs: Needs,
 }
 
 /// A set of at most `N` items, in the order of their arrival.
@@ -215,48 +173,6 @@ impl Constants {
     }
 }
 
-/// For each channel and cycle, the register that it fetches as a [`Seat`] names it, or 0.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-struct Ports([[u32; 3]; 4]);
-
-impl Ports {
-    /// The ports after `seat` has read in `slot` with `swizzle`, if it can.
-    #[inline]
-    fn with(mut self, seat: &Seat, slot: usize, swizzle: u8) -> Option<Self> {
-        let cycles = cycles(slot)[usize::from(swizzle)];
-        if !seat.allows(slot, swizzle, cycles) {
-            return None;
-        }
-        let [first, second, third] = seat.registers;
-        let second = if second == first && slot != TRANS { 0 } else { second };
-        for (register, cycle) in [first, second, third].into_iter().zip(cycles).filter(|read| read.0 != 0) {
-            let port = &mut self.0[register as usize % 4][usize::from(cycle)];
-            if *port != 0 && *port != register {
-                return None;
-            }
-            *port = register;
-        }
-        Some(self)
-    }
-
-    /// Whether no channel would have to fetch more than three registers. Without that no swizzles help.
-    fn may_serve(mut self, seat: &Seat) -> bool {
-        seat.registers.into_iter().filter(|&register| register != 0).all(|register| {
-            let ports = &mut self.0[register as usize % 4];
-            ports.contains(&register) || {
-                let spare = (0..3).find(|&cycle| ports[cycle] == 0 || ports[..cycle].contains(&ports[cycle]));
-                spare.map(|cycle| ports[cycle] = register).is_some()
-            }
-        })
-    }
-}
-
-/// For each bank swizzle of `slot`, the cycle in which it reads each source.
-#[inline]
-fn cycles(slot: usize) -> &'static [[u8; 3]] {
-    if slot == TRANS { TRANS_CYCLES } else { VECTOR_CYCLES }
-}
-
 /// A group that is being filled.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Group {
@@ -325,7 +241,7 @@ impl Group {
             (Unit::Trans, _) => trans_is_free,
             (_, None) => true,
             (Unit::Any, _) => trans_is_free,
-            (_, Some(holder)) => trans_is_free && holder.op.unit(self.processor) == Unit::Any,
+            (_, Some(holder)) => trans_is_free && holder.is_movable,
         }
     }
 
@@ -336,23 +252,29 @@ impl Group {
         if !self.has_slot(unit, channel) {
             return false;
         }
-        match self.slots[slot] {
-            _ if unit == Unit::Trans => self.put(TRANS, member),
-            None => self.put(slot, member),
-            Some(holder) => (unit == Unit::Any && self.put(TRANS, member)) || self.displace(holder, slot, member),
-        }
-    }
-
-    /// Moves `holder` from `slot` to T, to make room for `member`.
-    fn displace(&mut self, holder: Seat, slot: usize, member: &Member) -> bool {
-        if holder.op.unit(self.processor) != Unit::Any {
+        let mut constants = self.constants;
+        let admitted = member.reads.iter().all(|&read| constants.admit(read));
+        if !admitted || self.len + 1 + constants.literals.len.div_ceil(2) > self.room {
             return false;
         }
-        let mut moved = *self;
-        (moved.slots[slot], moved.slots[TRANS]) = (None, Some(holder));
-        let fits = moved.settle(Ports::default(), 0) && moved.put(slot, member);
+        let seat = Seat { id: member.id, is_movable: unit == Unit::Any, needs: Needs::of(member.op, &member.reads) };
+        let fits = match self.slots[slot] {
+            _ if unit == Unit::Trans => self.seat(TRANS, seat),
+            None => self.seat(slot, seat),
+            Some(holder) => (seat.is_movable && self.seat(TRANS, seat)) || self.displace(holder, slot, seat),
+        };
         if fits {
-            *self = moved;
+            (self.constants, self.len) = (constants, self.len + 1);
+        }
+        fits
+    }
+
+    /// Moves `holder` from `slot` to T, to make room for `seat`.
+    fn displace(&mut self, holder: Seat, slot: usize, seat: Seat) -> bool {
+        (self.slots[slot], self.slots[TRANS]) = (Some(seat), Some(holder));
+        let fits = holder.is_movable && self.ports.may_serve(&seat.needs) && self.search();
+        if !fits {
+            (self.slots[slot], self.slots[TRANS]) = (Some(holder), None);
         }
         fits
     }
@@ -369,50 +291,21 @@ impl Group {
         true
     }
 
-    fn put(&mut self, slot: usize, member: &Member) -> bool {
-        let (seat, mut constants) = (Seat::of(member), self.constants);
-        let admitted = seat.constants == 0 || member.reads.iter().all(|&read| constants.admit(read));
-        if !admitted || self.len + 1 + constants.literals.len.div_ceil(2) > self.room {
-            return false;
-        }
+    /// Fills the empty `slot`, with the ports as they are if that is possible.
+    #[inline]
+    fn seat(&mut self, slot: usize, seat: Seat) -> bool {
         self.slots[slot] = Some(seat);
-        let mut swizzles = 0..cycles(slot).len() as u8;
-        match swizzles.find_map(|swizzle| Some((swizzle, self.ports.with(&seat, slot, swizzle)?))) {
-            Some(found) => (self.swizzles[slot], self.ports) = found,
-            None if self.ports.may_serve(&seat) && self.settle(Ports::default(), 0) => {}
-            None => {
-                self.slots[slot] = None;
-                return false;
-            }
+        if let Some(swizzle) = self.ports.serve(&seat.needs, slot) {
+            self.swizzles[slot] = swizzle;
+        } else if !(self.ports.may_serve(&seat.needs) && self.search()) {
+            self.slots[slot] = None;
         }
-        (self.constants, self.len) = (constants, self.len + 1);
-        true
+        self.slots[slot].is_some()
     }
 
-    /// Searches the swizzles of the slots that `done` others come before. T is the most constrained, and goes first.
-    fn settle(&mut self, ports: Ports, done: usize) -> bool {
-        let Some(slot) = TRANS.checked_sub(done) else {
-            self.ports = ports;
-            return true;
-        };
-        let Some(seat) = self.slots[slot] else { return self.settle(ports, done + 1) };
-        // Swizzles that differ only for sources without a port are tried once.
-        let mut tried = 0u32;
-        for (swizzle, cycles) in (0..).zip(cycles(slot)) {
-            let key = seat
-                .registers
-                .iter()
-                .zip(cycles)
-                .fold(0, |key, (&register, &cycle)| key * 3 + cycle * u8::from(register != 0));
-            let Some(taken) = (tried >> key & 1 == 0).then(|| ports.with(&seat, slot, swizzle)).flatten() else {
-                continue;
-            };
-            if self.settle(taken, done + 1) {
-                self.swizzles[slot] = swizzle;
-                return true;
-            }
-            tried |= 1 << key;
-        }
-        false
+    /// Chooses the swizzles of all slots afresh.
+    fn search(&mut self) -> bool {
+        let found = Ports::search(&self.slots.map(|seat| seat.map(|seat| seat.needs)));
+        found.map(|found| (self.ports, self.swizzles) = found).is_some()
     }
 }

@@ -39,6 +39,7 @@ mod interface;
 mod legal;
 mod link;
 mod machine;
+mod ports;
 mod schedule;
 mod select;
 mod slots;

@@ -26,6 +26,7 @@ impl Channel {
     pub const ALL: [Self; 4] = [Self::X, Self::Y, Self::Z, Self::W];
 
     /// The channel of dword `index`, counting through consecutive registers.
+    #[inline]
     pub const fn of(index: usize) -> Self {
         Self::ALL[index % 4]
     }
@@ -88,6 +89,7 @@ impl Select {
     pub const PARAMETERS: u32 = 32;
 
     /// The bits of an inline constant.
+    #[inline]
     pub const fn inline_value(self) -> Option<u32> {
         match self {
             Self::Zero => Some(0),

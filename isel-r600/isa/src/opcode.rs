@@ -59,7 +59,8 @@ macro_rules! opcodes {
 
             /// The name in assembly text.
             pub const fn name(self) -> &'static str {
-                [$($name),*][self as usize]
+                const NAMES: &[&str] = &[$($name),*];
+                NAMES[self as usize]
             }
 
             pub(crate) const fn code(self) -> u8 {
@@ -82,7 +83,8 @@ struct AluRow {
 }
 
 macro_rules! alu_opcodes {
-    ($($variant:ident $name:literal $code:literal $sources:literal $evergreen:ident $cayman:ident [$($flag:ident)*])*) => {
+    ($($variant:ident $name:literal $code:literal $sources:literal $evergreen:ident $cayman:ident
+        [$($flag:ident)*])*) => {
         opcodes! {
             /// An operation in a slot of a group.
             AluOp { $($variant $name $code)* }
@@ -253,26 +255,31 @@ alu_opcodes! {
 
 impl AluOp {
     /// How many sources the operation reads.
+    #[inline]
     pub const fn sources(self) -> usize {
         ALU_ROWS[self as usize].sources as usize
     }
 
     /// The operation's properties.
+    #[inline]
     pub const fn flags(self) -> AluFlags {
         ALU_ROWS[self as usize].flags
     }
 
     /// Whether the operation has any of `flags`.
+    #[inline]
     pub const fn is(self, flags: AluFlags) -> bool {
         self.flags().intersects(flags)
     }
 
     /// Whether the encoding is that of three sources, which has no `abs`, no output scale and no write mask.
+    #[inline]
     pub const fn is_three_source(self) -> bool {
         self.sources() == 3 && !self.is(AluFlags::LDS)
     }
 
     /// Where `processor` runs the operation.
+    #[inline]
     pub const fn unit(self, processor: Processor) -> Unit {
         match (self, processor) {
             (Self::Fma, _) if !processor.has_fma() => Unit::Absent,

@@ -32,11 +32,13 @@ impl Processor {
     }
 
     /// Whether a group has the fifth, transcendental slot T.
+    #[inline]
     pub const fn has_trans_slot(self) -> bool {
         !matches!(self, Self::Cayman)
     }
 
     /// Whether `FMA` exists.
+    #[inline]
     pub const fn has_fma(self) -> bool {
         !matches!(self, Self::Redwood)
     }

@@ -6,11 +6,12 @@ use lanec_r600_isa::{Alu, AluFlags, AluOp, Channel, ClauseOp, Control, Gpr, Proc
 use smallvec::SmallVec;
 
 use super::{Emission, Emitter};
-use crate::group::{BUFFER_DWORDS, Group, Member, Read, TRANS, inline_source, modified_bits};
+use crate::group::{BUFFER_DWORDS, Group, Member, Read, inline_source, modified_bits};
 use crate::machine::{
     ABS, CLAMP, FRAME, INDEXED, Kind, MASKED, Modified, NEG, PARAMETER, SPECIAL, SPECIAL_SOURCES, UPDATES_MASK,
     UPDATES_PREDICATE,
 };
+use crate::ports::TRANS;
 use crate::slots;
 
 /// The most words of what must follow an LDS read or `MOVA_INT` in its clause.
