@@ -112,6 +112,8 @@ impl Optimiser {
     fn rotate(&mut self, func: &mut Function, module: &Module, tuning: &Tuning) -> Result<()> {
         if self.rotate.run(func, &mut self.flow, tuning)? {
             self.cfg.run(func, tuning)?;
+            // Only now does a rotated loop show its counter.
+            self.rotate.run(func, &mut self.flow, &Tuning { rotated_size: 0, ..*tuning })?;
             self.settle(func, module, tuning)?;
         }
         Ok(())
@@ -149,10 +151,7 @@ impl Optimiser {
     }
 
     fn reduce_strength(&mut self, func: &mut Function, module: &Module, tuning: &Tuning) -> Result<()> {
-        if self.strength.run(func, module, &mut self.flow, tuning)? {
-            self.simplify.run(func, module, tuning)?;
-        }
-        Ok(())
+        self.strength.run(func, module, &mut self.flow, tuning).map(drop)
     }
 
     fn merge_accesses(&mut self, func: &mut Function, _: &Module, tuning: &Tuning) -> Result<()> {

@@ -1,6 +1,9 @@
 //! Values that change by the same amount on each pass through a loop.
 
-use crate::analysis::{KnownBits, SimpleLoop};
+use crate::{
+    analysis::{KnownBits, SimpleLoop},
+    edit::folded,
+};
 use lanec_ir::{Builder, Flags, Function, Inst, Opcode, Operand, Type};
 use smallvec::SmallVec;
 
@@ -108,24 +111,9 @@ impl Reader<'_> {
 
     /// Whether the operation `inst` gives the same when its sources are widened first.
     fn keeps_range(&self, inst: Inst, extension: Extension) -> bool {
-        let (flags, [x, y]) = (self.func[inst].flags, self.func.args(inst).map(|source| self.known.of(source)));
-        let (width, signed_max) =
-            (self.func.result(inst).ty().lane_bits(), self.func.result(inst).ty().lane_mask() >> 1);
-        let greatest = match self.func.opcode(inst) {
-            Opcode::OR => {
-                return flags.contains(Flags::DISJOINT) || (width <= u64::BITS && x.possible() & y.possible() == 0);
-            }
-            Opcode::ADD => x.max().checked_add(y.max()),
-            Opcode::MUL => x.max().checked_mul(y.max()),
-            Opcode::SHL => x.max().checked_mul(1 << y.max().min((u64::BITS - 1).into())),
-            _ => None,
-        };
-        let is_small = greatest.is_some_and(|greatest| greatest <= signed_max);
-        match extension {
-            Extension::None => true,
-            Extension::Signed => is_small || flags.contains(Flags::NSW),
-            Extension::Unsigned => is_small || flags.contains(Flags::NUW),
-        }
+        let head = self.func[inst].head();
+        (extension == Extension::None && head.opcode != Opcode::OR)
+            || self.known.never_wraps(head, self.func.args(inst), extension == Extension::Signed)
     }
 }
 
@@ -141,11 +129,14 @@ impl Term {
     /// Emits this term as an integer of type `ty`, with `operand` in place of its own.
     pub fn emit(self, builder: &mut Builder, operand: Operand, ty: Type) -> Operand {
         let widen = if self.extension == Extension::Unsigned { Opcode::ZEXT } else { Opcode::SEXT };
-        let mut product = builder.cast(widen, ty, operand);
+        let mut product = folded(builder, widen, ty, &[operand]);
         if !self.factor.is_absent() {
-            let factor = builder.cast(widen, ty, self.factor);
-            product = builder.binary(Opcode::MUL, product, factor);
+            let factor = folded(builder, widen, ty, &[self.factor]);
+            product = folded(builder, Opcode::MUL, ty, &[product, factor]);
         }
-        builder.binary_imm(Opcode::MUL, product, self.scale)
+        match u64::try_from(self.scale).ok().filter(|scale| scale.is_power_of_two()) {
+            Some(scale) => folded(builder, Opcode::SHL, ty, &[product, Operand::int(ty, scale.ilog2().into())]),
+            None => folded(builder, Opcode::MUL, ty, &[product, Operand::int(ty, self.scale)]),
+        }
     }
 }

@@ -4,6 +4,7 @@ mod hoist;
 mod linear;
 mod rotate;
 mod strength;
+mod trips;
 mod unroll;
 
 pub use hoist::Hoist;

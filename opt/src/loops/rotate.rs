@@ -1,7 +1,12 @@
 //! Moving the test of a loop from its top to its bottom.
 
-use crate::{Tuning, analysis::Flow, cost, duplicate::Duplicator};
-use lanec_ir::{Block, Effects, Function, Graph, Opcode, Result, Stage, Table, Value, analysis::Loop};
+use crate::{
+    Tuning,
+    analysis::{Flow, SimpleLoop},
+    cost,
+    duplicate::Duplicator,
+};
+use lanec_ir::{Block, Effects, Function, Graph, Opcode, Operand, Result, Stage, Table, Value, analysis::Loop};
 use std::mem;
 
 /// Turns `while (c) { body }` into `if (c) do { body } while (c)`, by copying the header before the loop.
@@ -14,18 +19,22 @@ pub struct Rotate {
 }
 
 impl Rotate {
-    /// Rotates each loop that leaves from a short header and not from its latch, and says whether there was any.
+    /// Rotates each loop that leaves from a short header and not from its latch, and says whether anything changed.
     pub fn run(&mut self, func: &mut Function, flow: &mut Flow, tuning: &Tuning) -> Result<bool> {
         func.expect_stage(Stage::Generic, "rotate")?;
         if !flow.prepare_loops(func) {
             return Ok(false);
         }
+        func.find_value_blocks(&mut self.homes);
+        let mut changed = false;
+        for id in flow.loops.all() {
+            changed |= SimpleLoop::new(func, flow, &self.homes, id).is_some_and(|inner| join_counters(func, &inner));
+        }
         self.chosen.clear();
         self.chosen.extend(flow.loops.all().filter_map(|inner| choose(func, flow, inner, tuning)));
         if self.chosen.is_empty() {
-            return Ok(false);
+            return Ok(changed);
         }
-        func.find_value_blocks(&mut self.homes);
         self.duplicator.start(func, &self.homes, |block| block);
         for &[preheader, header, body] in &self.chosen {
             rotate(func, &mut self.duplicator, preheader, header, body);
@@ -33,6 +42,26 @@ impl Rotate {
         self.duplicator.finish(func);
         Ok(true)
     }
+}
+
+/// Where a phi only trails a counter by one step, as rotation leaves it if the header stepped the counter, makes
+/// that phi the counter.
+fn join_counters(func: &mut Function, inner: &SimpleLoop) -> bool {
+    let trailing = func[inner.header].phis.iter().find_map(|&phi| {
+        let [start, next] = inner.phi_sources(func, phi);
+        let leader = inner.induction(func, next).filter(|leader| leader.phi != phi)?;
+        let first = Operand::int(start.ty(), start.as_signed()?.checked_add(leader.step.as_signed()?)?);
+        (first == leader.start).then_some((func.result(phi), leader))
+    });
+    let Some((counter, leader)) = trailing else { return false };
+    let (next, header) = (func.result(leader.phi), inner.header);
+    func.rewrite(leader.phi, func.opcode(leader.update), &[counter, leader.step]);
+    func[header].phis.retain(|&phi| phi != leader.phi);
+    // The step comes as late as it can, so that one register serves before and after it.
+    let first_use = func[header].insts.iter().position(|&inst| func.sources(inst).contains(&next));
+    let place = first_use.unwrap_or(func[header].insts.len() - 1);
+    func[header].insts.insert(place, leader.phi);
+    true
 }
 
 fn choose(func: &Function, flow: &Flow, inner: Loop, tuning: &Tuning) -> Option<[Block; 3]> {
@@ -44,7 +73,7 @@ fn choose(func: &Function, flow: &Flow, inner: Loop, tuning: &Tuning) -> Option<
         false => Some(cost::size(func, inst, tuning)),
     };
     let is_top_tested = func.succs(latch).len() == 1 && flow.exits(func, inner, header) && func.preds(body).len() == 1;
-    (is_top_tested && func[header].insts.iter().map(size).sum::<Option<u32>>()? <= tuning.rotated_size)
+    (is_top_tested && func[header].insts.iter().map(size).sum::<Option<u32>>()? < tuning.rotated_size)
         .then_some([preheader, header, body])
 }
 

@@ -4,10 +4,10 @@ use super::linear::{Extension, Linear, Reader, Term};
 use crate::{
     DeadCode, Tuning,
     analysis::{ExitTest, Flow, KnownBits, SimpleLoop},
-    edit::insert_before_end,
+    edit::{folded, insert_before_end},
 };
 use lanec_ir::{
-    Block, Builder, Function, Inst, IntPredicate, Module, Opcode, Operand, Result, Stage, Table, UseCounts, Value,
+    Block, Builder, Function, Inst, IntPredicate, Module, Opcode, Operand, Result, Stage, Table, Type, UseCounts, Value,
 };
 
 /// The most pointers that one loop is given.
@@ -44,7 +44,7 @@ pub struct ReduceStrength {
 }
 
 impl ReduceStrength {
-    /// Reduces all innermost loops, and says whether any changed. What it emits is the combiner's to tidy.
+    /// Reduces all innermost loops, and says whether any changed.
     pub fn run(&mut self, func: &mut Function, module: &Module, flow: &mut Flow, tuning: &Tuning) -> Result<bool> {
         func.expect_stage(Stage::Generic, "reduce-strength")?;
         if !flow.prepare_loops(func) {
@@ -130,7 +130,7 @@ impl ReduceStrength {
         let (head, branch) = (func[compare].head(), func.terminator(inner.latch));
         let zero = Operand::int(total.ty(), 0);
         func.sources_mut(branch)[0] =
-            insert_before_end(func, inner.latch, |builder| builder.op(head, lanec_ir::Type::I1, &[left, zero]));
+            insert_before_end(func, inner.latch, |builder| builder.op(head, Type::I1, &[left, zero]));
         Some(())
     }
 }
@@ -222,13 +222,14 @@ fn step_pointer(func: &mut Function, inner: &SimpleLoop, group: &Group) {
         let (mut offset, mut step) = (Operand::int(ty, group.sum.constant), Operand::int(ty, 0));
         for term in &group.sum.terms[1..] {
             let part = term.emit(builder, first_value(builder.func, term), ty);
-            offset = builder.binary(Opcode::ADD, part, offset);
+            offset = folded(builder, Opcode::ADD, ty, &[part, offset]);
         }
         for (term, gain) in changing {
             let part = term.emit(builder, gain, ty);
-            step = builder.binary(Opcode::ADD, part, step);
+            step = folded(builder, Opcode::ADD, ty, &[part, step]);
         }
-        (builder.binary(Opcode::PTR_ADD, first_value(builder.func, &group.sum.terms[0]), offset), step)
+        let base = first_value(builder.func, &group.sum.terms[0]);
+        (folded(builder, Opcode::PTR_ADD, base.ty(), &[base, offset]), step)
     });
     let [pointer, _] = add_counter(func, inner, start, step);
     for members in group.members.chunk_by(|ours, theirs| ours.0 == theirs.0) {
@@ -238,7 +239,8 @@ fn step_pointer(func: &mut Function, inner: &SimpleLoop, group: &Group) {
         for inst in insts {
             if let Some(&(.., offset)) = members.next_if(|member| member.1 == inst) {
                 builder.origin = builder.func.origin(inst);
-                builder.func.sources_mut(inst)[0] = builder.binary_imm(Opcode::PTR_ADD, pointer, offset);
+                builder.func.sources_mut(inst)[0] =
+                    folded(&mut builder, Opcode::PTR_ADD, pointer.ty(), &[pointer, Operand::int(ty, offset)]);
             }
             builder.keep(inst);
         }

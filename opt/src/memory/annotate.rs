@@ -3,7 +3,7 @@
 use super::{reaches_device, writes_memory};
 use lanec_ir::{
     Access, AccessFlags, AccessId, Align, Base, Block, Convention, EntityRef, Function, Inst, Module, Opcode, Operand,
-    Ordering, Param, ParamFlags, Result, Scope, Stage, Table, Value,
+    Ordering, Param, ParamFlags, Result, Scope, Space, Stage, Table, Value,
 };
 
 /// What is known of an address.
@@ -147,8 +147,7 @@ impl Annotate {
                 if func.opcode(inst) == Opcode::LOAD {
                     let id = func[inst].access();
                     let access = &mut func[id];
-                    if access.is_plain() && access.space == lanec_ir::Space::GLOBAL && written & objects_of(access) == 0
-                    {
+                    if access.is_plain() && access.space == Space::GLOBAL && written & objects_of(access) == 0 {
                         access.flags |= AccessFlags::UNCLOBBERED;
                     }
                 }

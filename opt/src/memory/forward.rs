@@ -29,10 +29,11 @@ pub struct ForwardStores {
     renames: Renames,
     input: Vec<Inst>,
     hidden: Vec<Inst>,
+    has_forwarded: bool,
 }
 
 impl ForwardStores {
-    /// Forwards within `func`, and says whether any load went.
+    /// Forwards within `func`, and says whether a stored value took the place of any load.
     pub fn run(&mut self, func: &mut Function, flow: &mut Flow) -> Result<bool> {
         func.expect_stage(Stage::Generic, "forward-stores")?;
         if func.accesses.len() < 2 {
@@ -43,6 +44,7 @@ impl ForwardStores {
         self.known.clear();
         self.known.shrink_to(func.accesses.len() * 8);
         self.renames.clear();
+        self.has_forwarded = false;
         self.loop_ends.reset(flow.loops.all().len(), 0);
         for block in func.blocks() {
             flow.loops.of(block).into_iter().for_each(|inner| self.loop_ends[inner] = self.writes.of_block(block).end);
@@ -54,7 +56,7 @@ impl ForwardStores {
         if !self.renames.is_empty() {
             self.renames.apply_to_phis(func);
         }
-        Ok(!self.renames.is_empty())
+        Ok(self.has_forwarded)
     }
 
     fn sweep(&mut self, builder: &mut Builder, flow: &Flow) {
@@ -79,6 +81,7 @@ impl ForwardStores {
                 if let Some(known) = self.known.get(&key).filter(|known| covers(known.value, result)).filter(is_current)
                 {
                     builder.origin = builder.func.origin(inst);
+                    self.has_forwarded |= builder.func.opcode(known.inst) == Opcode::STORE;
                     self.renames.insert(result, bytes::read(builder, result.ty(), 0, &[(0, known.value)]));
                     continue;
                 }

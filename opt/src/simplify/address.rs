@@ -5,7 +5,7 @@ use crate::{
     combine::{Fired, Rule},
     rule,
 };
-use lanec_ir::{Flags, Inst, Opcode, Operand, OperandKind};
+use lanec_ir::{Flags, Inst, Opcode, Operand, OperandKind, Type};
 
 /// How many operations deep a constant is looked for.
 const MAX_DEPTH: u32 = 6;
@@ -74,30 +74,16 @@ enum Wrap {
     NotSigned,
 }
 
-/// Whether `inst`, a sum, product or shift of `x` and `y`, is known to keep to `wrap`.
+/// Whether `inst`, a sum, product or shift of `x` and `y`, is known to keep to `wrap`. An `or` must be a sum.
 fn keeps_to(cx: &Cx, inst: Inst, [x, y]: [Operand; 2], wrap: Wrap) -> bool {
-    let (flags, x_bits, y_bits) = (cx.func[inst].flags, cx.dialect.known.of(x), cx.dialect.known.of(y));
-    let greatest = match cx.func.opcode(inst) {
-        Opcode::OR => return flags.contains(Flags::DISJOINT) || x_bits.possible() & y_bits.possible() == 0,
-        Opcode::ADD => u128::from(x_bits.max()) + u128::from(y_bits.max()),
-        Opcode::MUL => u128::from(x_bits.max()) * u128::from(y_bits.max()),
-        _ => u128::from(x_bits.max()) << y_bits.max().min(u64::BITS.into()),
-    };
-    match wrap {
-        Wrap::Allowed => true,
-        Wrap::NotUnsigned => {
-            flags.contains(Flags::NUW)
-                || greatest <= x.ty().lane_mask().into()
-                || (flags.contains(Flags::NSW) && x_bits.is_non_negative() && y_bits.is_non_negative())
-        }
-        Wrap::NotSigned => flags.contains(Flags::NSW) || x_bits.sign_bits().min(y_bits.sign_bits()) > 1,
-    }
+    let (opcode, flags) = (cx.func.opcode(inst), cx.func[inst].flags);
+    (wrap == Wrap::Allowed && opcode != Opcode::OR)
+        || cx.dialect.known.never_wraps(opcode.with_flags(flags), [x, y], wrap == Wrap::NotSigned)
 }
 
 /// `operand` as the sum of another and a constant, where that sum keeps to `wrap`.
 fn separate(cx: &mut Cx, operand: Operand, wrap: Wrap, depth: u32) -> Option<(Operand, i64)> {
-    let inst = cx.producer(operand).filter(|_| depth < MAX_DEPTH && operand.ty().lane_bits() <= u64::BITS)?;
-    require(cx.dialect.tuning.shares_addresses || cx.uses(operand) == 1)?;
+    let inst = separable_producer(cx, operand, depth)?;
     let opcode = cx.func.opcode(inst);
     // What is left of a sum that does not wrap unsigned is smaller, and so does not wrap either.
     let kept = if wrap == Wrap::NotUnsigned { Flags::NUW } else { Flags::empty() };
@@ -109,8 +95,6 @@ fn separate(cx: &mut Cx, operand: Operand, wrap: Wrap, depth: u32) -> Option<(Op
             let (rest, j) = separate(cx, x, wrap, depth + 1).unwrap_or((x, 0));
             Some((rest, j.wrapping_add(k)))
         }
-        // Without its constant, a signed sum or product could overflow.
-        _ if wrap == Wrap::NotSigned => None,
         (Opcode::ADD | Opcode::OR, &[x, y]) => {
             require(keeps_to(cx, inst, [x, y], wrap))?;
             let [left, right] = [x, y].map(|side| separate(cx, side, wrap, depth + 1));
@@ -119,11 +103,10 @@ fn separate(cx: &mut Cx, operand: Operand, wrap: Wrap, depth: u32) -> Option<(Op
             Some((cx.binary(Opcode::ADD.with_flags(kept), x, y), j.wrapping_add(k)))
         }
         (Opcode::SHL | Opcode::MUL, &[x, y]) => {
-            let factor =
-                if opcode == Opcode::MUL { immediate(y)? } else { 1u64.checked_shl(immediate(y)?.try_into().ok()?)? };
+            let factor = factor_of(opcode, y)?;
             require(keeps_to(cx, inst, [x, y], wrap))?;
             let (rest, k) = separate(cx, x, wrap, depth + 1)?;
-            Some((cx.binary(opcode.with_flags(kept), rest, y), k.wrapping_mul(factor as i64)))
+            Some((cx.binary(opcode.with_flags(kept), rest, y), k.wrapping_mul(factor)))
         }
         _ => None,
     }
@@ -137,6 +120,37 @@ fn separate_extended(cx: &mut Cx, inst: Inst, narrow: Operand, wrap: Wrap, depth
         return Some((cx.op(head, ty, &[rest]), k));
     }
     require(wrap != Wrap::NotUnsigned && (head.opcode == Opcode::SEXT || head.flags.contains(Flags::NNEG)))?;
-    let (rest, k) = separate(cx, narrow, Wrap::NotSigned, depth)?;
-    Some((cx.op(Opcode::SEXT, ty, &[rest]), k))
+    separate_signed(cx, narrow, ty, depth)
+}
+
+/// The sign extension of `operand` to `ty`, as the sum of another of that type and a constant. Without its
+/// constant a signed sum could overflow, so what is left is computed in the wide type.
+fn separate_signed(cx: &mut Cx, operand: Operand, ty: Type, depth: u32) -> Option<(Operand, i64)> {
+    let inst = separable_producer(cx, operand, depth)?;
+    let (opcode, &[x, y]) = (cx.func.opcode(inst), cx.func.sources(inst)) else { return None };
+    require(matches!(opcode, Opcode::ADD | Opcode::OR | Opcode::MUL | Opcode::SHL))?;
+    require(keeps_to(cx, inst, [x, y], Wrap::NotSigned))?;
+    let or_whole =
+        |cx: &mut Cx, parts: Option<_>, whole| parts.unwrap_or_else(|| (cx.op(Opcode::SEXT, ty, &[whole]), 0));
+    let left = separate_signed(cx, x, ty, depth + 1);
+    if matches!(opcode, Opcode::MUL | Opcode::SHL) {
+        let ((rest, k), factor) = (left?, if opcode == Opcode::MUL { y.as_signed()? } else { factor_of(opcode, y)? });
+        return Some((cx.binary(Opcode::MUL, rest, Operand::int(ty, factor)), k.wrapping_mul(factor)));
+    }
+    let right = y.as_signed().map(|k| (Operand::int(ty, 0), k)).or_else(|| separate_signed(cx, y, ty, depth + 1));
+    require(left.is_some() || right.is_some())?;
+    let ((x, j), (y, k)) = (or_whole(cx, left, x), or_whole(cx, right, y));
+    Some((cx.binary(Opcode::ADD, x, y), j.wrapping_add(k)))
+}
+
+#[inline]
+fn separable_producer(cx: &Cx, operand: Operand, depth: u32) -> Option<Inst> {
+    require(depth < MAX_DEPTH && operand.ty().lane_bits() <= u64::BITS)?;
+    cx.producer(operand).filter(|_| cx.dialect.tuning.shares_addresses || cx.uses(operand) == 1)
+}
+
+/// What a product or left shift by the constant `source` multiplies by.
+fn factor_of(opcode: Opcode, source: Operand) -> Option<i64> {
+    let constant = immediate(source)?;
+    if opcode == Opcode::MUL { Some(constant as i64) } else { 1i64.checked_shl(constant.try_into().ok()?) }
 }

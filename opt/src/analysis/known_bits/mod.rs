@@ -8,7 +8,9 @@ pub use bits::Bits;
 pub(crate) use bits::low_mask;
 pub use launch::LaunchBounds;
 
-use lanec_ir::{Block, EntityRef, Flags, Function, Inst, Module, Opcode, Operand, OperandKind, Table, Type, Value};
+use lanec_ir::{
+    Block, EntityRef, Flags, Function, Head, Inst, Module, Opcode, Operand, OperandKind, Table, Type, Value,
+};
 
 /// The most lanes that any wave has.
 const MAX_WAVE_SIZE: u64 = 64;
@@ -63,6 +65,33 @@ impl KnownBits {
             Some(slot) => self.of(operand).aligned(func[slot].align.at(operand.offset().into()).bytes().ilog2()),
             None => self.of(operand),
         }
+    }
+
+    /// Whether the `add`, `sub`, `mul` or `shl` of `sources` never wraps as a `signed` or unsigned number, by its flags
+    /// or their bits. An `or` counts as a sum if its sources have no bit in common.
+    pub fn never_wraps(&self, head: Head, sources: [Operand; 2], signed: bool) -> bool {
+        let Head { opcode, flags, .. } = head;
+        if flags.intersects(Flags::DISJOINT | if signed { Flags::NSW } else { Flags::NUW }) {
+            return true;
+        }
+        let (ty, [x, y]) = (sources[0].ty(), sources.map(|source| self.of(source)));
+        let fits = |greatest: u128| greatest <= (ty.lane_mask() >> u32::from(signed)).into();
+        let fits_signed = |bits: u32| signed && bits <= ty.lane_bits();
+        let is_positive_and_nsw = flags.contains(Flags::NSW) && x.is_non_negative() && y.is_non_negative();
+        let (x_max, y_max, count) = (u128::from(x.max()), u128::from(y.max()), y.max().min(u64::BITS.into()) as u32);
+        ty.lane_bits() <= u64::BITS
+            && match opcode {
+                Opcode::ADD | Opcode::OR if x.possible() & y.possible() == 0 => true,
+                Opcode::ADD => {
+                    is_positive_and_nsw || fits(x_max + y_max) || fits_signed(x.signed_bits().max(y.signed_bits()) + 1)
+                }
+                Opcode::SUB => fits_signed(x.signed_bits().max(y.signed_bits()) + 1) || (!signed && x.min() >= y.max()),
+                Opcode::MUL => {
+                    is_positive_and_nsw || fits(x_max * y_max) || fits_signed(x.signed_bits() + y.signed_bits())
+                }
+                Opcode::SHL => is_positive_and_nsw || fits(x_max << count) || fits_signed(x.signed_bits() + count),
+                _ => false,
+            }
     }
 
     /// Works out the results of `inst`, which is in `block`, from what is known of its sources.
