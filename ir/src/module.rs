@@ -15,6 +15,8 @@ pub struct Module {
     pub asm: String,
     /// Settings for the whole input, such as `wchar_size`.
     pub flags: Attributes,
+    /// Its places in the source program, if it has debug information. This is no part of `.lir`.
+    pub source: Option<crate::SourceMap>,
 }
 
 impl Module {

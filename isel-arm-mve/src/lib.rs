@@ -18,7 +18,7 @@
 //!
 //! | pass | stage | what it does |
 //! | --- | --- | --- |
-//! | [`ExpandVaStart`], [`ExpandAtomics`], [`ExposeTailCalls`] | generic | what must come before selection |
+//! | [`ExpandStack`], [`ExpandAtomics`], [`ExposeTailCalls`] | generic | what must come before selection |
 //! | the shared legaliser | generic | by [`legal_rules`] |
 //! | [`Select`] | generic to selected | chooses instructions, and follows the procedure call standard |
 //! | [`WriteBack`], [`ShareConstants`] | selected | pre- and post-indexing; constants out of loops |
@@ -53,7 +53,7 @@ pub use late::{PairAccesses, PlaceBlocks, TidyBranches};
 pub use legal::legal_rules;
 pub use machine::isa;
 pub use object::{Object, Sections};
-pub use prepare::{ExpandAtomics, ExpandVaStart, ExposeTailCalls};
+pub use prepare::{ExpandAtomics, ExpandStack, ExposeTailCalls};
 pub use select::Select;
 pub use subtarget::{Features, FramePointer, Goal, Processor, Subtarget};
 pub use write_back::WriteBack;

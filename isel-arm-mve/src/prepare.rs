@@ -6,18 +6,22 @@ use lanec_ir::{
 };
 use smallvec::SmallVec;
 
+use crate::abi::WORD;
 use crate::intrinsics::{LOAD_EXCLUSIVE, STORE_EXCLUSIVE, VARIABLE_ARGUMENTS};
 use crate::machine::POINTER;
 
-/// Turns `va_start` into the store of a pointer, which is all that a list is here. It runs before the generic
-/// optimisations, which can then keep the list in a register.
+/// Turns `va_start` into the store of a pointer, which is all that a list is here, and aligns slots to words. It runs
+/// before the generic optimisations, which can then keep the list in a register and copy slots by whole words.
 #[derive(Debug, Default)]
-pub struct ExpandVaStart {}
+pub struct ExpandStack {}
 
-impl ExpandVaStart {
+impl ExpandStack {
     /// Runs the pass on generic code.
     pub fn run(&mut self, func: &mut Function, declaration: &Declaration) -> Result<()> {
-        func.expect_stage(Stage::Generic, "expand-va-start")?;
+        func.expect_stage(Stage::Generic, "expand-stack")?;
+        for slot in func.slots.values_mut().filter(|slot| slot.size >= WORD) {
+            slot.align = slot.align.max(Align::of(WORD.into()));
+        }
         for block in func.blocks().filter(|_| declaration.signature.variadic) {
             let insts = std::mem::take(&mut func[block].insts);
             let mut builder = Builder::new(func, block);

@@ -12,7 +12,7 @@ pub(crate) struct Arm(Subtarget);
 
 #[derive(Default)]
 pub(crate) struct Passes {
-    va_start: arm::ExpandVaStart,
+    stack: arm::ExpandStack,
     atomics: arm::ExpandAtomics,
     /// The legaliser's rules for the last function, and what they depend on.
     rules: Option<((Features, Goal), Rules)>,
@@ -41,8 +41,8 @@ impl Backend for Arm {
     const KEEPS_CALLS: bool = true;
     #[rustfmt::skip]
     const TABLE: &[Row<Self>] = &[
-        pass("expand-va-start", Stage::Generic, "Makes `va_start` a plain store",
-            |passes: &mut Passes, func, job| passes.va_start.run(func, job.declaration)),
+        pass("expand-stack", Stage::Generic, "Makes `va_start` a plain store, and aligns slots to words",
+            |passes: &mut Passes, func, job| passes.stack.run(func, job.declaration)),
         Row::Optimise,
         pass("expand-atomics", Stage::Generic, "Makes atomic updates loops of exclusive accesses",
             |passes: &mut Passes, func, _| passes.atomics.run(func)),

@@ -37,7 +37,9 @@ use lanec_ir::{Error, Function, Module, Result, Symbol};
 ///
 /// Data is laid out for `family` or, without one, for the input's triple. If there are both, they must agree.
 pub fn read(input: &[u8], family: Option<Family>) -> Result<(Module, Bodies<'_>)> {
-    text::read_module(input, family).map(|(module, source)| (module, Bodies(source)))
+    let (mut module, source) = text::read_module(input, family)?;
+    module.source = module.flags.get("Debug Info Version").and_then(|_| text::debug::source_map(input));
+    Ok((module, Bodies(source)))
 }
 
 /// The function bodies of one input, not yet read.

@@ -43,7 +43,8 @@ impl Generator<'_, '_, '_> {
         if self.choices.one_in(2) {
             return body(self, true);
         }
-        let (condition, inside, after) = (self.condition(), self.builder.func.new_block(), self.builder.func.new_block());
+        let (condition, inside, after) =
+            (self.condition(), self.builder.func.new_block(), self.builder.func.new_block());
         let (pool, unread) = (self.pool.clone(), mem::take(&mut self.unread));
         self.builder.branch(condition, inside, after);
         self.builder.block = inside;

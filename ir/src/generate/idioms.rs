@@ -110,7 +110,9 @@ impl Generator<'_, '_, '_> {
         let Some(opcode) = Opcode::generic().find(|&opcode| Isa::GENERIC.info(opcode).name == word) else {
             let sources = stack.split_off(stack.len() - 2);
             return match (FloatPredicate::from_name(word), IntPredicate::from_name(word)) {
-                (Some(predicate), _) if sources[0].ty().is_float() => self.builder.fcmp(predicate, sources[0], sources[1]),
+                (Some(predicate), _) if sources[0].ty().is_float() => {
+                    self.builder.fcmp(predicate, sources[0], sources[1])
+                }
                 (_, predicate) => self.builder.icmp(predicate.expect("it names a predicate"), sources[0], sources[1]),
             };
         };

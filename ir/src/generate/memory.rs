@@ -86,13 +86,15 @@ impl Generator<'_, '_, '_> {
             own.push(scratch(self.flat_pointer(&own)));
         }
         let table = if self.choices.one_in(4) { self.constant_table(module) } else { input };
-        self.regions = Some(Regions { table, input, output, next_output: SCRATCH_BYTES, counters: params[2], own, neighbour });
+        self.regions =
+            Some(Regions { table, input, output, next_output: SCRATCH_BYTES, counters: params[2], own, neighbour });
     }
 
     /// A flat pointer to one of two regions, which may be in different spaces.
     fn flat_pointer(&mut self, regions: &[Region]) -> Operand {
         let flat = Type::pointer(Space::FLAT, self.choices.settings.pointer.bits());
-        let [first, second] = [(); 2].map(|()| self.builder.cast(Opcode::SPACE_CAST, flat, self.choices.among(regions).start));
+        let [first, second] =
+            [(); 2].map(|()| self.builder.cast(Opcode::SPACE_CAST, flat, self.choices.among(regions).start));
         let condition = self.condition();
         self.builder.select(condition, first, second)
     }
@@ -101,14 +103,19 @@ impl Generator<'_, '_, '_> {
         let bytes = super::seeded_bytes(self.choices.below(u8::MAX.into()).into())[..SCRATCH_BYTES as usize].to_vec();
         let space = if self.choices.settings.is_gpu() { Space::CONSTANT } else { Space::FLAT };
         let contents = Some(Contents { bytes, addresses: Vec::new() });
-        let symbol = add_variable(module, "table", Variable { space, size: SCRATCH_BYTES.into(), constant: true, contents });
-        Region { start: Operand::symbol(Type::pointer(space, self.choices.settings.pointer.bits()), symbol, 0), bytes: SCRATCH_BYTES }
+        let symbol =
+            add_variable(module, "table", Variable { space, size: SCRATCH_BYTES.into(), constant: true, contents });
+        Region {
+            start: Operand::symbol(Type::pointer(space, self.choices.settings.pointer.bits()), symbol, 0),
+            bytes: SCRATCH_BYTES,
+        }
     }
 
     /// Reads or writes the element that a loop's `counter`, which stays below 16, names.
     pub fn stream(&mut self, counter: Operand) {
         let (ty, regions) = (self.choices.among(&[Type::I32, Type::I16, Type::I8]), self.regions().clone());
-        let (from, to) = (self.choices.among(&[regions.input, regions.table, regions.own[0]]), self.choices.among(&regions.own));
+        let (from, to) =
+            (self.choices.among(&[regions.input, regions.table, regions.own[0]]), self.choices.among(&regions.own));
         let [from, to] = [from, to].map(|region| self.element(region.start, counter, ty.bytes()));
         let loaded = self.builder.load(ty, from, access(from, ty.bytes(), ty.bytes()));
         self.pool.push(loaded);
@@ -119,7 +126,8 @@ impl Generator<'_, '_, '_> {
     /// Loads and stores at small distances from one address, which may be merged or forwarded.
     fn neighbours(&mut self, region: Region) -> Vec<Operand> {
         let ((start, whole), mut loaded) = (self.place(region, LARGEST_VALUE, None), Vec::new());
-        let (ty, mostly_loads) = (self.choices.among(&[Type::I32, Type::I32, Type::I16, Type::I8, Type::I64]), self.choices.one_in(2));
+        let (ty, mostly_loads) =
+            (self.choices.among(&[Type::I32, Type::I32, Type::I16, Type::I8, Type::I64]), self.choices.one_in(2));
         for step in 0..2 + self.choices.below(5) {
             let index = if self.choices.one_in(4) { self.choices.below(8) } else { step };
             let offset = index * ty.bytes() % LARGEST_VALUE;
@@ -258,7 +266,9 @@ impl Generator<'_, '_, '_> {
     /// An atomic update of this work-item's own memory.
     fn atomic(&mut self, region: Region) -> Vec<Operand> {
         // Flat atomics do not reach private memory.
-        if region.start.ty().space() != self.choices.settings.pointer.space() && region.start.ty().space() == Space::FLAT {
+        if region.start.ty().space() != self.choices.settings.pointer.space()
+            && region.start.ty().space() == Space::FLAT
+        {
             return Vec::new();
         } else if self.choices.one_in(5) {
             return vec![self.float_atomic(region)];
@@ -284,10 +294,12 @@ impl Generator<'_, '_, '_> {
             let small = self.value(Type::I8);
             self.builder.op(Opcode::SITOFP, Type::F32, &[small])
         });
-        let opcode = self.choices.among(&[Opcode::ATOMIC_FADD, Opcode::ATOMIC_FSUB, Opcode::ATOMIC_FMIN, Opcode::ATOMIC_FMAX]);
+        let opcode =
+            self.choices.among(&[Opcode::ATOMIC_FADD, Opcode::ATOMIC_FSUB, Opcode::ATOMIC_FMIN, Opcode::ATOMIC_FMAX]);
         let (address, plain) = self.place(region, 4, Some(4));
         self.builder.store(address, first, plain);
-        let head = self.builder.accessing(opcode, Access { ordering: Ordering::Relaxed, scope: Scope::Device, ..plain });
+        let head =
+            self.builder.accessing(opcode, Access { ordering: Ordering::Relaxed, scope: Scope::Device, ..plain });
         self.builder.op(head, Type::F32, &[address, second])
     }
 

@@ -125,7 +125,7 @@ impl Probe {
         let (groups, size) = if self.settings.is_gpu() { (rows / GROUP_SIZE, GROUP_SIZE) } else { (1, 1) };
         let launch = Launch::linear("probe", groups as u32, size as u32, args);
         let program = self.program(&columns, inputs.len(), rows);
- Some(Case { columns, ..Case::new(program, launch) })
+        Some(Case { columns, ..Case::new(program, launch) })
     }
 
     fn rows_per_group(&self) -> usize {

@@ -147,7 +147,10 @@ impl Generator<'_, '_, '_> {
     }
 
     fn lanewise_operation(&mut self) {
-        let (ty, to) = (self.choices.ty(), if self.choices.one_in(3) { self.choices.scalar_type() } else { self.choices.ty().lane() });
+        let (ty, to) = (
+            self.choices.ty(),
+            if self.choices.one_in(3) { self.choices.scalar_type() } else { self.choices.ty().lane() },
+        );
         let is_common = !self.choices.one_in(3);
         let opcodes = operations::lanewise().filter(|opcode| !is_common || COMMON.contains(opcode));
         let is_small = |operation: &Typed| operation.results[0].bytes() <= LARGEST_VALUE;

@@ -54,6 +54,7 @@ pub(super) struct Reference {
 #[derive(Clone)]
 pub(super) enum Mark {
     Label(Label),
+    Note(super::Note),
     /// Padding to a multiple of `bytes`, which is run if it is code.
     Align {
         bytes: u32,

@@ -4,10 +4,11 @@ use cranelift_entity::EntityRef;
 use lanec_arm_isa::{Condition, Element, Flags, Instruction, Op, float_immediate, reg};
 use lanec_ir::{Block, Error, Function, Inst, Module, Opcode, Operand, OperandKind, Result, Table, Type};
 
-use super::RelocationKind;
-use super::assembler::{Assembler, Label};
+use super::assembler::{Assembler, Label, Mark};
 use super::relax::PC_AHEAD;
 use super::text::TextAssembler;
+use super::{Note, RelocationKind};
+use crate::frame::{Frame, Progress};
 use crate::inline::{fill_in, statements};
 use crate::late::{FlagLiveness, falls_through};
 use crate::machine::{self, CORE_BANK, DOUBLE, condition_of, immediate, op_of, opcode, unit};
@@ -42,9 +43,22 @@ pub(super) fn function(
         let length = func[block].insts.len() + func[block].insts.last().map_or(0, |&last| func.sources(last).len() / 4);
         buffers.positions[next(block)] = buffers.positions[block] + length as u32;
     }
-    let mut expander =
-        Expander { func, module, subtarget, buffers, assembler, condition: Condition::Always, flags: Flags::Keep };
+    let mut expander = Expander {
+        func,
+        module,
+        subtarget,
+        buffers,
+        assembler,
+        condition: Condition::Always,
+        flags: Flags::Keep,
+        debugged: None,
+    };
+    let frame = Frame::of(func)?;
+    let entries = module.source.is_some().then(|| frame.progress_by_block(func));
     for block in func.blocks() {
+        if let Some(entries) = &entries {
+            expander.note_frame(frame, entries[block].unwrap_or_default());
+        }
         flags.after_each(func, block, &mut expander.buffers.flags_live);
         expander.block(block)?;
     }
@@ -74,6 +88,8 @@ struct Expander<'a> {
     condition: Condition,
     /// What it may do to the flags.
     flags: Flags,
+    /// With debug information: the frame, and how much of it stands.
+    debugged: Option<(Frame, Progress)>,
 }
 
 impl Expander<'_> {
@@ -88,18 +104,31 @@ impl Expander<'_> {
                 self.assembler.make_room(0);
             }
             in_bundle = func[inst].flags.contains(lanec_ir::Flags::JOINS_NEXT);
-            self.assembler.origin = func.origin(inst);
+            if std::mem::replace(&mut self.assembler.origin, func.origin(inst)) != func.origin(inst)
+                && self.debugged.is_some()
+            {
+                self.assembler.mark(Mark::Note(Note::Origin(func.origin(inst))), 0);
+            }
             self.condition = condition_of(func, inst);
             self.flags = if self.buffers.flags_live[index] { Flags::Keep } else { Flags::Any };
             if self.two_way_branch(block, index).is_some() {
                 break;
             }
             self.inst(inst, block)?;
+            if let Some((frame, progress)) = self.debugged {
+                self.note_frame(frame, frame.advance(progress, func, inst));
+            }
         }
         if !falls_through(func, block) {
             self.assembler.barrier(self.distance_to_barrier(block));
         }
         Ok(())
+    }
+
+    fn note_frame(&mut self, frame: Frame, progress: Progress) {
+        if self.debugged.replace((frame, progress)).is_some_and(|(_, before)| before != progress) {
+            self.assembler.mark(Mark::Note(Note::Frame(progress)), 0);
+        }
     }
 
     fn distance_to_barrier(&self, block: Block) -> u32 {

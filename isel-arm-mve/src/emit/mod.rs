@@ -10,9 +10,9 @@ mod write;
 use std::borrow::Cow;
 use std::ops::Range;
 
-use lanec_ir::{Align, Function, Module, Result, Stage, Symbol};
+use lanec_ir::{Align, Function, Module, Origin, Result, Stage, Symbol};
 
-use crate::frame::Frame;
+use crate::frame::{Frame, Progress};
 use crate::late::FlagLiveness;
 use crate::subtarget::Subtarget;
 use assembler::Assembler;
@@ -78,6 +78,15 @@ pub struct Statistics {
     pub tail_predicated_loops: u32,
 }
 
+/// What a debugger is told about the code from some offset on.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Note {
+    /// Where it comes from.
+    Origin(Origin),
+    /// How much of the frame stands.
+    Frame(Progress),
+}
+
 /// Assembled instructions, with the literals and jump tables among them.
 #[derive(Clone, Debug, Default)]
 pub struct Bytes {
@@ -91,6 +100,7 @@ pub struct Bytes {
     pub assembly: Option<String>,
     /// Figures about them.
     pub statistics: Statistics,
+    pub(crate) notes: Vec<(u32, Note)>,
 }
 
 /// The machine code of one function.
@@ -106,6 +116,7 @@ pub struct Code {
     pub unwind: Option<Vec<u8>>,
     /// What it was compiled for.
     pub subtarget: Subtarget,
+    pub(crate) frame: Frame,
 }
 
 /// Encodes a function: chooses the narrowest forms, opens IT blocks, places literal pools and relaxes branches.
@@ -140,6 +151,7 @@ impl Emit {
             align: module[func.symbol].align.max(Align::of(self.assembler.alignment.into())),
             unwind: (subtarget.unwinds && !subtarget.naked).then(|| frame.unwind_instructions()),
             subtarget: *subtarget,
+            frame,
         })
     }
 }

@@ -58,7 +58,7 @@ impl Mark {
     /// Its size when it starts at `offset`.
     pub(super) fn size(&self, offset: u32) -> u32 {
         match self {
-            Mark::Label(_) => 0,
+            Mark::Label(_) | Mark::Note(_) => 0,
             Mark::Align { bytes, .. } => offset.next_multiple_of(*bytes) - offset,
             Mark::Bytes { bytes, .. } => bytes.len() as u32,
             Mark::Reference(reference) => reference.lead() + u32::from(reference.size),

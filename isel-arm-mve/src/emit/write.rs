@@ -130,6 +130,7 @@ impl Writer<'_> {
                 self.bytes(&vec![0; zeros], false);
                 (0..(size - zeros) / 2).for_each(|_| self.plain(Op::NOP, &[]));
             }
+            Mark::Note(note) => self.out.notes.push((self.offset(), note)),
             Mark::Bytes { ref bytes, is_code } => self.bytes(bytes, is_code),
             Mark::Reference(ref reference) => self.reference(reference),
             Mark::Literal(literal) => self.literal(literal),

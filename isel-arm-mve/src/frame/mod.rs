@@ -12,6 +12,7 @@
 
 mod addresses;
 mod layout;
+mod progress;
 mod sequences;
 mod unwind;
 mod wrap;
@@ -22,6 +23,7 @@ use crate::abi::STACK_ALIGN;
 use crate::machine::{CALL, RETURN, TAIL_CALL};
 use crate::subtarget::{FramePointer, Subtarget};
 pub(crate) use layout::Frame;
+pub(crate) use progress::{Progress, Saved};
 
 /// The register that points at the frame record.
 pub(crate) const FRAME_POINTER: u8 = 7;

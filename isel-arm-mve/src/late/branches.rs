@@ -77,9 +77,20 @@ impl TidyBranches {
         Ok(())
     }
 
-    /// The first block that ends the function just as `block` does, or else `block`.
+    /// The first short block that does the same as `block` and goes to the same place, or else `block`.
     fn first_like(&mut self, func: &Function, block: Block) -> Block {
-        if !func.succs(block).is_empty() || func[block].insts.len() > LONGEST_ENDING || block == Block::ENTRY {
+        let longest = match *func.succs(block) {
+            [] => LONGEST_ENDING,
+            // The copies for a phi, on an edge that is a taken branch in any case.
+            [next]
+                if func.preds(next.block).len() > 2
+                    && func.preds(block).iter().all(|from| func.succs(from.block).len() > 1) =>
+            {
+                LONGEST_ENDING / 2
+            }
+            _ => 0,
+        };
+        if func[block].insts.len() > longest || block == Block::ENTRY {
             return block;
         }
         let contents = |block: Block| func[block].insts.iter().map(|&inst| (func.opcode(inst), func.operands(inst)));
@@ -98,7 +109,7 @@ impl TidyBranches {
             self.destinations[block] = self.first_like(func, end);
         }
         for block in func.blocks().filter(|&block| self.destinations[block] != block) {
-            if func.succs(block).is_empty() {
+            if func.succs(block).is_empty() || func[block].insts.len() > 1 {
                 func[self.destinations[block]].frequency += func[block].frequency;
             }
         }

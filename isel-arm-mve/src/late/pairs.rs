@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::RegisterSet;
 use crate::abi::WORD;
-use crate::machine::{CORE, condition_of, immediate, op_of, opcode, unit};
+use crate::machine::{CORE, SP, condition_of, immediate, op_of, opcode, unit};
 use crate::transfer::Transfer;
 
 /// How far apart the two halves of a pair may be.
@@ -37,7 +37,8 @@ impl Words {
         else {
             return None;
         };
-        let is_simple = access.is_plain() && access.align.bytes() >= WORD && offset.is_const() && base.reg().is_some();
+        let is_aligned = access.align.bytes() >= WORD || base == SP && immediate(offset) % WORD as i32 == 0;
+        let is_simple = access.is_plain() && is_aligned && offset.is_const() && base.reg().is_some();
         is_simple.then(|| Words {
             loads: matches!(op, Op::LDR | Op::LDRD),
             registers: registers.into(),

@@ -2,14 +2,15 @@
 
 use std::borrow::Cow;
 
+use gimli::write::RelocationTarget;
 use hashbrown::HashMap;
 use lanec_ir::{Contents, Linkage, Result, Symbol, SymbolKind, Table, Visibility};
 use object::write::elf::{AttributesWriter, FileHeader, Rel, SectionHeader, SectionIndex, Sym, SymbolIndex, Writer};
 use object::{Endianness, elf};
 
-use super::{Body, Object, Section, attributes, is_weak};
+use super::{Body, Object, Section, attributes, dwarf, is_weak};
 use crate::abi::WORD;
-use crate::emit::{Bytes, Fragment, Referent, RelocationKind};
+use crate::emit::{Bytes, Code, Fragment, Referent, RelocationKind};
 
 /// The entry of a function through which nothing may unwind.
 const CANNOT_UNWIND: u32 = 1;
@@ -68,17 +69,26 @@ struct File<'a> {
     ids: Table<Symbol, Option<SymbolId>>,
     /// The symbols that are not local, for names that come from outside the module's list.
     by_name: HashMap<&'a str, SymbolId>,
+    section_symbols: HashMap<usize, SymbolId>,
 }
 
 impl Object<'_> {
     /// The object as a relocatable ELF file.
     pub fn elf(&self) -> Result<Vec<u8>> {
         let ids = Table::filled(self.module.symbols.len(), None);
-        let mut file = File { object: self, sections: Vec::new(), symbols: Vec::new(), ids, by_name: HashMap::new() };
+        let mut file = File {
+            object: self,
+            sections: Vec::new(),
+            symbols: Vec::new(),
+            ids,
+            by_name: HashMap::new(),
+            section_symbols: HashMap::new(),
+        };
         self.assembly.fragments.iter().for_each(|fragment| file.add_fragment(fragment));
         self.sections.iter().for_each(|section| file.add_section(section));
         file.add_sectionless_symbols()?;
         file.declare_assembly_names();
+        file.add_debug_sections()?;
         file.add_notes();
         Ok(file.write())
     }
@@ -244,7 +254,10 @@ impl<'a> File<'a> {
     }
 
     fn section_symbol(&mut self, section: usize) -> SymbolId {
-        self.push_symbol(FileSymbol { kind: elf::STT_SECTION, section: Some(section), ..FileSymbol::default() })
+        *self.section_symbols.entry(section).or_insert_with(|| {
+            self.symbols.push(FileSymbol { kind: elf::STT_SECTION, section: Some(section), ..FileSymbol::default() });
+            self.symbols.len() - 1
+        })
     }
 
     /// Adds `.ARM.exidx` for a section of code, and `.ARM.extab` for the entries that do not fit in a word.
@@ -302,6 +315,44 @@ impl<'a> File<'a> {
                 }
                 _ => {}
             }
+        }
+        Ok(())
+    }
+
+    fn add_debug_sections(&mut self) -> Result<()> {
+        let Some(source) = &self.object.module.source else { return Ok(()) };
+        let pieces = self.object.sections.iter().flat_map(|section| &section.pieces);
+        let functions: Vec<&Code> =
+            pieces.filter_map(|piece| if let Body::Code(code) = piece.body { Some(code) } else { None }).collect();
+        let mut written = Vec::new();
+        dwarf::sections(self.object.module, source, &functions)?.for_each_mut(|id, section| {
+            written.extend(
+                (!section.bytes.slice().is_empty())
+                    .then(|| (id, section.bytes.take(), std::mem::take(&mut section.relocations))),
+            );
+            Result::Ok(())
+        })?;
+        let (first, ids): (_, Vec<_>) = (self.sections.len(), written.iter().map(|section| section.0).collect());
+        for (id, bytes, relocations) in written {
+            let mut out = FileSection { bytes, ..FileSection::new(id.name().into(), None, elf::SHT_PROGBITS, 0, 1) };
+            for relocation in relocations {
+                // Addresses go by section, since a function's own symbol has bit 0 set and may be replaced.
+                let (section, offset) = match relocation.target {
+                    RelocationTarget::Section(target) => {
+                        (ids.iter().position(|&id| id == target).map(|index| first + index), 0)
+                    }
+                    RelocationTarget::Symbol(index) => {
+                        let id = self.id(functions[index].symbol);
+                        (self.symbols[id].section, self.symbols[id].value & !1)
+                    }
+                };
+                out.bytes[relocation.offset..][..WORD as usize]
+                    .copy_from_slice(&(offset + relocation.addend as u32).to_le_bytes());
+                out.relocations.extend(
+                    section.map(|section| (relocation.offset as u32, elf::R_ARM_ABS32, self.section_symbol(section))),
+                );
+            }
+            self.sections.push(out);
         }
         Ok(())
     }

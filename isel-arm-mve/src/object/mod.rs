@@ -2,6 +2,7 @@
 
 mod assembly;
 mod attributes;
+mod dwarf;
 mod elf;
 
 use std::borrow::Cow;

@@ -12,6 +12,9 @@ use crate::subtarget::Features;
 /// A phi's constant is made ahead of a branch, which spares its edge a block, if the edge takes this share of the runs.
 const LIKELY_EDGE: f32 = 0.3;
 
+/// Where more edges than this meet, their constants stay on them, and those that are equal are merged later.
+const FEW_PREDECESSORS: usize = 3;
+
 impl Selector<'_> {
     pub(super) fn terminator(&mut self, inst: Inst) {
         self.feed_phis();
@@ -39,7 +42,7 @@ impl Selector<'_> {
         let successors = input.succs(from);
         for edge in successors {
             let share = input[edge.block].frequency / input[from].frequency;
-            let is_critical = successors.len() == 2 && input.preds(edge.block).len() > 1;
+            let is_critical = successors.len() == 2 && (2..=FEW_PREDECESSORS).contains(&input.preds(edge.block).len());
             for (index, &phi) in input[edge.block].phis.iter().enumerate() {
                 let (source, copy) = (input.sources(phi)[edge.index()], self.output[edge.block].phis[index]);
                 let class = self.class_of(source.ty());

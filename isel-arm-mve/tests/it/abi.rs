@@ -12,7 +12,18 @@ const PRELUDE: &str = "#include <stdarg.h>\n#include \"check.h\"\n\
 
 /// The scalar types. A variable argument may be one of the first four, which no promotion changes.
 const SCALARS: [&str; 12] = [
-    "int", "long long", "double", "unsigned", "float", "float", "_Float16", "signed char", "unsigned char", "short", "unsigned short", "_Bool",
+    "int",
+    "long long",
+    "double",
+    "unsigned",
+    "float",
+    "float",
+    "_Float16",
+    "signed char",
+    "unsigned char",
+    "short",
+    "unsigned short",
+    "_Bool",
 ];
 
 /// A C type, and the path and scalar type of each number in it.
@@ -61,7 +72,9 @@ impl Generator<'_> {
             let ty = uniform.clone().unwrap_or_else(|| self.ty(depth + 1, SCALARS.len()));
             let length = if depth == 0 && ty.leaves.len() == 1 { [1, 1, 1, 1, 2, 3, 19][self.below(7)] } else { 1 };
             write!(body, "{} m{member}[{length}]; ", ty.name).unwrap();
-            let paths = (0..length).flat_map(|index| ty.leaves.iter().map(move |(path, leaf)| (format!(".m{member}[{index}]{path}"), *leaf)));
+            let paths = (0..length).flat_map(|index| {
+                ty.leaves.iter().map(move |(path, leaf)| (format!(".m{member}[{index}]{path}"), *leaf))
+            });
             leaves.extend(paths);
         }
         let attribute = ["", "", "", "", "__attribute__((packed))", "__attribute__((aligned(16)))"][self.below(6)];
@@ -116,9 +129,17 @@ impl Generator<'_> {
 
 /// The C files of the callees and of their callers.
 fn program(seed: u64, abi: FloatAbi) -> [String; 2] {
-    let states = std::iter::successors(Some(seed), |state| Some(state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407)));
+    let states = std::iter::successors(Some(seed), |state| {
+        Some(state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407))
+    });
     let bytes: Vec<u8> = states.skip(1).map(|state| (state >> 56) as u8).take(1 << 17).collect();
-    let mut generator = Generator { random: Unstructured::new(&bytes), abi, declarations: PRELUDE.into(), callees: String::new(), calls: String::new() };
+    let mut generator = Generator {
+        random: Unstructured::new(&bytes),
+        abi,
+        declarations: PRELUDE.into(),
+        callees: String::new(),
+        calls: String::new(),
+    };
     (0..SIGNATURES).for_each(|index| generator.function(index));
     let main: String = (0..SIGNATURES).map(|index| format!("call{index}(); ")).collect();
     let Generator { declarations, callees, calls, .. } = generator;
@@ -136,9 +157,16 @@ fn calls_agree_with_clang() {
             for ours in 0..2 {
                 let object = board.object("ours", &board.clang_ir("ours.c", &sources[ours], &["-O1"]), &options());
                 let outcome = board.run(&[object, board.clang_object("theirs.c", &sources[1 - ours], &["-O0"])]);
-                let function = outcome.as_ref().err().and_then(|said| said.split(' ').find(|word| word.starts_with('f')));
-                let header = function.and_then(|function| sources[0].lines().find(|line| line.contains(&format!(" {function}("))));
-                assert_eq!(outcome, Ok(String::new()), "seed {seed}, {abi:?}, our {}: {header:?}", ["callees", "callers"][ours]);
+                let function =
+                    outcome.as_ref().err().and_then(|said| said.split(' ').find(|word| word.starts_with('f')));
+                let header = function
+                    .and_then(|function| sources[0].lines().find(|line| line.contains(&format!(" {function}("))));
+                assert_eq!(
+                    outcome,
+                    Ok(String::new()),
+                    "seed {seed}, {abi:?}, our {}: {header:?}",
+                    ["callees", "callers"][ours]
+                );
             }
         }
     }

@@ -7,7 +7,8 @@ use lanec::{Compiler, Emit, Options};
 use tempfile::TempDir;
 
 const SUPPORT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/board");
-const TOOLS: [&str; 6] = ["clang-22", "llvm-mc-22", "arm-none-eabi-gcc", "arm-none-eabi-objcopy", "qemu-system-arm", "timeout"];
+const TOOLS: [&str; 6] =
+    ["clang-22", "llvm-mc-22", "arm-none-eabi-gcc", "arm-none-eabi-objcopy", "qemu-system-arm", "timeout"];
 
 /// How floats are computed and passed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,7 +50,8 @@ pub fn assembly(ir: &str, options: &Options) -> String {
 impl Board {
     /// A board, unless a tool that it needs is missing.
     pub fn new(abi: FloatAbi) -> Option<Board> {
-        let board = (!TOOLS.into_iter().any(lanec_ir::testing::lacks)).then(|| Board { folder: tempfile::tempdir().unwrap(), abi })?;
+        let board = (!TOOLS.into_iter().any(lanec_ir::testing::lacks))
+            .then(|| Board { folder: tempfile::tempdir().unwrap(), abi })?;
         board.clang_object("start.c", include_str!("../board/start.c"), &["-O1"]);
         Some(board)
     }
@@ -94,16 +96,25 @@ impl Board {
     /// The object that `llvm-mc` makes of lanec's assembly text.
     pub fn assembled_object(&self, name: &str, ir: &str, options: &Options) -> PathBuf {
         let (text, object) = (self.write(&format!("{name}.s"), assembly(ir, options)), format!("{name}.mc.o"));
-        self.tool("llvm-mc-22", |mc| mc.args(["-triple=thumbv8.1m.main-none-eabi", "-filetype=obj", "-o", &object]).arg(text));
+        self.tool("llvm-mc-22", |mc| {
+            mc.args(["-triple=thumbv8.1m.main-none-eabi", "-filetype=obj", "-o", &object]).arg(text)
+        });
         object.into()
     }
 
     /// Links `objects` with GNU `ld`, newlib and libgcc, and gives the path of the program.
     pub fn link(&self, objects: &[PathBuf]) -> PathBuf {
-        let flags = ["-mthumb", "-march=armv8-m.main+fp.dp", "-nostartfiles", "--specs=nosys.specs", "-Wl,--gc-sections"];
+        let flags =
+            ["-mthumb", "-march=armv8-m.main+fp.dp", "-nostartfiles", "--specs=nosys.specs", "-Wl,--gc-sections"];
         let script = Path::new(SUPPORT).join("link.ld");
         self.tool("arm-none-eabi-gcc", |gcc| {
-            gcc.args(flags).arg(self.abi.flag()).arg("-T").arg(script).arg("start.c.o").args(objects).args(["-lm", "-o", "program"])
+            gcc.args(flags)
+                .arg(self.abi.flag())
+                .arg("-T")
+                .arg(script)
+                .arg("start.c.o")
+                .args(objects)
+                .args(["-lm", "-o", "program"])
         });
         self.folder.path().join("program")
     }
@@ -111,7 +122,9 @@ impl Board {
     /// The bytes that the linked `objects` load, but for the vectors.
     pub fn image(&self, objects: &[PathBuf]) -> Vec<u8> {
         let program = self.link(objects);
-        self.tool("arm-none-eabi-objcopy", |copy| copy.args(["-O", "binary", "-R", ".vectors"]).arg(program).arg("image"));
+        self.tool("arm-none-eabi-objcopy", |copy| {
+            copy.args(["-O", "binary", "-R", ".vectors"]).arg(program).arg("image")
+        });
         std::fs::read(self.folder.path().join("image")).unwrap()
     }
 

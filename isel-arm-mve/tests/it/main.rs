@@ -2,6 +2,7 @@
 
 mod abi;
 mod board;
+mod debugging;
 mod programs;
 mod ranges;
 mod refusals;

@@ -14,7 +14,10 @@ fn check(name: &str, source: &str, abi: FloatAbi, builds: &[&str]) {
         let object = [board.object(name, &ir, &options)];
         assert_eq!(board.run(&object), Ok(String::new()), "{name} with {abi:?} and {build}");
         if index == 0 {
-            assert!(board.image(&object) == board.image(&[board.assembled_object(name, &ir, &options)]), "{name}: text differs");
+            assert!(
+                board.image(&object) == board.image(&[board.assembled_object(name, &ir, &options)]),
+                "{name}: text differs"
+            );
         }
     }
 }

@@ -13,7 +13,9 @@ fn padding(bytes: usize) -> String {
 type Shape = fn(&str) -> String;
 
 fn skip_if_zero(padding: &str) -> String {
-    format!("  %z = icmp eq i32 %n, 0\n  br i1 %z, label %end, label %pad\npad:\n{padding}  br label %end\nend:\n  %r = add i32 %n, 1\n  ret i32 %r\n")
+    format!(
+        "  %z = icmp eq i32 %n, 0\n  br i1 %z, label %end, label %pad\npad:\n{padding}  br label %end\nend:\n  %r = add i32 %n, 1\n  ret i32 %r\n"
+    )
 }
 
 fn skip_if_two(padding: &str) -> String {
@@ -22,18 +24,24 @@ fn skip_if_two(padding: &str) -> String {
 
 fn backwards(padding: &str) -> String {
     let exit = "  %next = call i32 asm sideeffect \"\", \"=r,0\"(i32 %r)\n  %more = icmp ule i32 %next, %n\n  br i1 %more, label %pad, label %end";
-    format!("  br label %pad\npad:\n  %i = phi i32 [0, %0], [%next, %pad]\n{padding}  %r = add i32 %i, 1\n{exit}\nend:\n  ret i32 %next\n")
+    format!(
+        "  br label %pad\npad:\n  %i = phi i32 [0, %0], [%next, %pad]\n{padding}  %r = add i32 %i, 1\n{exit}\nend:\n  ret i32 %next\n"
+    )
 }
 
 fn either_arm(padding: &str) -> String {
     let join = "end:\n  call void @llvm.arm.hint(i32 1)\n  call void @llvm.arm.hint(i32 1)\n  %r = add i32 %n, 1\n  ret i32 %r\n";
-    let arms = format!("a:\n  call void @llvm.arm.hint(i32 4)\n{padding}  br label %end\nb:\n{padding}  br label %end\n");
+    let arms =
+        format!("a:\n  call void @llvm.arm.hint(i32 4)\n{padding}  br label %end\nb:\n{padding}  br label %end\n");
     format!("  %z = icmp eq i32 %n, 1\n  br i1 %z, label %a, label %b\n{arms}{join}")
 }
 
 fn word_literal(padding: &str) -> String {
     let hide = |value| format!("call i32 asm sideeffect \"\", \"=r,0\"(i32 {value})");
-    format!("  %k = {}\n{padding}  %d = sub i32 %k, 305419895\n  %r = add i32 %n, %d\n  ret i32 %r\n", hide("305419896"))
+    format!(
+        "  %k = {}\n{padding}  %d = sub i32 %k, 305419895\n  %r = add i32 %n, %d\n  ret i32 %r\n",
+        hide("305419896")
+    )
 }
 
 fn double_literal(padding: &str) -> String {
@@ -42,7 +50,9 @@ fn double_literal(padding: &str) -> String {
 }
 
 fn table(padding: &str) -> String {
-    let mut body = "  switch i32 %n, label %c0 [i32 1, label %c1  i32 2, label %c2  i32 3, label %c3  i32 4, label %c4]\n".to_owned();
+    let mut body =
+        "  switch i32 %n, label %c0 [i32 1, label %c1  i32 2, label %c2  i32 3, label %c3  i32 4, label %c4]\n"
+            .to_owned();
     for case in 0..5 {
         let hidden = format!("%r{case} = call i32 asm sideeffect \"\", \"=r,0\"(i32 {})", case + 1);
         write!(body, "c{case}:\n{}  {hidden}\n  ret i32 %r{case}\n", if case == 2 { padding } else { "" }).unwrap();

@@ -28,7 +28,11 @@ fn attributes_and_features() {
 
 #[test]
 fn instructions() {
-    let with = |body: &str| format!("define void @f(ptr %p, i32 %n) {{\n  {body}\n  ret void\n}}\ndeclare i32 @llvm.arm.ssat(i32, i32)\ndeclare i32 @llvm.arm.qadd(i32, i32)");
+    let with = |body: &str| {
+        format!(
+            "define void @f(ptr %p, i32 %n) {{\n  {body}\n  ret void\n}}\ndeclare i32 @llvm.arm.ssat(i32, i32)\ndeclare i32 @llvm.arm.qadd(i32, i32)"
+        )
+    };
     let stored = |value: &str| format!("%v = {value}\n  store i32 %v, ptr %p");
     let cases = [
         ("store atomic i64 0, ptr %p seq_cst, align 8".to_owned(), "", "atomic accesses of at most 4 bytes"),

@@ -5,6 +5,7 @@ mod body;
 mod call;
 mod constant;
 mod cursor;
+pub(crate) mod debug;
 mod index;
 mod initialiser;
 mod instruction;

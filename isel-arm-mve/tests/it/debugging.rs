@@ -1,0 +1,51 @@
+//! Debug information, as `gdb` uses it.
+
+use crate::board::{Board, FloatAbi, options};
+
+const PROGRAM: &str = "#include \"check.h\"
+volatile int seen;
+OPAQUE void touch(void *address) { seen = address != 0; }
+OPAQUE int leaf(int n) {
+    seen = n;
+    return seen + 1;
+}
+OPAQUE int grows(int n, double kept) {
+    char bytes[n];
+    touch(bytes);
+    return leaf(n) + kept;
+}
+OPAQUE int wrapped(int n) {
+    if (n == 0) return 0;
+    return grows(n, 2) + n;
+}
+int main(void) {
+    return wrapped(5) != 13;
+}
+";
+
+#[test]
+fn breakpoints_steps_and_backtraces() {
+    let Some(board) = Board::new(FloatAbi::Hard).filter(|_| !lanec_ir::testing::lacks("gdb-multiarch")) else { return };
+    let build = |flags: &[&str]| [board.object("program", &board.clang_ir("program.c", PROGRAM, flags), &options())];
+    let plain = board.image(&build(&["-Os"]));
+    let objects = build(&["-Os", "-g"]);
+    assert!(board.image(&objects) == plain, "debug information changes the code");
+
+    // The debugger starts QEMU itself, and talks to it through a pipe.
+    let qemu = "target remote | qemu-system-arm -M mps3-an547 -nodefaults -nic none -display none -semihosting -S -gdb stdio -kernel program";
+    let every_instruction = ["stepi", "backtrace"].repeat(16);
+    let commands =
+        [&[qemu, "break program.c:5", "continue", "backtrace", "next"], &every_instruction[..], &["kill"]].concat();
+    let session = board.tool("gdb-multiarch", |gdb| {
+        gdb.args(["-batch", "-nx", "program"]).args(commands.iter().flat_map(|command| ["-ex", command]))
+    });
+    let frames: Vec<&str> = session.lines().filter(|line| line.starts_with('#')).collect();
+    for (frame, (function, line)) in frames.iter().zip([("leaf", 5), ("grows", 11), ("wrapped", 15), ("main", 18)]) {
+        assert!(
+            frame.contains(&format!("{function} ()")) && frame.ends_with(&format!("program.c:{line}")),
+            "{session}"
+        );
+    }
+    assert!(session.contains("6\t    return seen + 1;"), "{session}");
+    assert_eq!(frames.iter().filter(|frame| frame.contains("main ()")).count(), 17, "{session}");
+}
