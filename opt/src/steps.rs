@@ -110,10 +110,12 @@ impl Optimiser {
     }
 
     fn rotate(&mut self, func: &mut Function, module: &Module, tuning: &Tuning) -> Result<()> {
-        if self.rotate.run(func, &mut self.flow, tuning)? {
+        // Only once it is tidy does a rotated loop show its counter.
+        for _ in 0..2 {
+            if !self.rotate.run(func, &mut self.flow, tuning)? {
+                break;
+            }
             self.cfg.run(func, tuning)?;
-            // Only now does a rotated loop show its counter.
-            self.rotate.run(func, &mut self.flow, &Tuning { rotated_size: 0, ..*tuning })?;
             self.settle(func, module, tuning)?;
         }
         Ok(())

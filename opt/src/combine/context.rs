@@ -292,12 +292,16 @@ impl<D: Dialect> Context<'_, D> {
         self.sweep.places[earlier].block
     }
 
+    /// Whether every linear way to the current block goes through `block`, which may be that block itself.
+    #[inline]
+    pub fn is_dominated_by(&self, block: Block) -> bool {
+        block == self.block() || self.sweep.dominators[0].dominates(block, self.block())
+    }
+
     /// Whether `operand` is known on every linear way into the current block.
     pub fn is_known_on_entry(&self, operand: Operand) -> bool {
         self.func.producer(operand).map(|producer| self.sweep.places[producer]).is_none_or(
-            |Place { block, region, .. }| {
-                region != 0 && block != self.block() && self.sweep.dominators[0].dominates(block, self.block())
-            },
+            |Place { block, region, .. }| region != 0 && block != self.block() && self.is_dominated_by(block),
         )
     }
 

@@ -35,6 +35,13 @@ impl Rotate {
         if self.chosen.is_empty() {
             return Ok(changed);
         }
+        // The two ways out meet before they go on, in case the next block is another loop's header.
+        for &[_, header, body] in &self.chosen {
+            let exit = exit_of(func, header, body);
+            if func.preds(exit).len() > 1 {
+                func.split_edge(header, exit);
+            }
+        }
         self.duplicator.start(func, &self.homes, |block| block);
         for &[preheader, header, body] in &self.chosen {
             rotate(func, &mut self.duplicator, preheader, header, body);
@@ -72,15 +79,18 @@ fn choose(func: &Function, flow: &Flow, inner: Loop, tuning: &Tuning) -> Option<
         true => None,
         false => Some(cost::size(func, inst, tuning)),
     };
-    let is_top_tested = func.succs(latch).len() == 1 && flow.exits(func, inner, header) && func.preds(body).len() == 1;
-    (is_top_tested && func[header].insts.iter().map(size).sum::<Option<u32>>()? < tuning.rotated_size)
+    let is_top_tested =
+        !flow.exits(func, inner, latch) && flow.exits(func, inner, header) && func.preds(body).len() == 1;
+    (is_top_tested && func[header].insts.iter().map(size).sum::<Option<u32>>()? <= tuning.rotated_size)
         .then_some([preheader, header, body])
 }
 
+fn exit_of(func: &Function, header: Block, body: Block) -> Block {
+    func.targets(header).find(|&target| target != body).expect("the header leaves the loop")
+}
+
 fn rotate(func: &mut Function, duplicator: &mut Duplicator, preheader: Block, header: Block, body: Block) {
-    // The two ways out meet before they go on, in case the next block is another loop's header.
-    let exit = func.targets(header).find(|&target| target != body).expect("the header leaves the loop");
-    let exit = if func.preds(exit).len() > 1 { func.split_edge(header, exit) } else { exit };
+    let exit = exit_of(func, header, body);
     let entry = func.pred_index(Graph::Linear, preheader, header).expect("the preheader leads to the header");
     let guard = func.new_block();
     func.add_edge(Graph::Linear, preheader, guard);

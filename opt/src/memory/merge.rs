@@ -4,12 +4,21 @@ use super::{Location, is_plain_access, writes_memory};
 use crate::{
     Tuning,
     bytes::{self, Placed},
+    edit::insert_before_end,
 };
-use lanec_ir::{Access, Builder, Effects, Function, Inst, Opcode, Operand, Renames, Result, Stage, Table, Type, Value};
+use lanec_ir::{
+    Access, AccessFlags, Base, Block, Builder, Effects, Function, Inst, Opcode, Operand, Renames, Result, Space, Stage,
+    Table, Type, Value,
+};
 use smallvec::SmallVec;
 use std::{mem, ops::Range};
 
 const WORD_BYTES: u32 = 4;
+/// By how much loads of arguments, which serve a whole wave at once, may be wider than others.
+const CONSTANT_WIDTHS: u32 = 4;
+/// Arguments up to this offset are read at a kernel's start, and the unused ones between them up to this length.
+const MAX_GATHERED_OFFSET: i32 = 160;
+const MAX_GAP: i64 = 8;
 /// The most other accesses that one may move across.
 const MAX_DISTANCE: usize = 96;
 
@@ -54,6 +63,7 @@ impl MergeAccesses {
         if tuning.merged_bytes == 0 || func.accesses.is_empty() {
             return Ok(false);
         }
+        gather_arguments(func);
         self.find_used_lanes(func);
         self.renames.clear();
         let mut changed = false;
@@ -196,6 +206,36 @@ impl MergeAccesses {
     }
 }
 
+/// Whether `access` reads a kernel's arguments, which may be read at any time and in any width.
+fn reads_arguments(access: &Access) -> bool {
+    access.space == Space::CONSTANT
+        && access.flags.contains(AccessFlags::DEREFERENCEABLE)
+        && matches!(access.base, Base::Param(_) | Base::Restricted(_))
+        && access.offset.is_some_and(|offset| (0..MAX_GATHERED_OFFSET).contains(&offset))
+}
+
+/// Moves the loads of a kernel's arguments to its entry, where they can merge and are waited for once.
+fn gather_arguments(func: &mut Function) {
+    let mut loads = Vec::new();
+    for block in func.blocks().skip(1) {
+        let is_argument = |func: &Function, inst| {
+            let location = (func.opcode(inst) == Opcode::LOAD && reads_arguments(&func[func[inst].access()]))
+                .then(|| Location::of(func, inst))??;
+            (location.access.is_plain() && func.opcode(func.producer(location.root)?) == Opcode::PARAMS)
+                .then_some(location)
+        };
+        let mut insts = mem::take(&mut func[block].insts);
+        insts.retain(|&inst| is_argument(func, inst).map(|location| loads.push((inst, location))).is_none());
+        func[block].insts = insts;
+    }
+    insert_before_end(func, Block::ENTRY, |builder| {
+        for (load, Location { root, offset, .. }) in loads {
+            builder.func.sources_mut(load)[0] = builder.binary_imm(Opcode::PTR_ADD, root, offset);
+            builder.keep(load);
+        }
+    });
+}
+
 /// The value that a load gives or a store takes.
 fn data(func: &Function, inst: Inst) -> Operand {
     func.results(inst).first().copied().unwrap_or_else(|| func.sources(inst)[1])
@@ -207,9 +247,11 @@ fn is_mergeable(ty: Type) -> bool {
 
 /// `whole` with `next` added to its end, if that is where it lies.
 fn extended(whole: Location, next: Location, writes: bool, tuning: &Tuning) -> Option<Location> {
-    let touches = if writes { next.offset == whole.end() } else { (whole.offset..=whole.end()).contains(&next.offset) };
-    let size =
-        u32::try_from(whole.end().max(next.end()) - whole.offset).ok().filter(|&size| size <= tuning.merged_bytes)?;
+    let gap = if reads_arguments(&whole.access) && reads_arguments(&next.access) { MAX_GAP } else { 0 };
+    let limit = tuning.merged_bytes * if gap > 0 { CONSTANT_WIDTHS } else { 1 };
+    let touches =
+        if writes { next.offset == whole.end() } else { (whole.offset..=whole.end() + gap).contains(&next.offset) };
+    let size = u32::try_from(whole.end().max(next.end()) - whole.offset).ok().filter(|&size| size <= limit)?;
     let (ours, theirs) = (whole.access, next.access);
     let align = ours.align.max(theirs.align.at(next.offset - whole.offset));
     let access = Access { size, align, flags: ours.flags & theirs.flags, leading_zeros: 0, ..ours };
@@ -218,7 +260,7 @@ fn extended(whole: Location, next: Location, writes: bool, tuning: &Tuning) -> O
 
 /// Whether a target is likely to make `access`, of elements like `element`, in one go.
 fn is_natural(access: &Access, element: Type) -> bool {
-    let is_whole = access.size == WORD_BYTES / 2 || access.size.is_multiple_of(WORD_BYTES);
+    let is_whole = access.size.is_power_of_two() || access.size == 3 * WORD_BYTES;
     is_whole && (access.align.bytes() >= access.size.min(WORD_BYTES) || element.lane().bytes() >= WORD_BYTES)
 }
 

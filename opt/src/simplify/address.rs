@@ -79,6 +79,7 @@ fn keeps_to(cx: &Cx, inst: Inst, [x, y]: [Operand; 2], wrap: Wrap) -> bool {
     let (opcode, flags) = (cx.func.opcode(inst), cx.func[inst].flags);
     (wrap == Wrap::Allowed && opcode != Opcode::OR)
         || cx.dialect.known.never_wraps(opcode.with_flags(flags), [x, y], wrap == Wrap::NotSigned)
+        || (opcode == Opcode::ADD && wrap == Wrap::NotUnsigned && y.as_signed() >= Some(0) && cx.is_small_index(x))
 }
 
 /// `operand` as the sum of another and a constant, where that sum keeps to `wrap`.

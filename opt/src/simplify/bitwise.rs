@@ -17,7 +17,7 @@ pub(super) static RULES: &[Rule<Generic>] = &[
     rule!(needless_mask, [Opcode::AND, Opcode::OR], "x & y -> x, if y has all bits that x may; likewise x | y"),
     rule!(undemanded_bits, if demands_some_bits, "skips what changes only bits that are masked or shifted away"),
     rule!(de_morgan, [Opcode::AND, Opcode::OR], "~x & ~y -> ~(x | y); ~x | ~y -> ~(x & y)"),
-    rule!(rotation, [Opcode::OR], "x << k | x >> (32 - k) -> a funnel shift"),
+    rule!(rotation, [Opcode::OR, Opcode::XOR, Opcode::ADD], "x << k | x >> (32 - k) -> a funnel shift"),
     rule!(merge_shifts, SHIFTS, "(x << j) << k -> x << (j + k); likewise to the right"),
     rule!(shift_back, SHIFTS, "(x << k) >> k and (x >> k) << k -> x, or x masked"),
     rule!(shift_product, [Opcode::SHL], "(x * j) << k -> x * (j << k)"),

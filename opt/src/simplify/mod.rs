@@ -4,6 +4,7 @@ mod address;
 mod bitwise;
 mod casts;
 mod compare;
+mod conditions;
 mod float;
 mod fold;
 mod integer;
@@ -27,6 +28,7 @@ pub struct Generic {
     pub tuning: Tuning,
     /// Whether the function is legal, and has to stay so.
     pub is_legal: bool,
+    conditions: conditions::Conditions,
     /// The instruction that the last rule has just worked out, so that it need not be again.
     learned: Option<Inst>,
 }
@@ -36,6 +38,7 @@ impl Dialect for Generic {
     fn learn(&mut self, func: &Function, block: Block, inst: Inst) {
         if self.learned.take() != Some(inst) {
             self.known.learn(func, block, inst);
+            self.conditions.learn(func, block, inst);
         }
     }
 }
@@ -63,6 +66,7 @@ impl Simplify {
             bitwise::RULES,
             casts::RULES,
             compare::RULES,
+            conditions::RULES,
             select::RULES,
             float::RULES,
             vector::RULES,
@@ -87,6 +91,7 @@ impl Simplify {
         func.expect_stage(Stage::Generic, "simplify")?;
         (self.dialect.tuning, self.dialect.is_legal, self.dialect.learned) = (*tuning, is_legal, None);
         self.dialect.known.start(func, module);
+        self.dialect.conditions.clear();
         self.combiner.run(func, module, &mut self.dialect)
     }
 }
