@@ -9,6 +9,7 @@ use lanec_r600_isa::AluOp::{self, *};
 use crate::machine::{
     self, ABS, CLAMP, Kind, Modified, NEG, Op, alu, as_constant, comparison, comparison_aux, constant,
 };
+use crate::schedule::is_scheduled;
 
 type Context<'a> = lanec_opt::combine::Context<'a, ()>;
 
@@ -50,6 +51,9 @@ impl Combine {
     pub fn run(&mut self, func: &mut Function, module: &Module) -> Result<()> {
         func.expect_stage(Stage::Selected, "combine")?;
         machine::check_operand_counts(func)?;
+        if is_scheduled(func) {
+            return Ok(());
+        }
         self.combiner.run(func, module, &mut ())
     }
 }

@@ -25,7 +25,7 @@
 //!
 //! | stage | passes, in order |
 //! | --- | --- |
-//! | generic | [`LowerInterface`]; the shared optimiser with [`TUNING`], legaliser with [`legal_rules`], and structuriser; [`Select`] |
+//! | generic | [`LowerInterface`]; the shared passes with [`TUNING`] and [`legal_rules`]; [`Select`] |
 //! | selected | [`Combine`], [`Schedule`], [`RelaxChannels`]; the shared allocator with [`RegisterFile`] |
 //! | lowered | [`Flatten`], [`ExpandSlots`], [`Emitter`], and for the whole module [`link`] |
 

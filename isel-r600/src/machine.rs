@@ -273,7 +273,8 @@ ops! {
     RecipSqrt "llvm.r600.recipsqrt.ieee" 1..=1, 1..=1, INTRINSIC => "`1 / sqrt(a)`";
     Kill "llvm.r600.kill" 0..=0, 1..=1, ORDERED_INTRINSIC => "Kills the pixel if its source is negative.";
     StoreSwizzle "llvm.r600.store.swizzle" 0..=0, 3..=3, ORDERED_INTRINSIC => "`vector, base, target`: an export.";
-    Tex "llvm.r600.tex" 1..=1, 10..=10, SAMPLING_INTRINSIC => "`vector, offsets (3), resource, sampler, normalised (4)`";
+    Tex "llvm.r600.tex" 1..=1, 10..=10, SAMPLING_INTRINSIC
+        => "`vector, offsets (3), resource, sampler, normalised (4)`";
     TexCompare "llvm.r600.texc" 1..=1, 10..=10, SAMPLING_INTRINSIC => "Samples and compares.";
     TexLevel "llvm.r600.txl" 1..=1, 10..=10, SAMPLING_INTRINSIC => "Samples a level.";
     TexLevelCompare "llvm.r600.txlc" 1..=1, 10..=10, SAMPLING_INTRINSIC => "Samples a level and compares.";
@@ -368,7 +369,7 @@ pub(crate) mod fact {
     pub(crate) const SCRATCH_ELEMENTS: &str = "scratch_elements";
     /// How many bytes of LDS its variables take.
     pub(crate) const LDS_BYTES: &str = "lds_bytes";
-    /// At most how many values are live at once in one channel.
+    /// At most how many values are live at once in one channel. Only scheduled code has it.
     pub(crate) const CHANNEL_DEMAND: &str = "channel_demand";
     /// How many values it spills.
     pub(crate) const SPILLS: &str = "spills";

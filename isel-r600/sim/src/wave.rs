@@ -157,7 +157,10 @@ impl Wave {
         resources: &Resources,
     ) -> Result<(), Fault> {
         let target = flow.address as usize;
-        let is = |address: usize, op: FlowOp| matches!(program.statements.get(address), Some(Statement { control: Control::Flow(flow), .. }) if flow.op == op);
+        let is = |address: usize, op: FlowOp| {
+            let control = program.statements.get(address).map(|statement| statement.control);
+            matches!(control, Some(Control::Flow(flow)) if flow.op == op)
+        };
         let stack = &mut self.stack;
         let jumps = match flow.op {
             FlowOp::Nop | FlowOp::End | FlowOp::CallFetch => false,

@@ -55,6 +55,9 @@ impl Schedule {
     pub fn run(&mut self, func: &mut Function, processor: Processor) -> Result<()> {
         func.expect_stage(Stage::Selected, "schedule")?;
         machine::check_operand_counts(func)?;
+        if is_scheduled(func) {
+            return Ok(());
+        }
         self.webs.build(func);
         self.graph.start(func);
         self.pressure.start(func, &self.webs);
@@ -73,6 +76,11 @@ impl Schedule {
         retype_operands(func);
         Ok(())
     }
+}
+
+/// Whether `func` has been scheduled. Its order and its classes must then stay as they are.
+pub(crate) fn is_scheduled(func: &Function) -> bool {
+    func.facts.get(fact::CHANNEL_DEMAND).is_some()
 }
 
 /// The scheduling of one block.

@@ -214,8 +214,8 @@ impl Webs {
         let func = &*builder.func;
         let kind = Kind::of(func.opcode(inst));
         let is_cached = |source: &Operand| source.has(CACHED);
-        if matches!(kind, Kind::Alu(op) if slots::is_plain(op) && (op.sources() < 3 || !func.sources(inst).iter().all(is_cached)))
-        {
+        let may_overflow = |op: AluOp| op.sources() == 3 && func.sources(inst).iter().all(is_cached);
+        if matches!(kind, Kind::Alu(op) if slots::is_plain(op) && !may_overflow(op)) {
             return;
         }
         builder.origin = func.origin(inst);

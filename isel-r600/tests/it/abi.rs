@@ -1,5 +1,6 @@
 //! The object, the launch and memory (V27-V31), and what is refused.
 
+use lanec::{Compiler, Emit, Options, Pipeline};
 use lanec_isel_r600::Processor;
 use lanec_launch::{Argument, Data, Element, Launch};
 use lanec_r600_isa::{Control, Fetch, RatOp, resource};
@@ -67,7 +68,8 @@ fn v29_launch_sizes_and_ids() {
 #[test]
 fn v30_arguments() {
     let module = "declare ptr addrspace(7) @llvm.r600.implicitarg.ptr()
-        define amdgpu_kernel void @main(ptr addrspace(1) %out, i8 %byte, i64 %long, <4 x i32> %vector, i8 %pad, i16 %short) {
+        define amdgpu_kernel void @main(ptr addrspace(1) %out, i8 %byte, i64 %long, <4 x i32> %vector,
+                                        i8 %pad, i16 %short) {
           %implicit = call ptr addrspace(7) @llvm.r600.implicitarg.ptr()
           %hidden = load <4 x i32>, ptr addrspace(7) %implicit, align 4
           %a = sext i8 %byte to i32
@@ -146,7 +148,10 @@ fn refusal(module: &str) -> (String, &str) {
 #[test]
 fn doubles_recursion_and_oversized_memory_are_refused_with_their_place() {
     let double = map_kernel(
-        "%wide = load double, ptr addrspace(1) %input\n%sum = fadd double %wide, %wide\n%bits = bitcast double %sum to i64\n%out = trunc i64 %bits to i32",
+        "%wide = load double, ptr addrspace(1) %input
+         %sum = fadd double %wide, %wide
+         %bits = bitcast double %sum to i64
+         %out = trunc i64 %bits to i32",
     );
     let (message, line) = refusal(&double);
     assert!(message.contains("f64") && line.starts_with("%sum"), "{message}: {line}");
@@ -162,4 +167,22 @@ fn doubles_recursion_and_oversized_memory_are_refused_with_their_place() {
     };
     assert!(compile_bytes(&lds(32768), Processor::Cypress).is_ok());
     assert!(refusal(&lds(32769)).1.starts_with("@big"));
+}
+
+#[test]
+fn compiling_goes_on_from_the_text_of_any_machine_pass() {
+    let kernel = map_kernel(
+        "%other = load volatile i32, ptr addrspace(1) %output
+         %third = load i32, ptr addrspace(1) %input
+         %sum = add i32 %other, %third
+         %out = mul i32 %sum, %x",
+    );
+    let whole = compile_bytes(&kernel, Processor::Cayman).unwrap();
+    for pass in ["select", "combine", "schedule", "relax-channels", "allocate", "leave-ssa", "flatten", "expand-slots"]
+    {
+        let pipeline = Pipeline::default().stop_after(pass);
+        let options = Options { emit: Emit::Ir, pipeline, ..Options::for_target("cayman") };
+        let text = String::from_utf8(Compiler::default().compile(kernel.as_bytes(), &options).unwrap().bytes).unwrap();
+        assert_eq!(compile_bytes(&text, Processor::Cayman).unwrap(), whole, "{pass}");
+    }
 }

@@ -134,7 +134,11 @@ fn more_live_values_than_registers() {
         place("q", n, "out") + &sum + &format!("store volatile i32 %s{n}, ptr addrspace(1) %q{n}")
     });
     let module = format!(
-        "define amdgpu_kernel void @main(ptr addrspace(1) %out, ptr addrspace(1) %in) {{\n{loads}\n{stores}\nret void\n}}"
+        "define amdgpu_kernel void @main(ptr addrspace(1) %out, ptr addrspace(1) %in) {{
+           {loads}
+           {stores}
+           ret void
+         }}"
     );
     let input = |n: usize| (n * n) as u32;
     let buffers = run(&module, &Launch::linear("main", 1, 2, vec![zeros(COUNT), buffer((0..COUNT).map(input))]));

@@ -83,7 +83,8 @@ fn v4_dot_product() {
         "%minus = fneg <4 x float> %b
          %turned = shufflevector <4 x float> %a, <4 x float> poison, <4 x i32> <i32 3, i32 0, i32 0, i32 1>
          %first = call float @llvm.r600.dot4(<4 x float> %a, <4 x float> %minus)
-         %second = call float @llvm.r600.dot4(<4 x float> %turned, <4 x float> <float 2.0, float 3.0, float 4.0, float 5.0>)
+         %second = call float @llvm.r600.dot4(<4 x float> %turned,
+                                             <4 x float> <float 2.0, float 3.0, float 4.0, float 5.0>)
          %sum = fadd float %first, %second
          %out = insertelement <4 x float> zeroinitializer, float %sum, i32 2",
     );
@@ -225,7 +226,8 @@ fn v9_lds_results_leave_their_queue_in_order() {
 #[test]
 fn textures_constant_buffers_and_kills() {
     let shader = pixel_shader(
-        "%texel = call <4 x float> @llvm.r600.tex(<4 x float> %a, i32 0, i32 0, i32 0, i32 0, i32 0, i32 1, i32 1, i32 1, i32 1)
+        "%texel = call <4 x float> @llvm.r600.tex(<4 x float> %a, i32 0, i32 0, i32 0, i32 0, i32 0,
+                                                  i32 1, i32 1, i32 1, i32 1)
          %test = extractelement <4 x float> %b, i32 0
          call void @llvm.r600.kill(float %test)
          %index = fptosi float %test to i32

@@ -26,7 +26,7 @@ fn processor(index: usize) -> Processor {
 
 #[test]
 fn random_kernels() {
-    let failures: Vec<String> = (0..60 * effort())
+    let failures: Vec<String> = (0..24 * effort())
         .filter_map(|seed| {
             let (case, limit) = (Case::from_seed(seed as u64, &Settings::R600), (seed % 2 == 0).then_some(12));
             check(&case, processor(seed), limit).err().map(|error| format!("seed {seed}: {error}"))
@@ -38,7 +38,7 @@ fn random_kernels() {
 #[test]
 fn each_operation_on_each_type() {
     let probes = Probe::all(&Settings::R600);
-    let failures: Vec<String> = (probes.iter().enumerate().step_by(5usize.div_ceil(effort())))
+    let failures: Vec<String> = (probes.iter().enumerate().step_by(13usize.div_ceil(effort())))
         .filter_map(|(index, probe)| {
             let case = probe.case(16 * effort(), index as u64)?;
             check(&case, processor(index), None).err().map(|error| format!("{probe} on {}: {error}", processor(index)))

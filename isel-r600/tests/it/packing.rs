@@ -97,7 +97,8 @@ fn v17_a_third_window_ends_the_clause() {
 
     let load = |name: &str, space: u32, index: u32| {
         format!(
-            "%{name} = load <4 x float>, ptr addrspace({space}) getelementptr (<4 x float>, ptr addrspace({space}) null, i32 {index})\n"
+            "%{name} = load <4 x float>, ptr addrspace({space})
+                 getelementptr (<4 x float>, ptr addrspace({space}) null, i32 {index})\n"
         )
     };
     let mad = "%out = call <4 x float> @llvm.fmuladd.v4f32(<4 x float> %x, <4 x float> %y, <4 x float> %z)";
