@@ -1,12 +1,39 @@
 //! A register allocator on SSA that knows no target.
 //!
+//! ```
+//! use lanec_ir::{Bank, BankId, Class, Effects, Graph, Isa, OpInfo, text};
+//! use lanec_regalloc::{Allocator, Registers};
+//!
+//! static ISA: Isa = Isa {
+//!     name: "tiny",
+//!     opcodes: &[OpInfo::new("minus", Effects::PURE)],
+//!     banks: &[Bank { name: "r", units: 4, unit_bytes: 4 }],
+//!     classes: &[Class { name: "word", bank: BankId(0), size: 1, first: 0, stride: 1, end: 4, graph: Graph::Linear }],
+//!     modifiers: &[],
+//! };
+//! let source = "lir 1
+//! isa tiny
+//! function @difference() {[selected]
+//! entry:
+//!   %a:word$r0[fixed], %b:word$r1[fixed] = params
+//!   %c:word[tied=0] = minus %b, %a
+//!   return %c$r0[fixed]
+//! }";
+//! let mut program = text::parse(source, &[&ISA])?;
+//! Allocator::default().run(&mut program.functions[0], &[Registers::new(0..4)])?;
+//! assert!(program.to_string().contains("$r1:word = minus $r1:word, $r0:word\n  $r0:word = copy $r1:word"));
+//! # Ok::<(), lanec_ir::Error>(())
+//! ```
+//!
 //! | pass | from | to | what it does |
 //! | --- | --- | --- | --- |
-//! | [`Spiller`] | selected | selected | brings the demand within the limit, with `spill`, `reload` and re-made constants |
-//! | [`Assigner`] | selected | allocated | puts a register on each value operand |
+//! | [`Spiller`] | selected | selected | brings the demand within the limit |
+//! | [`Assigner`] | selected | allocated | spills if it must, and puts a register on each value operand |
 //! | [`Lowerer`] | allocated | lowered | turns phis, `copy`, `parallel_copy`, `build` and `split` into plain copies |
+//! | [`Allocator`] | selected | lowered | all of that |
 //!
-//! [`Allocator`] runs all three, and shares their analyses.
+//! A [`Target`] says which registers may be used, and [`check`] judges the result. `docs/allocator.md` explains
+//! the method.
 
 mod assign;
 mod bundles;

@@ -7,6 +7,7 @@ use super::Walk;
 use crate::{edges, file::ClassInfo};
 use lanec_ir::{Block, Graph, Opcode, Operand, Value};
 use smallvec::SmallVec;
+use std::ops::Range;
 
 impl Walk<'_> {
     /// The index in the block before which values go home: ahead of the test that its branch reads, if any.
@@ -46,11 +47,9 @@ impl Walk<'_> {
             return false;
         }
         let is_pushed_out = |next: Block| {
-            let from = survey.positions(next).start;
-            let end = if survey.liveness.is_live_out(next, value) {
-                survey.position_count()
-            } else {
-                survey.positions(next).end
+            let Range { start: from, end } = match survey.liveness.is_live_out(next, value) {
+                true => self.position..survey.position_count(),
+                false => survey.positions(next),
             };
             let spans =
                 survey.spans(value).map(|span| span.start.max(from)..span.end.min(end)).filter(|span| !span.is_empty());

@@ -50,6 +50,7 @@ struct Booking {
     weight: f32,
     hint_weight: f32,
     start: Position,
+    length: Position,
 }
 
 #[derive(Debug, Default)]
@@ -150,17 +151,15 @@ impl Plan {
 
     fn book_all(&mut self, func: &Function, survey: &Survey) {
         let mut bookings = std::mem::take(&mut self.bookings);
-        let booking = |members: &[Value], size, weight| Booking {
-            value: members[0],
-            size,
-            weight,
-            hint_weight: members.iter().flat_map(|&member| self.hints_of(member)).map(|hint| hint.weight).sum(),
-            start: members
-                .iter()
-                .filter_map(|&member| survey.spans(member).next())
-                .map(|span| span.start)
-                .min()
-                .unwrap_or(0),
+        let booking = |members: &[Value], size, weight| {
+            let (mut hint_weight, mut start, mut length) = (0.0, Position::MAX, 0_u32);
+            for &member in members {
+                hint_weight = self.hints_of(member).fold(hint_weight, |sum, hint| sum + hint.weight);
+                for span in survey.spans(member) {
+                    (start, length) = (start.min(span.start), length.saturating_add(span.end - span.start));
+                }
+            }
+            Booking { value: members[0], size, weight, hint_weight, start, length }
         };
         bookings.extend(self.webs.all().map(|(_, web)| booking(&web.members, web.size, web.weight)));
         for value in (0..func.value_bound()).map(Value::new).filter(|&value| survey.is_defined(value)) {
@@ -172,7 +171,8 @@ impl Plan {
         }
         if !self.hints.is_empty() {
             bookings.sort_unstable_by_key(|booking| {
-                (Reverse(booking.hint_weight.abs().to_bits()), booking.start, booking.value)
+                // Of two that want one register as much, the shorter leaves it to more others.
+                (Reverse(booking.hint_weight.to_bits()), booking.length, booking.value)
             });
             bookings.retain(|booking| booking.hint_weight == 0.0 || !self.book_hinted(func, survey, booking.value));
         }

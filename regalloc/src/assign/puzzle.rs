@@ -153,9 +153,14 @@ impl Puzzle {
                 starts.remove(blocked);
                 continue;
             }
-            // What is no smaller than the newcomer will be as hard to house.
+            // What is no smaller than the newcomer, and stays as long, will be as hard to house.
             let size = u32::from(other.size);
-            let cost = (4 * size + size.ilog2()) * if other.size >= item.size { 4 } else { 1 };
+            let cost = (4 * size + size.ilog2())
+                * if other.size >= item.size && (other.phases == Phases::BOTH || item.phases != Phases::BOTH) {
+                    4
+                } else {
+                    1
+                };
             let cost = cost + u32::from(other.wish == other.place);
             blocked.for_each(|start| costs[usize::from(start)] += cost);
         }

@@ -10,7 +10,7 @@ use crate::{
     pieces::{bytes, is_copy_like, pieces, unit_bytes},
     survey::is_dying,
 };
-use lanec_ir::{Block, Builder, Error, Function, Graph, Inst, Opcode, Operand, OperandKind, Origin, Result, Stage};
+use lanec_ir::{Block, Builder, Error, Function, Graph, Inst, Opcode, Operand, OperandKind, Result, Stage};
 use registers::LiveRegisters;
 pub(crate) use registers::range_of;
 use sequence::{Sequencer, Surroundings, is_indirect_store, register_at};
@@ -68,7 +68,7 @@ impl Lowerer {
                 self.emit_moves(&mut Builder { origin: func.origin(inst), func, block }, target)?;
             } else {
                 strip_values(func, inst);
-                self.has_leftovers |= func.opcode(inst) == Opcode::SPILL && is_indirect_store(func, func.sources(inst));
+                self.has_leftovers |= is_indirect_store(func, inst);
                 func[block].insts.push(inst);
             }
         }
@@ -218,32 +218,30 @@ impl Lowerer {
 
     /// Lowers the instructions of `block` that need a spare register.
     fn lower_leftovers(&mut self, func: &mut Function, target: &dyn Target, block: Block) -> Result<()> {
-        let is_leftover = |func: &Function, inst: Inst| match func.opcode(inst) {
-            Opcode::SPILL => is_indirect_store(func, func.sources(inst)),
-            opcode => opcode == Opcode::PARALLEL_COPY,
-        };
-        if !func[block].insts.iter().any(|&inst| is_leftover(func, inst)) {
+        let is_leftover = |&inst: &Inst| func.opcode(inst) == Opcode::PARALLEL_COPY || is_indirect_store(func, inst);
+        if !func[block].insts.iter().any(is_leftover) {
             return Ok(());
         }
         let (mut live, old) = (self.live.live_out(func, block), std::mem::take(&mut func[block].insts));
-        let mut builder = Builder { func, block, origin: Origin::UNKNOWN };
-        for &inst in old.iter().rev() {
-            let length = builder.func[block].insts.len();
-            builder.origin = builder.func.origin(inst);
-            if !is_leftover(builder.func, inst) {
-                builder.keep(inst);
-            } else if builder.func.opcode(inst) == Opcode::SPILL {
-                let around = Surroundings { file: &self.file, live_after: &live, touched: &self.live.touched };
-                let sources = builder.func.args(inst);
-                self.sequencer.clear();
-                self.sequencer.emit_store(&mut builder, target, sources, around)?;
-            } else {
+        let stored = |inst: Inst| is_indirect_store(func, inst).then(|| func.sources(inst)[0].ty());
+        let runs: Vec<&[Inst]> = old.chunk_by(|&a, &b| stored(a).is_some() && stored(a) == stored(b)).collect();
+        for run in runs.into_iter().rev() {
+            let (inst, length) = (run[0], func[block].insts.len());
+            let mut builder = Builder { origin: func.origin(inst), func, block };
+            let is_copy = builder.func.opcode(inst) == Opcode::PARALLEL_COPY;
+            if is_copy {
                 self.add_pieces(builder.func, target, inst)?;
-                let around = Surroundings { file: &self.file, live_after: &live, touched: &self.live.touched };
-                self.sequencer.emit(&mut builder, target, Some(around))?;
             }
-            builder.func[block].insts[length..].reverse();
-            live.step_back(builder.func, inst, drop);
+            let around = Surroundings { file: &self.file, live_after: &live, touched: &self.live.touched };
+            if is_copy {
+                self.sequencer.emit(&mut builder, target, Some(around))?;
+            } else if is_indirect_store(builder.func, inst) {
+                self.sequencer.emit_stores(&mut builder, target, run, around)?;
+            } else {
+                builder.keep(inst);
+            }
+            func[block].insts[length..].reverse();
+            live.step_back(func, inst, drop);
         }
         func[block].insts.reverse();
         Ok(())

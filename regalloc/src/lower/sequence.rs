@@ -7,7 +7,9 @@ use crate::{
     pieces::unit_bytes,
     slots::{is_spill_slot, new_slot},
 };
-use lanec_ir::{Builder, ClassId, Error, Function, Isa, Opcode, Operand, OperandKind, Reg, RegRange, Result, Type};
+use lanec_ir::{
+    Builder, ClassId, Error, Function, Inst, Isa, Opcode, Operand, OperandKind, Reg, RegRange, Result, Type,
+};
 use smallvec::SmallVec;
 
 const NONE: u32 = u32::MAX;
@@ -234,24 +236,30 @@ impl Sequencer {
         self.spare_slots[index].0
     }
 
-    /// Appends code that puts a constant, or what another slot holds, into `slot`. That takes a register.
-    pub fn emit_store(
+    /// Appends `stores`, which each put a constant or what another slot holds into a slot of one class. That
+    /// takes a register, which is set aside meanwhile if none is free.
+    pub fn emit_stores(
         &mut self,
         builder: &mut Builder<'_>,
         target: &dyn Target,
-        [slot, from]: [Operand; 2],
+        stores: &[Inst],
         around: Surroundings<'_>,
     ) -> Result<()> {
+        let ty = builder.func.sources(stores[0])[0].ty();
         let free = [true, false]
             .into_iter()
-            .find_map(|must_be_touched| around.scratch(slot.ty(), around.live_after, must_be_touched));
-        let any = || around.scratch(slot.ty(), &RegSet::empty(builder.func.isa), false);
+            .find_map(|must_be_touched| around.scratch(ty, around.live_after, must_be_touched));
+        let any = || around.scratch(ty, &RegSet::empty(builder.func.isa), false);
         let register =
             free.or_else(any).ok_or_else(|| Error::limit(builder.origin, "a spilled class has no register"))?;
         let saved = free.is_none().then(|| self.set_aside(builder, register));
-        self.order.push(Move { to: register, from });
-        self.flush(builder, target);
-        builder.emit(Opcode::SPILL, &[], &[slot, register]);
+        self.clear();
+        for &store in stores {
+            let [slot, from] = builder.func.args(store);
+            self.order.push(Move { to: register, from });
+            self.flush(builder, target);
+            builder.emit(Opcode::SPILL, &[], &[slot, register]);
+        }
         self.loads.extend(saved.map(|from| Move { to: register, from }));
         self.emit(builder, target, None).map(drop)
     }
@@ -328,7 +336,9 @@ fn cut(isa: &Isa, whole: Move, is_movable: impl Fn(ClassId) -> bool, mut keep: i
     }
 }
 
-/// Whether `func` needs a register to carry out the `spill` with these sources.
-pub(super) fn is_indirect_store(func: &Function, sources: &[Operand]) -> bool {
-    matches!(sources, &[slot, from] if from.reg().is_none() && slot.ty().class().is_some() && is_spill_slot(func, slot))
+/// Whether `inst` is a `spill` that needs a register to carry it out.
+#[inline]
+pub(super) fn is_indirect_store(func: &Function, inst: Inst) -> bool {
+    func.opcode(inst) == Opcode::SPILL
+        && matches!(func.sources(inst), &[slot, from] if from.reg().is_none() && slot.ty().class().is_some() && is_spill_slot(func, slot))
 }
