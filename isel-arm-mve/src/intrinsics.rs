@@ -73,6 +73,9 @@ pub(crate) const STORE_EXCLUSIVE: [Opcode; 2] =
 /// The address of the first variable argument.
 pub(crate) const VARIABLE_ARGUMENTS: Opcode = Opcode::target(FIRST_INTRINSIC + 4);
 
+/// How many intrinsics there are here.
+pub(crate) const COUNT: u16 = (OTHERS.len() + DIRECT.len()) as u16;
+
 pub(crate) fn rows() -> impl Iterator<Item = OpInfo> {
     OTHERS.iter().chain(DIRECT).map(|&(name, lowering)| {
         let row = |effects| OpInfo::new(name, effects | Effects::INTRINSIC);

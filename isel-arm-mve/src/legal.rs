@@ -3,6 +3,7 @@
 use lanec_ir::{Convention, IntPredicate, Opcode as O, Space, Type};
 use lanec_opt::legalise::{CompareHelpers, Helper, Operation, Rules, Width};
 
+use crate::mve;
 use crate::subtarget::{Features, Goal, Subtarget};
 
 /// A helper of the run-time ABI, which takes floats in core registers whatever the convention.
@@ -66,13 +67,14 @@ pub fn legal_rules(subtarget: &Subtarget) -> Rules {
     let kinds =
         [(Features::FP16, Type::F16), (Features::FP32, Type::F32), (Features::FP32 | Features::FP64, Type::F64)];
     let floats: Vec<Type> = kinds.into_iter().filter(|kind| subtarget.has(kind.0)).map(|kind| kind.1).collect();
-    let mut rules = Rules::new(&floats);
+    let mut rules = Rules::new(&floats.iter().copied().chain(mve::legal_types(subtarget)).collect::<Vec<_>>());
+    mve::add_rules(&mut rules, subtarget);
     integers(&mut rules, subtarget);
     floating_point(&mut rules, &floats);
     memory(&mut rules, subtarget);
     rules.least_table_cases = (!subtarget.has(Features::EXECUTE_ONLY)).then_some(4);
-    let has_long_shifts = subtarget.has(Features::MVE);
-    rules.keep_if(move |_, operation| is_selectable(operation, has_long_shifts));
+    let has_mve = subtarget.has(Features::MVE);
+    rules.keep_if(move |func, operation| is_selectable(operation, has_mve) || has_mve && mve::keeps(func, operation));
     rules
 }
 

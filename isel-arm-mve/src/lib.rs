@@ -38,6 +38,7 @@ mod intrinsics;
 mod late;
 mod legal;
 pub mod machine;
+pub mod mve;
 mod object;
 mod prepare;
 mod registers;

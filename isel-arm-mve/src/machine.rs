@@ -144,7 +144,7 @@ pub fn instruction(func: &Function, inst: Inst, op: Op) -> Option<(Instruction, 
         let &given = match operand.role {
             Role::Source => sources.next(),
             Role::Result | Role::EarlyResult => results.next(),
-            Role::Updated => results.next().and(sources.next()),
+            Role::Updated => sources.next().and(results.next()),
         }?;
         match given.kind() {
             OperandKind::Reg | OperandKind::Value => *value = unit(given).into(),
@@ -199,7 +199,7 @@ pub fn isa() -> &'static Isa {
             (name, names) = names.split_at(PREFIX.len() + op.name().len());
             row(name, op.traits())
         });
-        rows.chain(PSEUDO.iter().copied()).chain(intrinsics::rows()).collect()
+        rows.chain(PSEUDO.iter().copied()).chain(intrinsics::rows()).chain(crate::mve::intrinsic_rows()).collect()
     });
     static ISA: LazyLock<Isa> = LazyLock::new(|| Isa {
         name: "arm",

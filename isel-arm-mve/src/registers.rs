@@ -10,6 +10,7 @@ use crate::machine::{
     CONSTANT, CORE, CORE_BANK, DOUBLE, FLAGS, FLAGS_BANK, FLOAT_BANK, FLOAT_UNITS, PREDICATE_BANK, VECTOR, op_of,
     opcode,
 };
+use crate::mve::has_hardware_loops;
 use crate::subtarget::{Features, Subtarget};
 
 /// The numbers of `apsr_nzcvq` in `mrs` and `msr`, and of `p0` in `vmrs` and `vmsr`.
@@ -23,6 +24,7 @@ impl Subtarget {
         let needs = Needs::of(func);
         let frame_pointer = u16::from(needs.has_frame_pointer(func, self)) << FRAME_POINTER;
         let reserved = self.reserved | frame_pointer | u16::from(needs.grows) << BASE_POINTER;
+        let reserved = reserved | u16::from(has_hardware_loops(func)) << reg::LR;
         let pushes_anyway =
             !func.calls.is_empty() && func.all_insts().any(|inst| func.opcode(inst) == crate::machine::CALL);
         let order: [u8; 10] = if pushes_anyway {
@@ -109,7 +111,8 @@ impl Target for Subtarget {
         let (op, rest): (_, &[Operand]) = match first.reg().map(|reg| reg.bank()) {
             _ if swap.has_scratch => return false,
             Some(CORE_BANK) => (Op::EOR, &[Operand::i32(0)]),
-            _ if first.ty() == VECTOR && self.has(Features::MVE) => (Op::VEOR, &[]),
+            // A tail-predicated loop would leave some lanes unswapped.
+            _ if first.ty() == VECTOR && self.has(Features::MVE) && !has_hardware_loops(builder.func) => (Op::VEOR, &[]),
             _ => return false,
         };
         for (to, from) in [(first, second), (second, first), (first, second)] {

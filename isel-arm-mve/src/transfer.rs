@@ -23,7 +23,7 @@ const fn single(bytes: u32, [plain, indexed, before, after]: [Op; 4]) -> Transfe
     Transfer { plain, indexed: Some(indexed), write_back: Some([before, after]), bytes, offsets: (-255, 4095, 1) }
 }
 
-const fn scaled(bytes: u32, plain: Op, steps: i32, scale: i32, write_back: Option<[Op; 2]>) -> Transfer {
+pub(crate) const fn scaled(bytes: u32, plain: Op, steps: i32, scale: i32, write_back: Option<[Op; 2]>) -> Transfer {
     Transfer { plain, indexed: None, write_back, bytes, offsets: (-steps * scale, steps * scale, scale) }
 }
 
@@ -99,7 +99,7 @@ impl Transfer {
             Op::FSTR_DOUBLE => VSTR_DOUBLE,
             Op::VLDR_P0 => VLDR_PREDICATE,
             Op::VSTR_P0 => VSTR_PREDICATE,
-            _ => return None,
+            _ => return crate::mve::transfer_of(op),
         })
     }
 

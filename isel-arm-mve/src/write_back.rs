@@ -34,7 +34,7 @@ struct Use {
 fn access_through(func: &Function, inst: Inst, pointer: Operand) -> Option<(Transfer, i32)> {
     let transfer = Transfer::of(op_of(func.opcode(inst))?)?;
     let sources = func.sources(inst);
-    let is_base = sources[transfer.base_index()] == pointer
+    let is_base = sources[transfer.base_index()].as_value() == pointer.as_value()
         && sources.iter().filter(|source| source.as_value() == pointer.as_value()).count() == 1;
     (is_base && condition_of(func, inst) == Condition::Always)
         .then(|| (transfer, immediate(sources[transfer.base_index() + 1])))
@@ -129,11 +129,13 @@ impl WriteBack {
             return None;
         }
         for (inst, base, offset) in rebased {
-            func.sources_mut(inst)[base..][..2].copy_from_slice(&[new, Operand::i32(offset)]);
+            let place = &mut func.sources_mut(inst)[base..][..2];
+            place.copy_from_slice(&[new.with_ty(place[0].ty()), Operand::i32(offset)]);
         }
         let (inst, base) = (inst_at(func, access), transfer.base_index());
         let mut sources: SmallVec<[Operand; 6]> = func.sources(inst).into();
-        sources[base..][..2].copy_from_slice(&[old, Operand::i32(step)]);
+        // Some vector accesses take only a low register.
+        (sources[base], sources[base + 1]) = (old.with_ty(sources[base].ty()), Operand::i32(step));
         let mut results: SmallVec<[Operand; 3]> = func.results(inst).into();
         results.push(new.tied(base as u8));
         let head = opcode(transfer.write_back?[usize::from(is_after)]).with_aux(func[inst].aux);

@@ -3,7 +3,7 @@
 use crate::backend::{Backend, Finished, Job, Request, Row, pass};
 use crate::{Emit, Figure};
 use lanec_ir::{Attributes, Function, Isa, Result, SlotKind, Stage};
-use lanec_isel_arm_mve::{self as arm, Code, Features, Goal, Object, Processor, Sections, Subtarget};
+use lanec_isel_arm_mve::{self as arm, Code, Features, Goal, Object, Processor, Sections, Subtarget, mve};
 use lanec_opt::Tuning;
 use lanec_opt::legalise::{Legalise, Rules};
 use lanec_regalloc::{Allocator, Assigner, Lowerer};
@@ -28,12 +28,27 @@ pub(crate) struct Passes {
     branches: arm::TidyBranches,
     placement: arm::PlaceBlocks,
     emit: arm::Emit,
+    mve: VectorPasses,
+}
+
+#[derive(Default)]
+struct VectorPasses {
+    lower: mve::LowerVectors,
+    loops: mve::HardwareLoops,
+    share: mve::ShareVectors,
+    tails: mve::PredicateTails,
+    predicates: mve::OrderPredicates,
+    starts: mve::FuseLoopStarts,
+    finish: mve::FinishLoops,
+    blocks: mve::FormVptBlocks,
+    /// What has become of the loops of the function at hand.
+    reports: Vec<mve::LoopReport>,
 }
 
 impl Backend for Arm {
     type Passes = Passes;
-    /// With the number of its spill slots.
-    type Code = (Code, usize);
+    /// With the number of its spill slots, and what became of its loops.
+    type Code = (Code, usize, Vec<mve::LoopReport>);
 
     const PROCESSORS: &[&str] = &["cortex-m55", "cortex-m85"];
     const TRIPLE: &str = "thumbv8.1m.main-unknown-none-eabihf";
@@ -46,16 +61,28 @@ impl Backend for Arm {
         Row::Optimise,
         pass("expand-atomics", Stage::Generic, "Makes atomic updates loops of exclusive accesses",
             |passes: &mut Passes, func, _| passes.atomics.run(func)),
+        pass("lower-vectors", Stage::Generic, "Reads MVE intrinsics, and finds the vector idioms that are instructions",
+            |passes: &mut Passes, func, job| passes.mve.lower.run(func, &job.backend.0).map(drop)),
         pass("legalise", Stage::Generic, "Rewrites the types and operations that the processor lacks", legalise),
         Row::Tidy,
         pass("expose-tail-calls", Stage::Generic, "Copies a return up to each tail call that jumps to it",
             |passes: &mut Passes, func, _| passes.tail_calls.run(func)),
+        pass("hardware-loops", Stage::Generic, "Gives counted loops to the loop counter",
+            |passes: &mut Passes, func, job| passes.mve.loops.run(func, &job.backend.0, &mut passes.mve.reports)),
         pass("select", Stage::Generic, "Chooses instructions",
             |passes: &mut Passes, func, job| passes.select.run(func, job.module, &job.backend.0)),
-        pass("write-back", Stage::Selected, "Folds the steps of pointers into loads and stores",
-            |passes: &mut Passes, func, job| passes.write_back.run(func, &job.backend.0)),
         pass("share-constants", Stage::Selected, "Shares constants and lifts them out of loops",
             |passes: &mut Passes, func, _| passes.constants.run(func)),
+        pass("share-vectors", Stage::Selected, "Shares splats and lifts them out of loops",
+            |passes: &mut Passes, func, _| passes.mve.share.run(func).map(drop)),
+        pass("predicate-tails", Stage::Selected, "Lets the loop counter turn off the lanes past the last element",
+            |passes: &mut Passes, func, _| passes.mve.tails.run(func, &mut passes.mve.reports)),
+        pass("order-predicates", Stage::Selected, "Keeps one predicate live at a time",
+            |passes: &mut Passes, func, _| passes.mve.predicates.run(func)),
+        pass("write-back", Stage::Selected, "Folds the steps of pointers into loads and stores",
+            |passes: &mut Passes, func, job| passes.write_back.run(func, &job.backend.0)),
+        pass("fuse-loop-starts", Stage::Selected, "Joins each test for no turns to the start of its loop",
+            |passes: &mut Passes, func, _| passes.mve.starts.run(func)),
         pass("allocate", Stage::Selected, "Spills, assigns registers and leaves SSA", allocate),
         pass("lower-frame", Stage::Lowered, "Lays out the frame, and makes it on the paths that need it",
             |passes: &mut Passes, func, job| passes.frame.run(func, &job.backend.0)),
@@ -65,6 +92,10 @@ impl Backend for Arm {
             |passes: &mut Passes, func, job| passes.branches.run(func, &job.backend.0)),
         pass("place-blocks", Stage::Lowered, "Orders the blocks so that the commonest edges fall through",
             |passes: &mut Passes, func, job| passes.placement.run(func, &job.backend.0)),
+        pass("finish-loops", Stage::Lowered, "Fits hardware loops to the copies and the layout around them",
+            |passes: &mut Passes, func, _| passes.mve.finish.run(func)),
+        pass("form-vpt-blocks", Stage::Lowered, "Opens a block for each run of predicated instructions",
+            |passes: &mut Passes, func, _| passes.mve.blocks.run(func)),
     ];
 
     fn isas() -> Vec<&'static Isa> {
@@ -89,18 +120,18 @@ impl Backend for Arm {
 
     fn encode(passes: &mut Passes, func: &mut Function, job: &Job<Self>) -> Result<Self::Code> {
         let code = passes.emit.run(func, job.module, &job.backend.0, job.options.emit == Emit::Assembly)?;
-        Ok((code, func.slots.values().filter(|slot| slot.kind == SlotKind::Spill).count()))
+        Ok((code, func.slots.values().filter(|slot| slot.kind == SlotKind::Spill).count(), std::mem::take(&mut passes.mve.reports)))
     }
 
     fn finish(&self, Request { module, options, .. }: Request, codes: Vec<Self::Code>) -> Result<Finished> {
         let sections = Sections { per_function: options.function_sections, per_variable: options.data_sections };
-        let object = Object::new(module, codes.iter().map(|(code, _)| code), &self.0, sections)?;
+        let object = Object::new(module, codes.iter().map(|(code, ..)| code), &self.0, sections)?;
         let bytes = if options.emit == Emit::Assembly { object.assembly()?.into() } else { object.elf()? };
         Ok(Finished { bytes, figures: codes.iter().filter(|_| options.statistics).map(figures).collect() })
     }
 }
 
-fn figures((Code { body, .. }, spills): &(Code, usize)) -> Vec<(&'static str, Figure)> {
+fn figures((Code { body, .. }, spills, loops): &<Arm as Backend>::Code) -> Vec<(&'static str, Figure)> {
     let numbers = [
         ("instructions", body.statistics.instructions),
         ("code_bytes", body.bytes.len() as u32),
@@ -109,7 +140,8 @@ fn figures((Code { body, .. }, spills): &(Code, usize)) -> Vec<(&'static str, Fi
         ("hardware_loops", body.statistics.hardware_loops),
         ("tail_predicated_loops", body.statistics.tail_predicated_loops),
     ];
-    numbers.into_iter().map(|(name, number)| (name, Figure::Number(number.into()))).collect()
+    let remarks = ("loops", Figure::Remarks(loops.iter().map(ToString::to_string).collect()));
+    numbers.into_iter().map(|(name, number)| (name, Figure::Number(number.into()))).chain([remarks]).collect()
 }
 
 fn legalise(passes: &mut Passes, func: &mut Function, job: &Job<Arm>) -> Result<()> {

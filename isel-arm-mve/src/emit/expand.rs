@@ -12,7 +12,7 @@ use crate::frame::{Frame, Progress};
 use crate::inline::{fill_in, statements};
 use crate::late::{FlagLiveness, falls_through};
 use crate::machine::{self, CORE_BANK, DOUBLE, condition_of, immediate, op_of, opcode, unit};
-use crate::subtarget::{Features, Subtarget};
+use crate::subtarget::{Features, Goal, Processor, Subtarget};
 
 /// The usual size of an instruction of the IR, for guessing distances.
 const TYPICAL_BYTES: u32 = 3;
@@ -95,6 +95,11 @@ struct Expander<'a> {
 impl Expander<'_> {
     fn block(&mut self, block: Block) -> Result<()> {
         let func = self.func;
+        // The Cortex-M85 fetches the start of a loop faster from a whole word.
+        let aligns_loops = self.subtarget.processor == Processor::CortexM85 && self.subtarget.goal == Goal::Speed;
+        if aligns_loops && func.preds(block).iter().any(|edge| edge.block >= block) && func[block].frequency > 1.0 {
+            self.assembler.align(true);
+        }
         if !func.preds(block).is_empty() {
             self.assembler.bind(label(block));
         }

@@ -25,6 +25,7 @@ use lanec_opt::analysis::KnownBits;
 
 use crate::frame::Needs;
 use crate::subtarget::Subtarget;
+pub(crate) use memory::Address;
 
 /// The selection pass.
 #[derive(Default)]
@@ -82,9 +83,9 @@ pub(crate) struct Selector<'a> {
     pub module: &'a Module,
     pub subtarget: &'a Subtarget,
     state: &'a mut State,
-    block: Block,
+    pub block: Block,
     /// The index in its block of the generic instruction at hand.
-    position: usize,
+    pub position: usize,
     origin: Origin,
     needs: Needs,
     has_known_bits: bool,
@@ -194,6 +195,7 @@ impl Selector<'_> {
     fn select(&mut self, inst: Inst) -> Result<()> {
         use Opcode as O;
         match self.input.opcode(inst) {
+            _ if self.is_vector_work(inst) => return self.vector(inst),
             O::ADD | O::PTR_ADD => self.add(inst),
             O::SUB => self.subtract(inst),
             O::MUL => self.multiply(inst),

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::{Selector, Usage};
 use crate::abi::WORD;
-use crate::machine::{CONSTANT, CORE, DOUBLE, FLAGS, IN_PLACE, SINGLE, opcode};
+use crate::machine::{CONSTANT, CORE, DOUBLE, FLAGS, IN_PLACE, PREDICATE, SINGLE, VECTOR, opcode};
 use crate::subtarget::Features;
 
 /// The machine values of the words of one generic value, lowest first.
@@ -46,6 +46,7 @@ impl Selector<'_> {
             Type::F16 if self.subtarget.has(Features::FP16) => SINGLE,
             Type::F32 if self.subtarget.has(Features::FP32) => SINGLE,
             Type::F64 if self.subtarget.has(Features::FP32 | Features::FP64) => DOUBLE,
+            _ if ty.is_vector() && self.subtarget.has(Features::MVE) => crate::mve::class_of(ty).unwrap_or(CORE),
             _ => CORE,
         }
     }
@@ -164,7 +165,7 @@ impl Selector<'_> {
         if class == CORE {
             return self.word(operand, 0);
         }
-        if !operand.is_value() && !operand.ty().is_vector() {
+        if !operand.is_value() && (!operand.ty().is_vector() || self.class_of(operand.ty()) == class) {
             return self.constant(operand, class, false);
         }
         if operand.is_value() && self.class_of(operand.ty()) == class {
@@ -180,6 +181,9 @@ impl Selector<'_> {
     pub(crate) fn constant(&mut self, value: Operand, class: Type, in_place: bool) -> Operand {
         if value.is_undef() {
             return Operand::undef(class);
+        }
+        if value.ty().is_vector() && matches!(class, VECTOR | PREDICATE) && self.subtarget.has(Features::MVE) {
+            return self.vector_constant(value, class);
         }
         let result = self.output.new_value(class);
         let is_far = value.as_symbol().is_some() && i16::try_from(value.offset()).is_err();
@@ -208,6 +212,9 @@ impl Selector<'_> {
 
     /// The generic operand that is word `index` of `operand`, if that is known without any instruction.
     pub(crate) fn piece(&self, operand: Operand, index: usize) -> Option<Operand> {
+        if operand.is_const() && self.class_of(operand.ty()) == PREDICATE {
+            return Some(imm(if operand.as_const() == Some(0) { 0 } else { u16::MAX.into() }));
+        }
         if operand.is_const() {
             return Some(self.constant_word(operand, index));
         }
@@ -231,7 +238,11 @@ impl Selector<'_> {
             self.word_home(operand, index)
         } else {
             let home = self.home(operand);
-            if home.ty() == CORE { home } else { self.copy(CORE, home.part(index as u16, SINGLE)) }
+            match home.ty() {
+                CORE => home,
+                PREDICATE => self.copy(CORE, home),
+                _ => self.copy(CORE, home.part(index as u16, SINGLE)),
+            }
         }
     }
 
@@ -256,6 +267,7 @@ impl Selector<'_> {
             self.emit(opcode(Op::FMOV_TO_PAIR), &pair, &[register.part(start, DOUBLE)]);
             words.extend(pair);
         }
+        words.truncate(count);
         words
     }
 
@@ -266,7 +278,7 @@ impl Selector<'_> {
             [_, _] => self.define(result, Op::FMOV_FROM_PAIR, words),
             _ => {
                 let halves: Words =
-                    words.chunks(2).map(|pair| self.temporary_of(DOUBLE, Op::FMOV_FROM_PAIR, pair)).collect();
+                    words.chunks(2).map(|pair| self.temporary_of(DOUBLE, Op::FMOV_FROM_PAIR, &[pair[0], pair[pair.len() - 1]])).collect();
                 self.emit(Opcode::BUILD, &[result], &halves);
             }
         }

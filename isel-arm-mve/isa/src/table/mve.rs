@@ -1,8 +1,39 @@
 //! The M-profile vector extension.
 //!
-//! A row that ends in `_SCALAR` takes a core register for every lane of its last source.
+//! A row that ends in `_SCALAR` takes a core register for every lane of its last source. The back end names some families by
+//! their first and last rows, so each stays together.
 
 operations! { after super::float::END;
+    // Shifts of core registers
+    LSLL_IMM "+El +Oh imm" [MVE]
+        "lsll {l}, {h}, {i:wrap}"                                "111010100101 lll0 0iii hhh1 ii00 1111";
+    LSRL_IMM "+El +Oh imm" [MVE]
+        "lsrl {l}, {h}, {i:wrap}"                                "111010100101 lll0 0iii hhh1 ii01 1111";
+    ASRL_IMM "+El +Oh imm" [MVE]
+        "asrl {l}, {h}, {i:wrap}"                                "111010100101 lll0 0iii hhh1 ii10 1111";
+    UQSHLL_IMM "+El +Oh imm" [MVE]
+        "uqshll {l}, {h}, {i:wrap}"                              "111010100101 lll1 0iii hhh1 ii00 1111";
+    URSHRL_IMM "+El +Oh imm" [MVE]
+        "urshrl {l}, {h}, {i:wrap}"                              "111010100101 lll1 0iii hhh1 ii01 1111";
+    SRSHRL_IMM "+El +Oh imm" [MVE]
+        "srshrl {l}, {h}, {i:wrap}"                              "111010100101 lll1 0iii hhh1 ii10 1111";
+    SQSHLL_IMM "+El +Oh imm" [MVE]
+        "sqshll {l}, {h}, {i:wrap}"                              "111010100101 lll1 0iii hhh1 ii11 1111";
+    LSLL "+El +Oh Rm" [MVE]
+        "lsll {l}, {h}, {m}"                                     "111010100101 lll0 mmmm hhh1 0000 1101";
+    ASRL "+El +Oh Rm" [MVE]
+        "asrl {l}, {h}, {m}"                                     "111010100101 lll0 mmmm hhh1 0010 1101";
+    UQRSHLL "+El +Oh Rm width" [MVE]
+        "uqrshll {l}, {h}, {w:64|48}, {m}"                       "111010100101 lll1 mmmm hhh1 w000 1101";
+    SQRSHRL "+El +Oh Rm width" [MVE]
+        "sqrshrl {l}, {h}, {w:64|48}, {m}"                       "111010100101 lll1 mmmm hhh1 w010 1101";
+    UQSHL_IMM "+Rd imm" [MVE] "uqshl {d}, {i:wrap}"                         "111010100101 dddd 0iii 1111 ii00 1111";
+    URSHR_IMM "+Rd imm" [MVE] "urshr {d}, {i:wrap}"                         "111010100101 dddd 0iii 1111 ii01 1111";
+    SRSHR_IMM "+Rd imm" [MVE] "srshr {d}, {i:wrap}"                         "111010100101 dddd 0iii 1111 ii10 1111";
+    SQSHL_IMM "+Rd imm" [MVE] "sqshl {d}, {i:wrap}"                         "111010100101 dddd 0iii 1111 ii11 1111";
+    UQRSHL    "+Rd Rm" [MVE] "uqrshl {d}, {m}"                              "111010100101 dddd mmmm 1111 0000 1101";
+    SQRSHR    "+Rd Rm" [MVE] "sqrshr {d}, {m}"                              "111010100101 dddd mmmm 1111 0010 1101";
+
     // Whole registers
     VORR "=Qd Qn Qm" [MVE VPT]
         "vorr {d}, {n}, {m}"                                     "11101111 0010 nnn0 ddd0 0001 0101 mmm0";

@@ -1,0 +1,66 @@
+//! Helium: vector code, predicates and low-overhead loops.
+//!
+//! ```
+//! use lanec_isel_arm_mve::mve::{HardwareLoops, LoopKind};
+//! use lanec_isel_arm_mve::{Processor, Subtarget, isa};
+//!
+//! let text = "func @clear(p32) {\nentry:\n %start: p32 = params\n jump next\nnext:
+//!     %at: p32 = phi [entry: %start], [next: %after]\n %left: i32 = phi [entry: i32 100], [next: %fewer]
+//!     store %at, i32 0\n %after: p32 = ptr_add %at, i32 4\n %fewer: i32 = add %left, i32 -1
+//!     %more: i1 = icmp ne %fewer, i32 0\n branch %more, next, done\ndone:\n return\n}";
+//! let mut program = lanec_ir::text::parse(text, &[isa()])?;
+//!
+//! let mut reports = Vec::new();
+//! HardwareLoops::default().run(&mut program.functions[0], &Subtarget::new(Processor::CortexM55), &mut reports)?;
+//! assert_eq!(reports[0].kind, LoopKind::Hardware);
+//! # Ok::<(), lanec_ir::Error>(())
+//! ```
+//!
+//! | pass | stage | what it does |
+//! | --- | --- | --- |
+//! | [`LowerVectors`] | generic | reads intrinsics, and finds the idioms that the legaliser would take apart |
+//! | [`HardwareLoops`] | generic, legal | gives counted loops to the loop counter |
+//! | [`Select`](crate::Select) | generic to selected | chooses vector instructions along with the scalar ones |
+//! | [`ShareVectors`] | selected | makes each splat and constant vector once, ahead of its loop |
+//! | [`PredicateTails`] | selected | lets the loop counter turn off the lanes past the last element |
+//! | [`OrderPredicates`] | selected | keeps one predicate live at a time |
+//! | [`FuseLoopStarts`] | selected | makes a test for zero and the start of its loop one instruction |
+//! | [`FinishLoops`] | lowered | fits loops to what allocation and layout have made of them |
+//! | [`FormVptBlocks`] | lowered | opens a block for each run of predicated instructions |
+
+mod lanes;
+mod legal;
+mod loops;
+mod lower;
+mod opcodes;
+mod predication;
+mod select;
+mod share;
+mod transfer;
+
+use lanec_ir::{Builder, Block, Function, Opcode, Operand};
+
+pub(crate) use lanes::class_of;
+pub(crate) use legal::{add_rules, keeps, legal_types};
+pub(crate) use loops::has_hardware_loops;
+pub use loops::{FinishLoops, FuseLoopStarts, HardwareLoops, LoopKind, LoopReport, Obstacle, PredicateTails};
+pub use lower::LowerVectors;
+pub(crate) use opcodes::rows as intrinsic_rows;
+pub use predication::{FormVptBlocks, OrderPredicates};
+pub use share::ShareVectors;
+pub(crate) use transfer::transfer_of;
+
+/// The first `N` sources of the producer of `operand`, if that has `opcode`.
+fn made_by<const N: usize>(func: &Function, operand: Operand, opcode: Opcode) -> Option<[Operand; N]> {
+    let producer = func.producer(operand).filter(|&producer| func.opcode(producer) == opcode)?;
+    func.sources(producer).first_chunk().copied()
+}
+
+/// Lets `emit` append to `block`, ahead of its terminators.
+fn before_end<T>(func: &mut Function, block: Block, emit: impl FnOnce(&mut Builder) -> T) -> T {
+    let (origin, end) = (func.origin(func.terminator(block)), func.terminators_start(block));
+    let terminators = func[block].insts.split_off(end);
+    let result = emit(&mut Builder { func, block, origin });
+    func[block].insts.extend(terminators);
+    result
+}
