@@ -5,7 +5,7 @@ use lanec_ir::{Inst, Opcode as O, Operand, Type};
 
 use super::rows::Operands;
 use crate::machine::{CORE, DOUBLE, SINGLE, VECTOR, opcode};
-use crate::mve::lanes::{Sign, VECTOR_BITS, container, element, full, is_full, is_mask, is_promoted};
+use crate::mve::lanes::{Sign, VECTOR_BITS, container, element, full, is_mask, is_promoted};
 use crate::select::Selector;
 use crate::subtarget::Features;
 
@@ -92,15 +92,19 @@ impl Selector<'_> {
         }
         let is_float = |part: &Operand| part.is_undef() || self.class_of(part.ty()) != CORE;
         if parts.iter().all(is_float) && parts.iter().all(|part| matches!(part.ty().bits(), 32 | 64)) {
-            let register = |part: &Operand| self.register_of(*part, if part.ty().bits() == 64 { DOUBLE } else { SINGLE });
+            let register =
+                |part: &Operand| self.register_of(*part, if part.ty().bits() == 64 { DOUBLE } else { SINGLE });
             let registers: Operands = parts.iter().map(register).collect();
             return Some(self.join(&registers));
         }
         if are_lanes && bits == 16 && parts.iter().all(is_float) && self.subtarget.has(Features::FP16) {
-            let words: Operands = parts.chunks(2).map(|pair| {
-                let [low, high] = [pair[0], pair[1]].map(|half| self.register_of(half, SINGLE));
-                self.join_halves(low, high)
-            }).collect();
+            let words: Operands = parts
+                .chunks(2)
+                .map(|pair| {
+                    let [low, high] = [pair[0], pair[1]].map(|half| self.register_of(half, SINGLE));
+                    self.join_halves(low, high)
+                })
+                .collect();
             return Some(self.join(&words));
         }
         if are_lanes && bits <= WORD_BITS {
