@@ -50,51 +50,50 @@ fn waits_leave_later_loads_in_flight() {
         &[GFX900, GFX1100, GFX1201],
         body,
         expect![[r#"
-        gfx900:
-          global_load_dword v1, v0, s[0:1]
-          global_load_dword v2, v0, s[0:1]
-          global_store_dword v0, v0, s[0:1]
-          ds_read_b32 v3, v0
-          s_load_dword s2, s[0:1], 0x0
-          ds_read_b32 v4, v0
-          s_waitcnt vmcnt(2) lgkmcnt(1)
-          v_add_f32_e32 v1, v1, v3
-          global_load_dword v2, v0, s[0:1]
-          s_waitcnt lgkmcnt(0)
-          v_add_f32_e32 v1, s2, v1
-          v_add_f32_e32 v1, v4, v1
-          s_endpgm
-        gfx1100:
-          global_load_b32 v1, v0, s[0:1]
-          global_load_b32 v2, v0, s[0:1]
-          global_store_b32 v0, v0, s[0:1]
-          ds_load_b32 v3, v0
-          s_load_b32 s2, s[0:1], 0x0
-          ds_load_b32 v4, v0
-          s_waitcnt vmcnt(1) lgkmcnt(1)
-          v_add_f32_e32 v1, v1, v3
-          global_load_b32 v2, v0, s[0:1]
-          s_waitcnt lgkmcnt(0)
-          v_add_f32_e32 v1, s2, v1
-          v_add_f32_e32 v1, v4, v1
-          s_endpgm
-        gfx1201:
-          global_load_b32 v1, v0, s[0:1]
-          global_load_b32 v2, v0, s[0:1]
-          global_store_b32 v0, v0, s[0:1]
-          ds_load_b32 v3, v0
-          s_load_b32 s2, s[0:1], 0x0
-          ds_load_b32 v4, v0
-          s_wait_loadcnt_dscnt 0x101
-          v_add_f32_e32 v1, v1, v3
-          s_wait_loadcnt 0
-          global_load_b32 v2, v0, s[0:1]
-          s_wait_kmcnt 0
-          v_add_f32_e32 v1, s2, v1
-          s_wait_dscnt 0
-          v_add_f32_e32 v1, v4, v1
-          s_endpgm
-    "#]],
+            gfx900:
+              global_load_dword v1, v0, s[0:1]
+              global_load_dword v2, v0, s[0:1]
+              global_store_dword v0, v0, s[0:1]
+              ds_read_b32 v3, v0
+              s_load_dword s2, s[0:1], 0x0
+              ds_read_b32 v4, v0
+              s_waitcnt vmcnt(1) lgkmcnt(1)
+              v_add_f32_e32 v1, v1, v3
+              global_load_dword v2, v0, s[0:1]
+              s_waitcnt lgkmcnt(0)
+              v_add_f32_e32 v1, s2, v1
+              v_add_f32_e32 v1, v4, v1
+              s_endpgm
+            gfx1100:
+              global_load_b32 v1, v0, s[0:1]
+              global_load_b32 v2, v0, s[0:1]
+              global_store_b32 v0, v0, s[0:1]
+              ds_load_b32 v3, v0
+              s_load_b32 s2, s[0:1], 0x0
+              ds_load_b32 v4, v0
+              s_waitcnt vmcnt(0) lgkmcnt(1)
+              v_add_f32_e32 v1, v1, v3
+              global_load_b32 v2, v0, s[0:1]
+              s_waitcnt lgkmcnt(0)
+              v_add_f32_e32 v1, s2, v1
+              v_add_f32_e32 v1, v4, v1
+              s_endpgm
+            gfx1201:
+              global_load_b32 v1, v0, s[0:1]
+              global_load_b32 v2, v0, s[0:1]
+              global_store_b32 v0, v0, s[0:1]
+              ds_load_b32 v3, v0
+              s_load_b32 s2, s[0:1], 0x0
+              ds_load_b32 v4, v0
+              s_wait_loadcnt_dscnt 1
+              v_add_f32_e32 v1, v1, v3
+              global_load_b32 v2, v0, s[0:1]
+              s_wait_kmcnt 0
+              v_add_f32_e32 v1, s2, v1
+              s_wait_dscnt 0
+              v_add_f32_e32 v1, v4, v1
+              s_endpgm
+        "#]],
     );
 }
 
@@ -155,35 +154,35 @@ fn soft_waits_keep_only_what_is_in_flight() {
         &[GFX900, GFX1030, GFX1201],
         body,
         expect![[r#"
-        gfx900:
-          ds_write_b32 v0, v1
-          global_store_dword v0, v1, s[0:1]
-          s_waitcnt vmcnt(0) lgkmcnt(0)
-          flat_load_dword v1, v[2:3]
-          ds_read_b32 v4, v0
-          s_waitcnt vmcnt(0) lgkmcnt(0)
-          v_mov_b32_e32 v1, v1
-          s_endpgm
-        gfx1030:
-          ds_write_b32 v0, v1
-          global_store_dword v0, v1, s[0:1]
-          s_waitcnt lgkmcnt(0)
-          s_waitcnt_vscnt null, 0
-          flat_load_dword v1, v[2:3]
-          ds_read_b32 v4, v0
-          s_waitcnt vmcnt(0) lgkmcnt(1)
-          v_mov_b32_e32 v1, v1
-          s_endpgm
-        gfx1201:
-          ds_store_b32 v0, v1
-          global_store_b32 v0, v1, s[0:1]
-          s_wait_storecnt_dscnt 0
-          flat_load_b32 v1, v[2:3]
-          ds_load_b32 v4, v0
-          s_wait_loadcnt_dscnt 1
-          v_mov_b32_e32 v1, v1
-          s_endpgm
-    "#]],
+            gfx900:
+              ds_write_b32 v0, v1
+              global_store_dword v0, v1, s[0:1]
+              s_waitcnt vmcnt(0) lgkmcnt(0)
+              flat_load_dword v1, v[2:3]
+              ds_read_b32 v4, v0
+              s_waitcnt vmcnt(0) lgkmcnt(0)
+              v_mov_b32_e32 v1, v1
+              s_endpgm
+            gfx1030:
+              ds_write_b32 v0, v1
+              global_store_dword v0, v1, s[0:1]
+              s_waitcnt lgkmcnt(0)
+              s_waitcnt_vscnt null, 0
+              flat_load_dword v1, v[2:3]
+              ds_read_b32 v4, v0
+              s_waitcnt vmcnt(0) lgkmcnt(0)
+              v_mov_b32_e32 v1, v1
+              s_endpgm
+            gfx1201:
+              ds_store_b32 v0, v1
+              global_store_b32 v0, v1, s[0:1]
+              s_wait_storecnt_dscnt 0
+              flat_load_b32 v1, v[2:3]
+              ds_load_b32 v4, v0
+              s_wait_loadcnt_dscnt 0
+              v_mov_b32_e32 v1, v1
+              s_endpgm
+        "#]],
     );
 }
 

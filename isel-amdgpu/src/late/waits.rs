@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use lanec_amdgpu_isa::machine::UNITS;
-use lanec_amdgpu_isa::{Accesses, Flags, Format, Generation, Op, WaitCounts};
+use lanec_amdgpu_isa::machine::{self, UNITS};
+use lanec_amdgpu_isa::{Accesses, Flags, Format, Generation, Op, Place, WaitCounts};
 use lanec_ir::{Block, EntityRef, Function, Result, Stage};
 
 use super::flow::{Flow, Insertion, State};
@@ -111,8 +111,9 @@ struct Tracker {
     has_soft_waits: bool,
     /// A low estimate of the cycles since the block began.
     clock: u32,
-    /// For each queue, the cycle by which each access that this block has issued is expected to be complete.
-    completions: [Vec<u32>; QUEUES.len()],
+    /// For each queue, the cycle by which each access that this block has issued is expected to be complete. There is
+    /// no guess for a store.
+    completions: [Vec<Option<u32>>; QUEUES.len()],
 }
 
 impl Tracker {
@@ -152,14 +153,14 @@ impl Tracker {
 
     /// The cycle by which all but `count` accesses of `queue` are expected to be complete, if this block issued them.
     fn completion(&self, queue: Queue, count: u8) -> Option<u32> {
-        self.completions[queue as usize].iter().rev().nth(count.into()).copied()
+        self.completions[queue as usize].iter().rev().nth(count.into()).copied().flatten()
     }
 
     /// How many accesses of `queue` are expected to be still in flight, if it is fewer than there may be.
     fn expected_count(&self, queue: Queue) -> Option<u8> {
         let latest =
             self.completions[queue as usize].iter().rev().take(self.count(queue).min(HIGHEST_COUNT.into()) as usize);
-        latest.zip(0..).find(|&(&cycle, _)| cycle <= self.clock + 1).map(|(_, count)| count)
+        latest.zip(0..).find(|&(&cycle, _)| cycle.is_some_and(|cycle| cycle <= self.clock + 1)).map(|(_, count)| count)
     }
 
     /// Each queue with an access that will write `unit`, and the count to wait for.
@@ -205,7 +206,8 @@ impl Walk<'_> {
             self.flush(issue.index);
             for queue in queues.into_iter().flatten() {
                 self.tracker.issued[queue as usize] += 1;
-                self.tracker.completions[queue as usize].push(self.tracker.clock + op.unit().latency());
+                let completion = (!op.has(Flags::STORES)).then(|| self.tracker.clock + op.unit().latency());
+                self.tracker.completions[queue as usize].push(completion);
                 let ticket = self.tracker.issued[queue as usize];
                 issue.writes(|units| units.for_each(|unit| self.tracker.mark(unit, queue, ticket)));
             }
@@ -245,7 +247,13 @@ impl Walk<'_> {
             [Some(Queue::Loads), None] if self.generation != Generation::Gfx12 => queues[0],
             _ => None,
         };
-        issue.reads(|units| self.await_units(units, None));
+        if follows.is_some() && issue.op.sources().last().is_some_and(|slot| slot.place == Place::Tied) {
+            // The tied source of a load is its target.
+            let address = issue.sources[0].iter().take(issue.op.sources().len() - 1);
+            address.for_each(|&source| self.await_units(machine::units(source), None));
+        } else {
+            issue.reads(|units| self.await_units(units, None));
+        }
         issue.writes(|units| self.await_units(units, follows));
     }
 

@@ -8,12 +8,15 @@ use std::ops::Range;
 use lanec_amdgpu_isa::{Generation, Unit};
 
 use super::graph::Graph;
-use super::knob;
 use super::pressure::{Plan, Pressure};
 use crate::emit::{Abi, Inputs};
 
 /// Kept free, since tuples and fixed registers keep the allocator from filling a bank.
 const SPARE: Pressure = Pressure { vgprs: 2, sgprs: 10 };
+/// What the address of a load from global memory takes for a moment.
+const ADDRESS_VGPRS: i32 = 2;
+/// A share of the time that is worth no register.
+const NEGLIGIBLE: f32 = 0.02;
 /// The units whose loads need VGPRs.
 const MEMORIES: [Unit; 2] = [Unit::VectorMemory, Unit::Lds];
 
@@ -39,7 +42,8 @@ struct Loads {
 #[derive(Clone, Copy, Debug, Default)]
 struct Demand {
     frequency: f32,
-    issue_cycles: f32,
+    /// Its time if loads took none.
+    busy_cycles: f32,
     /// Its time with any number of registers.
     least_cycles: f32,
     /// What it loses to waiting for the ALU in the order of the plan, beyond its longest chain.
@@ -55,7 +59,7 @@ impl Demand {
         for (unit, loads) in MEMORIES.iter().zip(self.loads).filter(|(_, loads)| loads.vgprs != 0) {
             let room = ((for_loads - loads.resident) / loads.widest).max(1) * loads.widest;
             let rounds = (loads.vgprs as u32).div_ceil(room as u32) as f32;
-            cycles += (rounds - 1.0) * (unit.latency() as f32 - self.issue_cycles / rounds / 2.0).max(0.0);
+            cycles += (rounds - 1.0) * (unit.latency() as f32 - self.busy_cycles / rounds / 2.0).max(0.0);
             busy = busy.max(loads.resident + loads.vgprs.min(room));
         }
         self.frequency * (cycles + self.stall_cycles / (1 + (for_all - busy).max(0)) as f32)
@@ -64,37 +68,60 @@ impl Demand {
 
 #[derive(Debug, Default)]
 pub struct Estimator {
-    demands: Vec<Demand>,
+    /// The regions that more registers would speed up, with their indices.
+    demands: Vec<(usize, Demand)>,
+    /// The time of the others.
+    fixed_cycles: f32,
+    budgets: Vec<Budget>,
 }
 
 impl Estimator {
-    pub fn budget(&mut self, abi: &Abi, graph: &Graph, plan: &Plan) -> Budget {
+    /// The budget of each region.
+    pub fn budgets(&mut self, abi: &Abi, graph: &Graph, plan: &Plan) -> &[Budget] {
         let (least, ceiling) = (plan.peak.vgprs, ceiling(abi, plan.peak));
         self.demands.clear();
-        let mut fixed_cycles = 1.0;
-        for region in &graph.regions {
+        self.fixed_cycles = 1.0;
+        for (index, region) in graph.regions.iter().enumerate() {
             let demand = Demand { frequency: region.frequency, ..demand(graph, plan, region.nodes.clone()) };
-            match demand.cycles(least, least) - demand.frequency * demand.least_cycles {
-                0.0 => fixed_cycles += demand.frequency * demand.least_cycles,
-                _ => self.demands.push(demand),
+            let unhindered = demand.frequency * demand.least_cycles;
+            if demand.cycles(least, least) > unhindered * (1.0 + NEGLIGIBLE) {
+                self.demands.push((index, demand));
+            } else {
+                self.fixed_cycles += unhindered;
             }
         }
-        let pow = knob("POW", 3);
-        let cheapest = |options: &mut dyn Iterator<Item = (i32, i32)>| {
-            let cost = |(for_loads, for_all): (i32, i32)| {
-                let cycles =
-                    fixed_cycles + self.demands.iter().map(|demand| demand.cycles(for_loads, for_all)).sum::<f32>();
-                (f64::from(cycles).powi(pow) * f64::from(for_all.max(1)), (for_loads, for_all))
-            };
-            options.map(cost).min_by(|a, b| a.0.total_cmp(&b.0)).map_or((least, least), |best| best.1)
-        };
         let more = |&vgprs: &i32| (vgprs < ceiling.vgprs).then(|| (vgprs + 1 + vgprs / 8).min(ceiling.vgprs));
-        let (for_loads, _) = cheapest(&mut std::iter::successors(Some(least), more).map(|vgprs| (vgprs, vgprs)));
-        let (_, for_all) = cheapest(&mut [0, 1, 2, 4, 8].into_iter().map(|extra| (for_loads, for_loads + extra)));
-        // A load's address is busy for a moment too.
-        let for_loads = for_loads + if for_loads > least { knob("LX", 2) } else { 0 };
+        let steps = std::iter::successors(Some(least), more);
+        let (for_loads, _) = self.cheapest(steps.clone().map(|vgprs| (vgprs, vgprs)));
+        let (_, for_all) = self.cheapest([0, 1, 2, 4, 8].into_iter().map(|extra| (for_loads, for_loads + extra)));
+
+        // The model is on the safe side, so a region is not offered what only another needs.
         let within = |vgprs: i32| Pressure { vgprs: vgprs.min(ceiling.vgprs), ..ceiling };
-        Budget { loads: within(for_loads.max(for_all)), others: within(for_all + knob("OX", 0)) }
+        let tolerance = self.cycles(for_loads, for_all) * NEGLIGIBLE / self.demands.len().max(1) as f32;
+        self.budgets.clear();
+        self.budgets.resize(graph.regions.len(), Budget { loads: within(least), others: within(least) });
+        for (index, demand) in &self.demands {
+            let enough = demand.cycles(for_loads, for_all) + tolerance;
+            let suffices = |&vgprs: &i32| demand.cycles(vgprs.min(for_loads), vgprs) <= enough;
+            let own = steps.clone().take_while(|&vgprs| vgprs < for_all).find(suffices).unwrap_or(for_all);
+            let addresses = if own > least && demand.loads[0].vgprs != 0 { ADDRESS_VGPRS } else { 0 };
+            self.budgets[*index] = Budget { loads: within(own + addresses), others: within(own) };
+        }
+        &self.budgets
+    }
+
+    fn cycles(&self, for_loads: i32, for_all: i32) -> f32 {
+        self.fixed_cycles + self.demands.iter().map(|(_, demand)| demand.cycles(for_loads, for_all)).sum::<f32>()
+    }
+
+    /// The best of some numbers of VGPRs for loads and for everything.
+    fn cheapest(&self, options: impl Iterator<Item = (i32, i32)>) -> (i32, i32) {
+        let cost = |(for_loads, for_all): (i32, i32)| {
+            let cycles = f64::from(self.cycles(for_loads, for_all));
+            // One part in a hundred of the time is worth three of the registers.
+            (cycles * cycles * cycles * f64::from(for_all.max(1)), (for_loads, for_all))
+        };
+        options.map(cost).min_by(|first, second| first.0.total_cmp(&second.0)).map_or((0, 0), |best| best.1)
     }
 }
 
@@ -117,15 +144,18 @@ fn demand(graph: &Graph, plan: &Plan, region: Range<u32>) -> Demand {
         (path, alu_path, demand.peak) = (node.depth.max(path), node.alu_depth.max(alu_path), live.max(demand.peak));
         if !node.is_load {
             stall_cycles += u32::from(node.latency).saturating_sub(node.first_use.saturating_sub(position as u32));
-        } else if step.defined.vgprs != 0 {
+        } else if step.defined.vgprs != 0 && !node.is_second_half {
             let loads = &mut demand.loads[usize::from(u32::from(node.latency) != MEMORIES[0].latency())];
             loads.vgprs += step.defined.vgprs;
             loads.widest = loads.widest.max(step.defined.vgprs);
             loads.resident = loads.resident.max(live - step.defined.vgprs);
         }
     }
+    // Slow loads go ahead of the whole region, and so across its peak.
+    let slowest = &mut demand.loads[0];
+    slowest.resident = slowest.resident.max(demand.peak - slowest.widest);
     Demand {
-        issue_cycles: issue_cycles as f32,
+        busy_cycles: issue_cycles.max(alu_path) as f32,
         least_cycles: (path - alu_path.min(path) + issue_cycles.max(alu_path)) as f32,
         stall_cycles: stall_cycles.saturating_sub(alu_path.saturating_sub(issue_cycles)) as f32,
         ..demand

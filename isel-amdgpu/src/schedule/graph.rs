@@ -6,6 +6,8 @@ use lanec_amdgpu_isa::machine::{self, SCC_BANK, VGPR};
 use lanec_amdgpu_isa::{Flags, Op, Subtarget, Unit, WaveSize};
 use lanec_ir::{Access, Effects, Function, Inst, Operand, OperandKind, Space, Table, Value};
 
+use super::pressure::Pressure;
+
 /// The place of an instruction in the function as it was.
 pub type NodeId = u32;
 pub const NONE: u32 = u32::MAX;
@@ -33,6 +35,9 @@ pub struct Node {
     pub issue_cycles: u8,
     pub is_load: bool,
     pub is_scalar_load: bool,
+    is_half_load: bool,
+    /// Whether it loads the high half of a register whose low half is loaded.
+    pub is_second_half: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -42,6 +47,8 @@ pub struct Edge {
     next_succ: u32,
     /// Whether a value flows along it, and not just an order.
     pub is_data: bool,
+    /// The cycles that `to` must start after `from`.
+    pub latency: u16,
 }
 
 /// Instructions of one block that may be reordered.
@@ -49,6 +56,8 @@ pub struct Edge {
 pub struct Region {
     pub nodes: Range<NodeId>,
     pub frequency: f32,
+    /// The registers that are live before them.
+    pub live_in: Pressure,
 }
 
 /// Accesses to one kind of memory, or uses of `scc`. Writers keep their order.
@@ -129,7 +138,7 @@ impl Graph {
         let nodes = self.region_start..self.nodes.len() as NodeId;
         if !nodes.is_empty() {
             self.region_start = nodes.end;
-            self.regions.push(Region { nodes, frequency });
+            self.regions.push(Region { nodes, frequency, live_in: Pressure::default() });
             for chain in &mut self.memory {
                 chain.writers.clear();
                 chain.readers.clear();
@@ -155,6 +164,8 @@ impl Graph {
             alu_depth: 0,
             latency: unit.map_or(0, Unit::latency) as u16,
             issue_cycles: (unit.map_or(0, Unit::issue_cycles) * passes) as u8,
+            is_half_load: matches!(op, Some(Op::GlobalLoadU16 | Op::DsLoadU16)),
+            is_second_half: matches!(op, Some(Op::GlobalLoadD16HiB16 | Op::DsLoadU16D16Hi)),
             is_scalar_load: unit == Some(Unit::ScalarMemory),
             is_load: op.is_some_and(|op| op.format().is_memory())
                 && func.results(inst).iter().any(|result| result.is_value()),
@@ -193,13 +204,16 @@ impl Graph {
         self.nodes[from as usize].first_succ = self.edges.len() as u32;
         self.nodes[from as usize].waiting_succs += 1;
         self.nodes[to as usize].waiting_preds += 1;
+        // Loads return in order, so one that fills the other half of a register need not wait.
+        let is_prompt = !is_data || self.nodes[to as usize].is_second_half && self.nodes[from as usize].is_half_load;
+        let latency = if is_prompt { 0 } else { self.nodes[from as usize].latency };
         if from >= self.region_start {
             let (earlier, later) = (self.nodes[from as usize], &mut self.nodes[to as usize]);
-            let latency = if is_data { earlier.latency.into() } else { 0 };
+            let latency = u32::from(latency);
             later.depth = later.depth.max(earlier.depth + latency);
             later.alu_depth = later.alu_depth.max(earlier.alu_depth + if earlier.is_load { 0 } else { latency });
         }
-        self.edges.push(Edge { from, to, next_succ, is_data });
+        self.edges.push(Edge { from, to, next_succ, is_data, latency });
     }
 
     /// There is one `scc`, so nothing that writes it may come between another write and its readers.
@@ -269,6 +283,12 @@ impl Graph {
     #[inline]
     pub fn edge(&self, index: usize) -> Edge {
         self.edges[index]
+    }
+
+    /// The edges out of `node`, the latest first.
+    pub fn succs(&self, node: NodeId) -> impl Iterator<Item = &Edge> {
+        let edge = |index: u32| self.edges.get(index as usize);
+        std::iter::successors(edge(self.nodes[node as usize].first_succ), move |last| edge(last.next_succ))
     }
 
     /// Calls `visit` with each edge out of `node`, and the node that it leads to.

@@ -12,7 +12,12 @@ use super::budget::Budget;
 use super::graph::{Graph, NONE};
 use super::pressure::{Plan, Pressure};
 
-/// How far ahead loads are looked for.
+/// How many instructions earlier than its latency demands a load is due, since dual issue and copies change the count.
+const LEAD: u32 = 24;
+/// How many instructions that could issue at once are compared, for the one that heads the longest chain.
+const CHOICES: u32 = 3;
+/// How far ahead other work, and loads, are looked for.
+const WINDOW: u32 = 256;
 const LOAD_WINDOW: u32 = 384;
 /// How many candidates of each kind are looked at for one place.
 const CANDIDATES: usize = 24;
@@ -68,31 +73,30 @@ pub struct Hoister {
     ready_for_loads: Positions,
     order: Vec<Inst>,
     clock: u32,
-    window: u32,
-    choices: u32,
+    /// The registers that are live after what is placed, and the most VGPRs that have been.
+    live: Pressure,
+    peak: i32,
 }
 
 impl Hoister {
-    /// Gives all instructions of the function in their final order.
-    pub fn run(&mut self, graph: &mut Graph, plan: &mut Plan, budget: Budget) -> &[Inst] {
+    /// Gives all instructions of the function in their final order. There is a budget for each region.
+    pub fn run(&mut self, graph: &mut Graph, plan: &mut Plan, budgets: &[Budget]) -> &[Inst] {
         let count = graph.nodes.len();
         self.timings.clear();
         self.timings.resize(count, Timing { earliest: 0, urgent_from: NONE, height: 0 });
         self.ready.reset(count);
         self.ready_for_loads.reset(count);
         self.order.clear();
-        self.clock = 0;
-        self.window = super::knob("WIN", 64) as u32;
-        self.choices = super::knob("CH", 1) as u32;
-        let reach = super::knob("REACH", 24) as u32;
-        for index in 0..graph.regions.len() {
+        (self.clock, self.peak) = (0, plan.peak.vgprs);
+        for (index, budget) in budgets.iter().enumerate() {
             let region = graph.regions[index].nodes.clone();
-            self.find_urgency(graph, plan, region.clone(), reach);
+            self.live = graph.regions[index].live_in;
+            self.find_urgency(graph, plan, region.clone());
             let mut next = region.start;
             for _ in region.clone() {
                 // The first that is not placed is always ready.
                 next = self.ready.within(next..region.end).next().expect("the plan respects the graph");
-                let chosen = self.choose(graph, plan, budget, next..region.end);
+                let chosen = self.choose(plan, budget, next..region.end);
                 self.place(graph, plan, next, chosen);
             }
         }
@@ -100,7 +104,7 @@ impl Hoister {
     }
 
     /// A load is due its latency before its first use, but not before the stores and barriers that it must follow.
-    fn find_urgency(&mut self, graph: &mut Graph, plan: &Plan, region: Range<u32>, reach: u32) {
+    fn find_urgency(&mut self, graph: &mut Graph, plan: &Plan, region: Range<u32>) {
         for position in region.clone().rev() {
             let id = plan.steps[position as usize].node;
             let node = graph.nodes[id as usize];
@@ -109,7 +113,7 @@ impl Hoister {
                 let first_use = node.first_use.min(region.end);
                 let orders = graph.pred_range(id).map(|index| graph.edge(index)).filter(|edge| !edge.is_data);
                 let gate = orders.map(|edge| plan.positions[edge.from as usize]).max().unwrap_or(0);
-                urgent_from = urgent_from.min(first_use).saturating_sub(u32::from(node.latency) + reach).max(gate);
+                urgent_from = urgent_from.min(first_use).saturating_sub(u32::from(node.latency) + LEAD).max(gate);
                 self.timings[position as usize].urgent_from = urgent_from;
             }
             let height = self.timings[position as usize].height + u32::from(node.latency.min(10));
@@ -129,8 +133,7 @@ impl Hoister {
 
     /// The position to place next, of those `left`.
     #[inline]
-    fn choose(&self, graph: &Graph, plan: &Plan, budget: Budget, left: Range<u32>) -> u32 {
-        let _ = graph;
+    fn choose(&self, plan: &Plan, budget: &Budget, left: Range<u32>) -> u32 {
         let next = left.start;
         let window = |size: u32| next..left.end.min(next + size);
         let start = |position: u32| self.timings[position as usize].earliest.max(self.clock);
@@ -139,7 +142,7 @@ impl Hoister {
             if self.timings[position as usize].urgent_from > next || start(position) > best.0 {
                 continue;
             }
-            if !fits(plan, next, position, budget.loads) {
+            if !self.fits(plan, next, position, budget.loads) {
                 break;
             }
             if start(position) == self.clock {
@@ -149,15 +152,15 @@ impl Hoister {
                 best = (start(position), position);
             }
         }
-        let mut choices = self.choices - u32::from(best.0 == self.clock);
-        for position in self.ready.within(window(self.window)).skip(1).take(CANDIDATES) {
+        let mut choices = CHOICES - u32::from(best.0 == self.clock);
+        for position in self.ready.within(window(WINDOW)).skip(1).take(CANDIDATES) {
             if choices == 0 {
                 break;
             }
             let height = |position: u32| self.timings[position as usize].height;
             let better = start(position) < best.0 || start(position) == self.clock && height(position) > height(best.1);
             choices -= u32::from(start(position) == self.clock && !better);
-            if better && fits(plan, next, position, budget.others) {
+            if better && self.fits(plan, next, position, budget.others) {
                 best = (start(position), position);
                 choices -= u32::from(best.0 == self.clock);
             }
@@ -179,20 +182,23 @@ impl Hoister {
             ending.readers -= 1;
             match (ending.readers, *ending) {
                 (0, ending) if ending.position == position => change -= ending.size,
-                (0, ending) => add(&mut plan.live, next..ending.position, Pressure::default() - ending.size),
+                (0, ending) => {
+                    self.live -= ending.size;
+                    add(&mut plan.live, next..ending.position, Pressure::default() - ending.size);
+                }
                 _ => {}
             }
         }
         add(&mut plan.live, next..position, change);
+        self.live += change;
+        self.peak = self.peak.max(self.live.vgprs);
 
         let start = self.clock.max(self.timings[position as usize].earliest);
         self.clock = start + u32::from(node.issue_cycles);
         graph.visit_succs(step.node, |edge, later| {
             let position = plan.positions[edge.to as usize];
             let timing = &mut self.timings[position as usize];
-            if edge.is_data {
-                timing.earliest = timing.earliest.max(start + u32::from(node.latency));
-            }
+            timing.earliest = timing.earliest.max(start + u32::from(edge.latency));
             later.waiting_preds -= 1;
             if later.waiting_preds == 0 {
                 self.ready.set(position, true);
@@ -200,21 +206,25 @@ impl Hoister {
             }
         });
     }
-}
 
-/// Whether moving the instruction at `position` up to `next` keeps all in between within `limit`.
-#[inline]
-fn fits(plan: &Plan, next: u32, position: u32, limit: Pressure) -> bool {
-    let step = &plan.steps[position as usize];
-    let endings = step.reads.clone().map(|index| &plan.endings[plan.reads[index as usize] as usize]);
-    let change = endings.filter(|ending| ending.readers == 1).fold(step.defined, |change, ending| change - ending.size);
-    let has_room = |live: &[i16], change: i32, limit: i32| {
-        change <= 0
-            || i32::from(live[next as usize..position as usize].iter().fold(0, |most, &count| count.max(most))) + change
-                <= limit
-    };
-    position == next
-        || has_room(&plan.live[0], change.vgprs, limit.vgprs) && has_room(&plan.live[1], change.sgprs, limit.sgprs)
+    /// Whether moving the instruction at `position` up to `next` keeps all in between within `limit`. VGPRs that the
+    /// function has needed already are free.
+    #[inline]
+    fn fits(&self, plan: &Plan, next: u32, position: u32, limit: Pressure) -> bool {
+        if position == next {
+            return true;
+        }
+        let step = &plan.steps[position as usize];
+        let endings = step.reads.clone().map(|index| &plan.endings[plan.reads[index as usize] as usize]);
+        let change =
+            endings.filter(|ending| ending.readers == 1).fold(step.defined, |change, ending| change - ending.size);
+        let has_room = |ahead: &[i16], now: i32, change: i32, limit: i32| {
+            let most = || ahead[next as usize..position as usize].iter().fold(0, |most, &count| count.max(most));
+            change <= 0 || now + change <= limit && i32::from(most()) + change <= limit
+        };
+        has_room(&plan.live[0], self.live.vgprs, change.vgprs, limit.vgprs.max(self.peak))
+            && has_room(&plan.live[1], self.live.sgprs, change.sgprs, limit.sgprs)
+    }
 }
 
 #[inline]

@@ -5,6 +5,7 @@ use lanec_amdgpu_isa::{Flags, Format, Generation, Op};
 use lanec_ir::{Access, Align, Block, Effects, Function, Inst, Opcode, Operand, OperandKind, Result, Stage};
 use smallvec::SmallVec;
 
+use super::halves::PackLoads;
 use crate::emit::Abi;
 
 /// How many instructions an access may move to join another, which keeps its registers busy for that long.
@@ -22,6 +23,8 @@ const STRIDE: i32 = 64;
 /// A joined load stands where its first part stood, and a joined store where its last did.
 #[derive(Debug, Default)]
 pub struct MergeAccesses {
+    pack_loads: PackLoads,
+    has_halves: bool,
     open: Vec<Group>,
     /// What goes before the instruction at each of some indices of the block; nothing means that it is removed.
     replacements: Vec<(usize, Option<Inst>)>,
@@ -97,12 +100,16 @@ impl MergeAccesses {
     pub fn run(&mut self, func: &mut Function) -> Result<()> {
         func.expect_stage(Stage::Selected, "merge-accesses")?;
         let generation = Abi::of(func)?.generation();
+        self.has_halves = false;
         for block in func.blocks() {
             for index in 0..func[block].insts.len() {
                 self.visit(func, func[block].insts[index], index, generation);
             }
             self.close(func, generation, |_, _| true);
             self.replace(func, block);
+        }
+        if self.has_halves {
+            self.pack_loads.run(func, generation);
         }
         Ok(())
     }
@@ -118,6 +125,7 @@ impl MergeAccesses {
             return;
         };
         let (access, new) = (func[func[inst].access()], classify(func, inst, op, index));
+        self.has_halves |= matches!(op, Op::GlobalLoadU16 | Op::DsLoadU16);
         let is_full = self.open.len() == MAX_GROUPS;
         self.close(func, generation, |place, Group { key, members }| {
             let reach = if key.format == Format::Smem { SCALAR_REACH } else { VECTOR_REACH };

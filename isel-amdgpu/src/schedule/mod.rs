@@ -8,6 +8,7 @@
 mod budget;
 mod defer;
 mod graph;
+mod halves;
 mod latency;
 mod merge;
 mod pressure;
@@ -42,15 +43,11 @@ impl Scheduler {
         self.liveness.compute(func)?;
         self.graph.build(func, abi.target);
         let plan = self.sinker.run(func, &mut self.graph, &self.liveness, &abi);
-        let budget = self.estimator.budget(&abi, &self.graph, plan);
-        let mut order = self.hoister.run(&mut self.graph, plan, budget).iter();
+        let budgets = self.estimator.budgets(&abi, &self.graph, plan);
+        let mut order = self.hoister.run(&mut self.graph, plan, budgets).iter();
         for block in func.blocks() {
             func[block].insts.iter_mut().zip(&mut order).for_each(|(slot, &inst)| *slot = inst);
         }
         Ok(())
     }
-}
-
-pub(crate) fn knob(name: &str, default: i32) -> i32 {
-    std::env::var(name).map_or(default, |text| text.parse().unwrap())
 }

@@ -3,13 +3,16 @@
 use std::ops::{Add, AddAssign, Range, Sub, SubAssign};
 
 use lanec_amdgpu_isa::machine::{self, SGPR, VGPR};
-use lanec_ir::{Function, Operand, Table, Type, Value, analysis::Liveness};
+use lanec_ir::{Function, Opcode, Operand, Table, Type, Value, analysis::Liveness};
+use smallvec::SmallVec;
 
-use super::graph::{Edge, Graph, NONE, NodeId};
+use super::graph::{Edge, Graph, NONE, Node, NodeId};
 use crate::emit::Abi;
 
 /// How many levels of an expression are looked at to see whether moving all of it down frees registers.
 const DEPTH: u32 = 3;
+/// How many readers of a tuple are looked at to keep them together.
+const MAX_GATHERED: usize = 8;
 
 /// A number of registers of each bank.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -104,7 +107,10 @@ struct ValueState {
 pub struct Sinker {
     plan: Plan,
     values: Table<Value, ValueState>,
+    /// Nodes whose successors are all placed.
     freed: Vec<NodeId>,
+    /// Nodes whose tuple has just become live.
+    opened: Vec<NodeId>,
     live: Pressure,
     /// What marks the values that are live in the current block.
     mark: u32,
@@ -139,6 +145,7 @@ impl Sinker {
             while self.end > start {
                 regions -= 1;
                 self.region(func, graph, graph.regions[regions].nodes.clone());
+                graph.regions[regions].live_in = self.live;
             }
             self.plan.peak = self.plan.peak.max(self.live);
         }
@@ -146,6 +153,7 @@ impl Sinker {
     }
 
     fn region(&mut self, func: &Function, graph: &mut Graph, region: Range<NodeId>) {
+        self.opened.clear();
         self.first_ending = self.plan.endings.len() as u32;
         for node in region.clone().rev() {
             if self.plan.positions[node as usize] != NONE {
@@ -156,9 +164,32 @@ impl Sinker {
                 // It comes next anyway.
                 self.freed.clear();
             }
+            self.gather_readers(func, graph, region.start);
             while let Some(earlier) = self.freed.pop() {
-                if self.gain(func, graph, earlier, region.start, DEPTH) > 0 {
+                let is_placed = self.plan.positions[earlier as usize] != NONE;
+                if !is_placed && self.gain(func, graph, earlier, region.start, DEPTH) > 0 {
                     self.place(func, graph, earlier, region.start);
+                }
+            }
+        }
+    }
+
+    /// Places the other readers of the tuples that have just become live, where that costs nothing. Otherwise a sum over each
+    /// lane of many tuples, one lane after the other, would keep all of them live.
+    fn gather_readers(&mut self, func: &Function, graph: &mut Graph, first: NodeId) {
+        while let Some(producer) = self.opened.pop() {
+            let mut readers = SmallVec::<[NodeId; MAX_GATHERED]>::new();
+            let is_free = |node: &NodeId| {
+                graph.nodes[*node as usize].waiting_succs == 0 && self.plan.positions[*node as usize] == NONE
+            };
+            readers.extend(graph.succs(producer).take(MAX_GATHERED).map(|edge| edge.to).filter(is_free));
+            for reader in readers {
+                let sources =
+                    func.sources(graph.nodes[reader as usize].inst).iter().filter_map(|source| source.as_value());
+                let siblings = sources.filter(|&value| !self.is_live(value) && graph.definitions[value] == producer);
+                let shared: i32 = siblings.map(|value| self.weight(func.value_type(value))).sum();
+                if self.gain(func, graph, reader, first, 0) + shared >= 0 {
+                    self.place(func, graph, reader, first);
                 }
             }
         }
@@ -222,6 +253,13 @@ impl Sinker {
                 *state = ValueState { live_in: self.mark, ending: plan.endings.len() as u32 };
                 plan.endings.push(Ending { size, position, readers: 0 });
                 self.live += size;
+                let producer = graph.definitions[value];
+                let is_tuple = |node: &Node| {
+                    size.vgprs > 1 && node.is_load || size.vgprs > 0 && func.opcode(node.inst) == Opcode::SPLIT
+                };
+                if producer >= first && graph.nodes.get(producer as usize).is_some_and(is_tuple) {
+                    self.opened.push(producer);
+                }
             }
             if (self.first_ending..NONE).contains(&state.ending) && !plan.reads[first_read..].contains(&state.ending) {
                 plan.endings[state.ending as usize].readers += 1;
