@@ -28,8 +28,7 @@ impl Shape {
         if func.block_count() == 1 {
             return Ok(());
         }
-        self.reducible.run(func)?;
-        self.analyse(func);
+        self.reducible.run(func, &mut self.dominators, &mut self.loops)?;
         let count = func.block_count();
         let mut endless = Vec::new();
         for inner in self.loops.all() {

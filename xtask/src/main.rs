@@ -1,6 +1,7 @@
 //! Chores for working on lanec: `cargo xtask --help`.
 
 mod bench;
+mod fuzz;
 mod pipeline;
 mod shell;
 
@@ -16,6 +17,8 @@ enum Task {
     Pipeline(pipeline::Arguments),
     /// Time lanec beside llc, as a program and as a library, and show where the time goes
     Bench(bench::Arguments),
+    /// Run the fuzz targets in turn, and report their speed and findings
+    Fuzz(fuzz::Arguments),
     /// Check formatting, lints, tests and documentation
     Ci,
 }
@@ -24,6 +27,7 @@ fn main() -> ExitCode {
     let result = match Task::parse() {
         Task::Pipeline(arguments) => pipeline::show(&arguments),
         Task::Bench(arguments) => bench::measure(&arguments),
+        Task::Fuzz(arguments) => fuzz::rotate(&arguments),
         Task::Ci => check_all(),
     };
     result.map_or_else(shell::report, |()| ExitCode::SUCCESS)

@@ -50,7 +50,7 @@ pub fn guess_case(program: &Program, kernel: Symbol, wave_size: Option<u32>) -> 
         let args = (0..).zip(groups).map(|(seed, members)| argument(members, seed, filling, count)).collect();
         let launch = Launch { group_size, work_dim: 3, ..Launch::linear(&data.name, 1, 1, args) };
         let columns = vec![FLOATS; launch.args.len()];
- let case = Case { columns, wave_size, step_limit: STEP_LIMIT, ..Case::new(program.clone(), launch) };
+        let case = Case { columns, wave_size, step_limit: STEP_LIMIT, ..Case::new(program.clone(), launch) };
         match case.interpret(program) {
             Ok(outcome) => {
                 let is_changed = |(before, after): (&Argument, &Option<Data>)| matches!((before, after), (Argument::Buffer(before), Some(after)) if before != after);

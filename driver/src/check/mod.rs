@@ -25,12 +25,13 @@ use lanec_ir::{
     Function, Stage,
     generate::{Case, Settings},
     interpret::{Launch, Outcome, Steps},
-    text::Program,
 };
 use std::sync::{Arc, Mutex};
 
 /// How many instructions a simulator may run for each that the interpreter ran.
 const STEPS_PER_STEP: u64 = 1000;
+/// After these passes code is still generic, but reads what only the hardware has.
+const BINDS_TO_HARDWARE: [&str; 1] = ["lower-interface"];
 
 /// What went wrong with a case.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -103,6 +104,9 @@ pub fn generic_passes(case: &Case, options: &Options) -> Result<(), Finding> {
     let patient = Case { step_limit: (expected.instructions + 1) * STEPS_PER_STEP, ..case.clone() };
     let (mut program, mut before) = (case.program.clone(), String::new());
     for (pass, snapshot) in snapshots.lock().iter_mut().flat_map(|snapshots| snapshots.drain(..)) {
+        if BINDS_TO_HARDWARE.contains(&pass) {
+            break;
+        }
         let text = snapshot.display(&program.module).to_string();
         let Some(func) = program.functions.iter_mut().find(|func| func.symbol == snapshot.symbol) else { continue };
         *func = snapshot;
@@ -112,13 +116,6 @@ pub fn generic_passes(case: &Case, options: &Options) -> Result<(), Finding> {
         }
     }
     Ok(compiled.map(drop)?)
-}
-
-/// Reads any input whole, as the target of `options` would.
-pub fn read(input: &[u8], options: &Options) -> Result<Program, Error> {
-    let pipeline = crate::Pipeline::default().only(Vec::<String>::new());
-    let text = Compiler::default().compile(input, &Options { emit: Emit::Ir, pipeline, ..options.clone() })?.bytes;
-    Ok(lanec_ir::text::parse(&String::from_utf8_lossy(&text), &crate::targets::isas())?)
 }
 
 fn simulate(bytes: &[u8], launch: &Launch, step_limit: u64) -> Result<Outcome, Finding> {

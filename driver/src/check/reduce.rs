@@ -109,8 +109,11 @@ fn jumps(func: &Function) -> Vec<Cut> {
 fn effects(func: &Function) -> Vec<Cut> {
     let accesses = |inst| func.accesses_of(inst).iter().map(|access| access.space);
     let reads = |space| {
-        func.all_insts()
-            .any(|inst| func.effects(inst).contains(Effects::READS) && accesses(inst).next_back() == Some(space))
+        func.all_insts().any(|inst| {
+            func.opcode(inst) != Opcode::FENCE
+                && func.effects(inst).contains(Effects::READS)
+                && accesses(inst).next_back().is_some_and(|read| read.may_overlap(space))
+        })
     };
     let (reads_local, reads_private) = (reads(Space::LOCAL), reads(Space::PRIVATE));
     let may_go = |&inst: &Inst| match func.opcode(inst) {

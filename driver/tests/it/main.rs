@@ -1,5 +1,7 @@
 //! Tests of the library and of the `lanec` program.
 
+#[cfg(feature = "check")]
+mod checks;
 mod command_line;
 mod library;
 

@@ -19,6 +19,10 @@ impl LocalLayout {
     /// The variables of the local space that `func` names, sorted.
     pub fn variables_of(module: &Module, func: &Function) -> Vec<Symbol> {
         let is_local = |&symbol: &Symbol| module[symbol].as_variable().is_some_and(|data| data.space == Space::LOCAL);
+        // The shorter of the two searches comes first.
+        if module.symbols.len() < func.inst_bound() && !module.symbols.keys().any(|symbol| is_local(&symbol)) {
+            return Vec::new();
+        }
         let sources = func.all_insts().flat_map(|inst| func.sources(inst));
         let mut variables: Vec<Symbol> = sources.filter_map(|source| source.as_symbol()).filter(is_local).collect();
         variables.sort_unstable();

@@ -15,8 +15,6 @@ const FINISHED: u32 = u32::MAX;
 /// entries' phis have to move.
 #[derive(Debug, Default)]
 pub struct MakeReducible {
-    dominators: Dominators,
-    loops: Loops,
     /// The set of blocks that each was last put in.
     sets: Table<Block, u32>,
     set_count: u32,
@@ -26,17 +24,22 @@ pub struct MakeReducible {
 }
 
 impl MakeReducible {
-    /// Runs the pass.
-    pub fn run(&mut self, func: &mut Function) -> Result<()> {
+    /// Runs the pass. It needs the dominators and loops, and leaves those of its result for the caller.
+    pub fn run(&mut self, func: &mut Function, dominators: &mut Dominators, loops: &mut Loops) -> Result<()> {
         func.expect_stage(Stage::Generic, "make-reducible")?;
-        if func.blocks().all(|block| func.preds(block).iter().all(|edge| edge.block < block)) {
-            return Ok(());
+        let mut analyse = |func: &Function| {
+            dominators.compute(func, Graph::Linear);
+            loops.compute(func, Graph::Linear, dominators);
+            loops.is_reducible()
+        };
+        if !analyse(func) {
+            self.add_headers(func);
+            analyse(func);
         }
-        self.dominators.compute(func, Graph::Linear);
-        self.loops.compute(func, Graph::Linear, &self.dominators);
-        if self.loops.is_reducible() {
-            return Ok(());
-        }
+        Ok(())
+    }
+
+    fn add_headers(&mut self, func: &mut Function) {
         func.sort_blocks();
         self.sets.reset(0, 0);
         self.set_count = 0;
@@ -56,7 +59,6 @@ impl MakeReducible {
         }
         self.renames.apply_to_all(func);
         func.sort_blocks();
-        Ok(())
     }
 
     fn new_set(&mut self, func: &Function, blocks: &[Block]) -> u32 {

@@ -83,7 +83,9 @@ impl Structure {
         if func.block_count() == 1 {
             return Ok(());
         }
-        self.reducible.run(func)?;
+        if func.blocks().any(|block| func.preds(block).iter().any(|edge| edge.block >= block)) {
+            self.reducible.run(func, &mut self.dominators, &mut self.loops)?;
+        }
         let finish = unify_returns(func);
         self.dominators.compute(func, Graph::Linear);
         self.loops.compute(func, Graph::Linear, &self.dominators);

@@ -30,7 +30,7 @@ impl Lowering<'_> {
 
     #[inline]
     pub fn is_native_access(&self, opcode: Opcode, ty: Type, access: &Access) -> bool {
-        if ty.is_vector() && access.align.bytes() * 8 >= ty.lane_bits() {
+        if ty.is_vector() && access.align.bytes() >= ty.lane().bytes() {
             let is_promoted = matches!(self.shape(ty), Shape::Promoted(_));
             if is_promoted || self.rules.is_native(opcode, ty) {
                 return true;

@@ -9,6 +9,16 @@ const SCALARS: [Type; 9] =
 const POINTER_COLUMN: usize = SCALARS.len();
 const FIRST_VECTOR_COLUMN: usize = POINTER_COLUMN + 1;
 
+/// The column of each of [`SCALARS`] as a bit, by its kind and width. Every operand is looked up here.
+static SCALAR_COLUMNS: [[u16; 65]; 4] = {
+    let (mut columns, mut index) = ([[0; 65]; 4], 0);
+    while index < SCALARS.len() {
+        columns[SCALARS[index].kind() as usize][SCALARS[index].bits() as usize] = 1 << index;
+        index += 1;
+    }
+    columns
+};
+
 /// A set of types, as a bit for each column.
 type Columns = u64;
 
@@ -248,9 +258,11 @@ impl Rules {
         if ty.is_vector() {
             return self.vectors.iter().position(|&known| known == ty).map_or(0, |at| 1 << (FIRST_VECTOR_COLUMN + at));
         }
-        let scalars =
-            SCALARS.iter().enumerate().fold(0, |found, (at, &known)| found | Columns::from(known == ty) << at);
-        scalars | Columns::from(matches!(ty.kind(), TypeKind::Pointer | TypeKind::Void)) << POINTER_COLUMN
+        let bits = ty.lane_bits() as usize;
+        match ty.kind() {
+            TypeKind::Pointer | TypeKind::Void => 1 << POINTER_COLUMN,
+            kind => SCALAR_COLUMNS.get(kind as usize).and_then(|widths| widths.get(bits)).map_or(0, |&it| it.into()),
+        }
     }
 
     fn columns(&mut self, types: &[Type]) -> Columns {

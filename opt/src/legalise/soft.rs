@@ -173,9 +173,9 @@ impl Lowering<'_> {
         let top = self.add(number.exponent, normalised.ty().bits() as i32 - 2 + format.bias());
         let field = self.sub(top, zeros);
         let normal_field = self.binary(Opcode::SMAX, field, 0);
-        let too_small = self.sub(normal_field, field);
+        let too_small = if self.flushes(ty) { Operand::i32(0) } else { self.sub(normal_field, field) };
         let dropped = self.add(too_small, width - format.digits as i32);
-        let vanishes = self.icmp(Sgt, dropped, width);
+        let vanishes = if self.flushes(ty) { self.icmp(Slt, field, 0) } else { self.icmp(Sgt, dropped, width) };
         let dropped = self.binary(Opcode::SMIN, dropped, width);
         let (halved, further) = (self.lshr(digits, 1), self.sub(dropped, 1));
         let (kept, stayed) = (self.lshr(halved, further), self.sub(Operand::i32(width), dropped));

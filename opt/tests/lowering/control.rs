@@ -2,11 +2,11 @@
 
 use crate::{check_each, effort, targets, transformed};
 use lanec_ir::{
-    Builder, Declaration, Function, Graph, IntPredicate, Opcode, Operand, Result, Type,
+    Builder, Declaration, Function, IntPredicate, Opcode, Operand, Result, Type,
     analysis::{Dominators, Loops},
     generate::{Case, Settings},
 };
-use lanec_opt::gpu::{CloseLoops, Lanes, MakeReducible, Outline, Structure, Uniformity};
+use lanec_opt::gpu::{CloseLoops, InferSpaces, Lanes, MakeReducible, Outline, Structure, Uniformity};
 
 fn keeps_meaning(settings: &Settings, pass: impl Fn(&mut Function, &Declaration) -> Result<()>) {
     check_each(0..24 * effort() as u64, |&seed| {
@@ -16,11 +16,9 @@ fn keeps_meaning(settings: &Settings, pass: impl Fn(&mut Function, &Declaration)
 }
 
 /// Runs all that comes before uniformity, and that.
-fn analyse(func: &mut Function, declaration: &Declaration) -> Result<Uniformity> {
+pub fn analyse(func: &mut Function, declaration: &Declaration) -> Result<Uniformity> {
     let (mut dominators, mut loops, mut uniformity) = (Dominators::default(), Loops::default(), Uniformity::default());
-    MakeReducible::default().run(func)?;
-    dominators.compute(func, Graph::Linear);
-    loops.compute(func, Graph::Linear, &dominators);
+    MakeReducible::default().run(func, &mut dominators, &mut loops)?;
     CloseLoops::default().run(func, &dominators, &loops)?;
     uniformity.compute(func, declaration, &dominators, &loops, Lanes::of(declaration, 32))?;
     Ok(uniformity)
@@ -58,6 +56,11 @@ fn what_is_called_uniform_is_the_same_in_all_lanes() {
         assert_claims(func, &uniformity);
         Ok(())
     });
+}
+
+#[test]
+fn inferring_spaces_keeps_the_meaning() {
+    keeps_meaning(&Settings::AMDGPU, |func, declaration| InferSpaces::default().run(func, declaration));
 }
 
 #[test]

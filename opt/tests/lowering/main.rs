@@ -1,6 +1,7 @@
 //! Legalising and the GPU passes, checked against the interpreter.
 
 mod control;
+mod examples;
 mod legalise;
 mod targets;
 

@@ -3,7 +3,7 @@
 use crate::{arguments::Target, failure::Failure, files};
 use clap::Args;
 use lanec::{
-    Options,
+    Compiler, Options, Pipeline,
     check::{self, Finding, fuzz::Trial},
     ir::generate::{Case, Probe, seeded_bytes},
 };
@@ -132,7 +132,8 @@ impl Tally<'_> {
 
 fn read_program(path: &Path, options: &Options) -> Result<lanec::ir::text::Program, Failure> {
     let bytes = files::read(path)?;
-    check::read(&bytes, options).map_err(|error| Failure::compilation(path, &bytes, error))
+    let options = Options { pipeline: Pipeline::default().only([""; 0]), ..options.clone() };
+    Compiler::default().translate(&bytes, &options).map_err(|error| Failure::compilation(path, &bytes, error))
 }
 
 fn read_case(path: &Path, launch: &Path, options: &Options) -> Result<Case, Failure> {

@@ -1,0 +1,5 @@
+//! Any bytes as an object for a simulator.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| lanec::check::fuzz::object(data));
