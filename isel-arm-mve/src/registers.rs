@@ -17,6 +17,9 @@ use crate::subtarget::{Features, Subtarget};
 const APSR: Operand = Operand::i32(0x200);
 const P0: Operand = Operand::i32(13);
 
+/// A function of more instructions than this is taken to need a push, and to gain more from narrow encodings.
+const LARGE_FUNCTION: usize = 80;
+
 impl Subtarget {
     /// The core registers in the order in which they are best taken. Low ones have narrow encodings, but those from
     /// `r4` on cost a push and a pop in a function that has none.
@@ -25,8 +28,8 @@ impl Subtarget {
         let frame_pointer = u16::from(needs.has_frame_pointer(func, self)) << FRAME_POINTER;
         let reserved = self.reserved | frame_pointer | u16::from(needs.grows) << BASE_POINTER;
         let reserved = reserved | u16::from(has_hardware_loops(func)) << reg::LR;
-        let pushes_anyway =
-            !func.calls.is_empty() && func.all_insts().any(|inst| func.opcode(inst) == crate::machine::CALL);
+        let pushes_anyway = func.inst_bound() > LARGE_FUNCTION
+            || !func.calls.is_empty() && func.all_insts().any(|inst| func.opcode(inst) == crate::machine::CALL);
         let order: [u8; 10] = if pushes_anyway {
             [4, 5, 6, 7, reg::IP, reg::LR, 8, 9, 10, 11]
         } else {
@@ -112,7 +115,9 @@ impl Target for Subtarget {
             _ if swap.has_scratch => return false,
             Some(CORE_BANK) => (Op::EOR, &[Operand::i32(0)]),
             // A tail-predicated loop would leave some lanes unswapped.
-            _ if first.ty() == VECTOR && self.has(Features::MVE) && !has_hardware_loops(builder.func) => (Op::VEOR, &[]),
+            _ if first.ty() == VECTOR && self.has(Features::MVE) && !has_hardware_loops(builder.func) => {
+                (Op::VEOR, &[])
+            }
             _ => return false,
         };
         for (to, from) in [(first, second), (second, first), (first, second)] {

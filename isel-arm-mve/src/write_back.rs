@@ -1,7 +1,7 @@
 //! Folding the step of a pointer into one of its loads or stores.
 
 use lanec_arm_isa::{Condition, Op};
-use lanec_ir::{Block, Function, Inst, Opcode, Operand, Result, Stage, Table, Value};
+use lanec_ir::{Block, Flags, Function, Inst, Opcode, Operand, Result, Stage, Table, Value};
 use smallvec::SmallVec;
 
 use crate::machine::{condition_of, immediate, op_of, opcode};
@@ -12,6 +12,7 @@ use crate::transfer::Transfer;
 const MOST_USES: usize = 24;
 
 /// Turns `q = p + k` and an access at `p` or `q` into one post- or pre-indexed access, if `p` is then dead in the block.
+/// In a loop, a step that stays is moved below the last use of `p`, so that the two can share a register.
 #[derive(Debug, Default)]
 pub struct WriteBack {
     /// For each value, one more than the index in `uses` of its last use so far in the block.
@@ -19,6 +20,8 @@ pub struct WriteBack {
     uses: Vec<Use>,
     /// The places of the block's additions of a constant.
     steps: Vec<usize>,
+    /// For each step that moves down, the place that it goes after and its own.
+    delays: Vec<(usize, usize)>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -51,6 +54,11 @@ fn step_of(func: &Function, inst: Inst) -> Option<(Operand, Operand, i32)> {
     (old.is_value() && new.is_value()).then(|| (old, new.plain(), immediate(amount).wrapping_mul(sign)))
 }
 
+/// Whether `inst` is what a folded step leaves: a copy of nothing.
+fn is_folded(func: &Function, inst: Inst) -> bool {
+    func.opcode(inst) == Opcode::COPY && func.results(inst).is_empty()
+}
+
 impl WriteBack {
     /// Runs the pass on selected code.
     pub fn run(&mut self, func: &mut Function, subtarget: &Subtarget) -> Result<()> {
@@ -60,24 +68,52 @@ impl WriteBack {
             let insts = &func[block].insts;
             self.steps.clear();
             self.steps.extend((0..insts.len()).filter(|&place| step_of(func, insts[place]).is_some()));
+            let is_hot = func[block].frequency > 1.0;
             if self.steps.is_empty()
-                || !insts.iter().any(|&inst| op_of(func.opcode(inst)).and_then(Transfer::of).is_some())
+                || !is_hot && !insts.iter().any(|&inst| op_of(func.opcode(inst)).and_then(Transfer::of).is_some())
             {
                 continue;
             }
             self.list_uses(func, block);
-            let may_rebase = subtarget.goal == Goal::Speed && func[block].frequency > 1.0;
-            let folded = (0..self.steps.len())
-                .filter(|&index| self.fold(func, block, self.steps[index], may_rebase).is_some())
-                .count();
-            if folded > 0 {
-                let mut insts = std::mem::take(&mut func[block].insts);
-                insts.retain(|&inst| func.opcode(inst) != Opcode::COPY || !func.results(inst).is_empty());
-                func[block].insts = insts;
+            let may_rebase = subtarget.goal == Goal::Speed && is_hot;
+            let mut steps = std::mem::take(&mut self.steps);
+            let count = steps.len();
+            steps.retain(|&place| self.fold(func, block, place, may_rebase).is_none());
+            self.delays.clear();
+            for &place in steps.iter().filter(|_| is_hot) {
+                self.delays.extend(self.delay(func, block, place).map(|after| (after, place)));
             }
+            if steps.len() < count || !self.delays.is_empty() {
+                self.rebuild(func, block);
+            }
+            self.steps = steps;
             self.uses.drain(..).for_each(|used| self.last_use[used.value] = 0);
         }
         Ok(())
+    }
+
+    /// The place of the last use of what the step at `place` adds to, if the step can move down past it.
+    fn delay(&self, func: &Function, block: Block, place: usize) -> Option<usize> {
+        let (old, new, _) = step_of(func, func[block].insts[place])?;
+        let last = *self.users(old)?.first()?;
+        let user = func[block].insts[last];
+        let is_movable = last < func.terminators_start(block)
+            && !func[user].flags.contains(Flags::JOINS_NEXT)
+            && step_of(func, user).is_none();
+        // Folding has added uses only behind a use that is listed, so the first of these is still the first.
+        let is_in_time = self.users(new)?.last().is_none_or(|&first| first > last);
+        (last > place && is_movable && is_in_time).then_some(last)
+    }
+
+    /// Drops the steps that are folded, and moves those that are delayed.
+    fn rebuild(&mut self, func: &mut Function, block: Block) {
+        let mut keyed: Vec<_> =
+            func[block].insts.iter().enumerate().map(|(place, &inst)| ((place, false), inst)).collect();
+        self.delays.iter().for_each(|&(after, place)| keyed[place].0 = (after, true));
+        keyed.retain(|&(_, inst)| !is_folded(func, inst));
+        keyed.sort_by_key(|&(key, _)| key);
+        func[block].insts.clear();
+        func[block].insts.extend(keyed.into_iter().map(|(_, inst)| inst));
     }
 
     fn list_uses(&mut self, func: &Function, block: Block) {
@@ -97,7 +133,7 @@ impl WriteBack {
             .filter(|users| users.len() <= MOST_USES)
     }
 
-    /// Folds the step at `place`, which is left as a copy of nothing.
+    /// Folds the step at `place` into an access, if one suits.
     fn fold(&self, func: &mut Function, block: Block, place: usize, may_rebase: bool) -> Option<()> {
         let inst_at = |func: &Function, place: usize| func[block].insts[place];
         let (old, new, step) = step_of(func, inst_at(func, place))?;

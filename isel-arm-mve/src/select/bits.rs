@@ -1,7 +1,7 @@
 //! Logic, shifts, bit fields and extensions.
 
 use lanec_arm_isa::{Op, Shift, is_modified_immediate};
-use lanec_ir::{Inst, Opcode, Operand, ParamFlags, Type};
+use lanec_ir::{Flags, Inst, Opcode, Operand, ParamFlags, Type};
 
 use super::Selector;
 use super::values::{NO_SHIFT, imm, number};
@@ -84,6 +84,11 @@ impl Selector<'_> {
         if let Some(field) = self.bit_field(generic) {
             return self.extract(result, field);
         }
+        // Where no bits overlap, `add` does the same and has more narrow forms.
+        let may_add = operation == Opcode::OR && self.input[inst].flags.contains(Flags::DISJOINT);
+        if may_add && matches!(number(right), Some(1..=0xff)) {
+            return self.add(inst);
+        }
         if number(right).and_then(|mask| self.logic_with_constant(result, operation, left, mask)).is_some() {
             return;
         }
@@ -100,6 +105,7 @@ impl Selector<'_> {
             (Opcode::AND, Some((left, right))) => (Op::BIC, self.with_shifted(left, right)),
             (Opcode::OR, Some((left, right))) => (Op::ORN, self.with_shifted(left, right)),
             (Opcode::AND, None) => (Op::AND, self.with_either_shifted(left, right)),
+            (Opcode::OR, None) if may_add => (Op::ADD, self.with_either_shifted(left, right)),
             (Opcode::OR, None) => (Op::ORR, self.with_either_shifted(left, right)),
             _ => (Op::EOR, self.with_either_shifted(left, right)),
         };

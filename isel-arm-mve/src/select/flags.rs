@@ -1,45 +1,69 @@
 //! Reusing flags. Each user of a condition gets its own compare, which goes again if an earlier instruction can leave
-//! the same flags with nothing in between that touches them.
+//! the same flags with nothing in between that writes them.
 
 use lanec_arm_isa::{Condition, Kind, Op, Role, Traits, is_modified_immediate};
 use lanec_ir::{Function, Inst, Operand};
 use smallvec::SmallVec;
 
 use super::Selector;
-use crate::machine::{ASSEMBLY, CALL, FLAGS, FLOAT_COMPARE, condition_of, immediate, op_of, opcode};
+use crate::machine::{ASSEMBLY, CALL, CONSTANT, FLAGS, FLOAT_COMPARE, condition_of, immediate, op_of, opcode};
 
 /// How many instructions before a compare its flags may be made. This bounds the cost of taking it out.
 const REACH: usize = 32;
+
+/// A compare that an earlier instruction may yet replace.
+#[derive(Clone, Copy)]
+pub(super) struct OpenCompare {
+    /// Its place among the instructions that are selected so far, the last first.
+    place: usize,
+    /// Whether something before it reads older flags, which only a repeat of the same compare can serve too.
+    follows_reader: bool,
+}
 
 impl Selector<'_> {
     /// Puts the instructions for one generic instruction ahead of those for the rest of the block.
     #[inline]
     pub(super) fn close_group(&mut self) {
         while let Some(inst) = self.state.group.pop() {
-            if let Some(place) = self.open_compare {
-                if self.state.reversed.len() - place > REACH {
-                    self.open_compare = None;
-                } else if self.takes_over(inst, place) {
-                    self.state.reversed.remove(place);
-                }
+            self.open_compare.take_if(|open| self.state.reversed.len() - open.place > REACH);
+            if let Some(open) = self.open_compare.filter(|&open| self.takes_over(inst, open)) {
+                self.state.reversed.remove(open.place);
             }
-            if touches_flags(self.output, inst) {
-                let is_compare =
-                    matches!(self.output.results(inst), [only] if only.ty() == FLAGS && only.tie().is_none());
-                self.open_compare = is_compare.then_some(self.state.reversed.len());
+            match self.output.results(inst) {
+                [only] if only.ty() == FLAGS && only.tie().is_none() => {
+                    self.open_compare = Some(OpenCompare { place: self.state.reversed.len(), follows_reader: false });
+                }
+                _ if self.open_compare.is_none() => {}
+                _ if writes_flags(self.output, inst) => self.open_compare = None,
+                _ if reads_flags(self.output, inst) => {
+                    self.open_compare = self.open_compare.map(|open| OpenCompare { follows_reader: true, ..open })
+                }
+                _ => {}
             }
             self.state.reversed.push(inst);
         }
     }
 
-    /// Makes `inst` leave the flags of the compare at `place`, if it can.
-    fn takes_over(&mut self, inst: Inst, place: usize) -> bool {
+    /// Makes `inst` leave the flags of the open compare, if it can.
+    fn takes_over(&mut self, inst: Inst, OpenCompare { place, follows_reader }: OpenCompare) -> bool {
         let (output, compare) = (&*self.output, self.state.reversed[place]);
         let (flags, sources, results) = (output.result(compare), output.sources(compare), output.results(inst));
         let (compare_op, op) = (op_of(output.opcode(compare)), op_of(output.opcode(inst)));
         let is_twin = output.opcode(inst) == output.opcode(compare)
             && (compare_op.is_some() || output.opcode(inst) == FLOAT_COMPARE);
-        if is_twin && output.sources(inst) == sources {
+        let constant = |source: Operand| {
+            output
+                .producer(source)
+                .filter(|&maker| output.opcode(maker) == CONSTANT)
+                .map(|maker| output.sources(maker)[0])
+        };
+        let are_equal = |(&ours, &theirs): (&Operand, &Operand)| {
+            ours == theirs || constant(ours).is_some_and(|ours| Some(ours) == constant(theirs))
+        };
+        if is_twin
+            && output.sources(inst).len() == sources.len()
+            && output.sources(inst).iter().zip(sources).all(are_equal)
+        {
             self.state.renames.insert(flags, output.result(inst));
             return true;
         }
@@ -47,7 +71,12 @@ impl Selector<'_> {
         // `addw` and `subw` have no `s` form.
         let is_plain = matches!(op, Op::ADD_IMM | Op::SUB_IMM)
             && !is_modified_immediate(immediate(output.sources(inst)[1]) as u32);
-        if !op.traits().contains(Traits::S) || is_plain || !result.is_value() || touches_flags(output, inst) {
+        if !op.traits().contains(Traits::S)
+            || is_plain
+            || !result.is_value()
+            || follows_reader
+            || reads_flags(output, inst)
+        {
             return false;
         }
         let repeats = matches!(
@@ -70,10 +99,8 @@ impl Selector<'_> {
     /// Whether all that reads the flags of the compare at `place` looks only at N and Z.
     fn reads_only_sign_and_zero(&self, place: usize) -> bool {
         let output = &*self.output;
-        let writes_flags = |&inst: &Inst| output.results(inst).iter().any(|result| result.ty() == FLAGS);
         for inst in self.state.reversed[..place].iter().rev().take(REACH * REACH) {
-            let reads = output.sources(*inst).iter().any(|source| source.ty() == FLAGS);
-            if reads
+            if reads_flags(output, *inst)
                 && !matches!(
                     tested_condition(output, *inst),
                     Some(Condition::Eq | Condition::Ne | Condition::Mi | Condition::Pl)
@@ -81,7 +108,7 @@ impl Selector<'_> {
             {
                 return false;
             }
-            if writes_flags(inst) {
+            if writes_flags(output, *inst) {
                 return true;
             }
         }
@@ -90,8 +117,13 @@ impl Selector<'_> {
 }
 
 #[inline]
-fn touches_flags(func: &Function, inst: Inst) -> bool {
-    matches!(func.opcode(inst), CALL | ASSEMBLY) || func.operands(inst).iter().any(|operand| operand.ty() == FLAGS)
+fn writes_flags(func: &Function, inst: Inst) -> bool {
+    matches!(func.opcode(inst), CALL | ASSEMBLY) || func.results(inst).iter().any(|result| result.ty() == FLAGS)
+}
+
+#[inline]
+fn reads_flags(func: &Function, inst: Inst) -> bool {
+    func.sources(inst).iter().any(|source| source.ty() == FLAGS)
 }
 
 /// The condition that `inst` tests, unless it reads the carry as a number.

@@ -91,8 +91,7 @@ pub(crate) struct Selector<'a> {
     has_known_bits: bool,
     /// Whether some call may return twice, which rules out tail calls.
     calls_setjmp: bool,
-    /// Where in `reversed` the earliest instruction that touches the flags is, if it is a compare.
-    open_compare: Option<usize>,
+    open_compare: Option<flags::OpenCompare>,
     /// The value that holds the return address, once something asks for it.
     return_address: Option<Operand>,
     /// The value that points at where results go, if they do not fit in registers.

@@ -277,8 +277,10 @@ impl Selector<'_> {
             [word] => _ = self.emit(Opcode::COPY, &[result], &[word]),
             [_, _] => self.define(result, Op::FMOV_FROM_PAIR, words),
             _ => {
-                let halves: Words =
-                    words.chunks(2).map(|pair| self.temporary_of(DOUBLE, Op::FMOV_FROM_PAIR, &[pair[0], pair[pair.len() - 1]])).collect();
+                let halves: Words = words
+                    .chunks(2)
+                    .map(|pair| self.temporary_of(DOUBLE, Op::FMOV_FROM_PAIR, &[pair[0], pair[pair.len() - 1]]))
+                    .collect();
                 self.emit(Opcode::BUILD, &[result], &halves);
             }
         }
