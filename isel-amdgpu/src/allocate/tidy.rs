@@ -135,8 +135,10 @@ fn scalars_of(func: &Function, inst: Inst) -> (Scalars, Scalars) {
     };
     let unnamed = match Op::of(func.opcode(inst)) {
         Some(Op::SSwappcB64 | Op::SSetpcB64) => Scalars::MAX,
-        Some(op) if op.has(Flags::READS_EXEC) => 0b11 << EXEC.unit(),
-        _ => 0,
+        Some(op) if !op.has(Flags::READS_EXEC) => 0,
+        None if func.opcode(inst) == Opcode::JUMP => 0,
+        // Spills, reloads and whole-wave operations are yet to become vector instructions.
+        _ => 0b11 << EXEC.unit(),
     };
     (set(func.sources(inst)) | unnamed, set(func.results(inst)))
 }

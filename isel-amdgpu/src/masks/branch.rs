@@ -112,7 +112,7 @@ impl Sweep<'_> {
         self.offer_lanes(block, &mut wave);
         let ways = targets.map(|target| {
             let is_plain = self.is_only_way_to(target) && self.scalar_phis[target].is_empty();
-            if is_plain && wave.next().is_none_or(|next| next >= target) {
+            if is_plain && wave.next().is_none_or(|next| next > target) {
                 target
             } else {
                 self.edge_block(block, target)

@@ -49,8 +49,9 @@ impl Selector<'_> {
     fn shuffle(&mut self, value: Operand, lane: Operand) -> Dwords {
         let lane = self.get(lane);
         let address = self.code.shl(lane, 2);
-        // From gfx10 the instruction stays within 32 lanes.
-        let has_halves = self.code.generation() != Generation::Gfx9 && self.code.target.wave.lanes() == 64;
+        // On gfx10 and gfx11 the instruction stays within 32 lanes.
+        let has_halves = matches!(self.code.generation(), Generation::Gfx10 | Generation::Gfx11)
+            && self.code.target.wave.lanes() == 64;
         let crosses = has_halves.then(|| {
             let own = self.lane_id();
             let difference = self.code.xor(own, lane);
