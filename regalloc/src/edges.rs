@@ -44,6 +44,11 @@ pub(crate) fn frequency(func: &Function, graph: Graph, from: Block, to: Block) -
     }
 }
 
+/// Whether `count` instructions cost less at the end of `from` than on its edge to `to`, with a jump.
+pub(crate) fn is_cheaper_hoisted(func: &Function, graph: Graph, from: Block, to: Block, count: usize) -> bool {
+    count as f32 * func[from].frequency <= (count + 1) as f32 * frequency(func, graph, from, to)
+}
+
 /// Leaves only phis that join several edges, and whose value sources are whole and of their own bank.
 /// Copies take over the rest of the job.
 pub(crate) fn simplify_phis(func: &mut Function, target: &dyn Target, file: &RegisterFile) {

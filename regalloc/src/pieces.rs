@@ -48,6 +48,15 @@ pub(crate) fn pieces(func: &Function, inst: Inst) -> impl Iterator<Item = Piece>
     })
 }
 
+/// Whether the parts of a `build` or `split` lie within the whole.
+pub(crate) fn pieces_fit(func: &Function, inst: Inst) -> bool {
+    let (results, sources) = (func.results(inst), func.sources(inst));
+    let (whole, parts) = if func.opcode(inst) == Opcode::BUILD { (results[0], sources) } else { (sources[0], results) };
+    let unit = u32::from(unit_bytes(func.isa, whole));
+    let total: u32 = parts.iter().map(|&part| u32::from(bytes(func.isa, part)).next_multiple_of(unit)).sum();
+    total <= bytes(func.isa, whole).into()
+}
+
 /// A piece that goes from value to value within one bank, in units. It is free if the two line up.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Overlay {

@@ -4,12 +4,12 @@ use crate::{
     Target, edges,
     file::{MAX_BANKS, RegisterFile, clobbers, fixed_reg, members},
     need::Step,
-    pieces::is_copy_like,
+    pieces::{is_copy_like, pieces_fit},
     units::MAX_UNITS,
 };
 use cranelift_entity::PrimaryMap;
 use lanec_ir::{
-    Block, Constraints, EntityRef, Error, Function, Inst, Operand, Result, Type, Value,
+    Block, Constraints, EntityRef, Error, Function, Inst, Opcode, Operand, Result, Type, Value,
     analysis::{LiveSet, Liveness},
 };
 use std::ops::Range;
@@ -240,6 +240,9 @@ impl Sweep<'_> {
         let is_demanding = has_clobbers || has_other_class || asked.intersects(PLACING - Constraints::HINT);
         if is_demanding {
             self.weigh(func, inst)?;
+        }
+        if matches!(opcode, Opcode::BUILD | Opcode::SPLIT) && !pieces_fit(func, inst) {
+            return Err(Error::invalid(func.origin(inst), "the parts of this tuple are larger than the whole"));
         }
         Ok(is_demanding || has_undef || asked.contains(Constraints::HINT) || is_copy_like(opcode))
     }

@@ -123,7 +123,11 @@ impl Puzzle {
             return free.first();
         }
         if let Some(wish) = item.wish.or(item.home).filter(|&wish| item.starts.contains(wish)) {
-            let may_evict = || !self.victims(item, wish).any(|victim| victim.is_settled || victim.wish == victim.place);
+            // What is merely pushed aside displaces only values that have a home to go to.
+            let yields = |victim: &Item| {
+                !victim.is_settled && victim.wish != victim.place && (item.wish.is_some() || victim.home.is_some())
+            };
+            let may_evict = || self.victims(item, wish).all(yields);
             if tactic == Tactic::Insist && (free.contains(wish) || may_evict()) {
                 return Some(wish);
             }

@@ -277,8 +277,8 @@ fn cast_source(
     }
     let is_late = source.constraints().contains(Constraints::LATE);
     if wanted.len() > 1 {
-        wanted =
-            wanted & class.starts - if is_late { step.clobbered.blocked_starts(class.size) } else { UnitSet::EMPTY };
+        let clobbered = if is_late { step.clobbered.blocked_starts(class.size) } else { UnitSet::EMPTY };
+        wanted = (wanted & class.starts) - clobbered;
     }
     let owner = tied.and_then(Operand::as_value).unwrap_or(value);
     items.push(Item::new(

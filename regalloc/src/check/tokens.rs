@@ -44,12 +44,12 @@ impl Tokens {
             let Some(value) = result.as_value() else { continue };
             let length = self.length(func, result);
             self.firsts[value] = self.all.len();
-            match sources {
-                &[only] if func.opcode(inst) == Opcode::PHI && !only.is_value() && only.reg().is_none() => {
+            match *sources {
+                [only] if func.opcode(inst) == Opcode::PHI && !only.is_value() && only.reg().is_none() => {
                     let tokens = self.of_constant(only, length);
                     self.all.extend(tokens);
                 }
-                &[only] if func.opcode(inst) == Opcode::PHI && only.is_value() && self.length(func, only) == length => {
+                [only] if func.opcode(inst) == Opcode::PHI && only.is_value() && self.length(func, only) == length => {
                     self.all.extend_from_within(self.range(func, only));
                 }
                 _ if is_recipe(func, inst) => {

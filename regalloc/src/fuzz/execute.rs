@@ -81,7 +81,9 @@ impl Lane<'_> {
             0 => None,
             1 => Some(targets[0]),
             // A wave skips only code in which no lane is active.
-            _ if closes => Some(targets[usize::from(self.draw() % 2 == 0 && self.waits_for != self.first_wait(block))]),
+            _ if closes => {
+                Some(targets[usize::from(self.draw().is_multiple_of(2) && self.waits_for != self.first_wait(block))])
+            }
             count => Some(targets[(self.draw() % count) as usize]),
         }
     }

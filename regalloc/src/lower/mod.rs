@@ -137,11 +137,7 @@ impl Lowerer {
                 }
             }
         }
-        if self
-            .busy_edges
-            .iter()
-            .any(|&(graph, from, ..)| (2..=HOISTING_SUCCESSORS).contains(&func.succs_in(graph, from).len()))
-        {
+        if self.busy_edges.iter().any(|&(graph, from, to, _)| may_hoist(func, graph, from, to, 1)) {
             self.live.compute(func, &self.file);
         }
         // Where copies go is settled first, while the blocks are those that the live registers are known for.
@@ -175,18 +171,16 @@ impl Lowerer {
         target: &dyn Target,
         (graph, from, to, into): (Graph, Block, Block, usize),
     ) -> bool {
-        let succs = func.succs_in(graph, from);
-        if !(2..=HOISTING_SUCCESSORS).contains(&succs.len()) {
+        if !may_hoist(func, graph, from, to, 1) {
             return false;
         }
         self.add_edge_moves(func, target, graph, to, into);
-        let count = self.sequencer.moves().count() as f32;
-        let is_cheaper = count * func[from].frequency <= (count + 1.0) * edges::frequency(func, graph, from, to);
         let is_harmless = |edge: &lanec_ir::Edge| {
             let live = self.live.on_edge(func, graph, *edge);
             !self.sequencer.moves().filter_map(|each| range_of(func.isa, each.to)).any(|range| live.overlaps(range))
         };
-        (is_cheaper || graph == Graph::Logical) && succs.iter().filter(|edge| edge.block != to).all(is_harmless)
+        may_hoist(func, graph, from, to, self.sequencer.moves().count())
+            && func.succs_in(graph, from).iter().filter(|edge| edge.block != to).all(is_harmless)
     }
 
     fn lower_edge(
@@ -262,4 +256,10 @@ fn as_register(operand: Operand) -> Operand {
 fn strip_values(func: &mut Function, inst: Inst) {
     func.results_mut(inst).iter_mut().for_each(|result| *result = as_register(*result));
     func.sources_mut(inst).iter_mut().for_each(|source| *source = as_register(*source));
+}
+
+/// Whether `count` copies for the edge from `from` to `to` would be better before its branch.
+fn may_hoist(func: &Function, graph: Graph, from: Block, to: Block, count: usize) -> bool {
+    (2..=HOISTING_SUCCESSORS).contains(&func.succs_in(graph, from).len())
+        && (graph == Graph::Logical || edges::is_cheaper_hoisted(func, graph, from, to, count))
 }

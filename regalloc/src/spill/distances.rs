@@ -12,8 +12,6 @@ pub(super) const LOOP_EXIT: Distance = 1 << 20;
 /// What an edge adds for each time that it is not taken.
 const UNLIKELY: f32 = 8.0;
 const MOST_UNLIKELY: f32 = 4096.0;
-/// Distances go round this many nested loops; past that a use counts as far away.
-const PASSES: usize = 4;
 
 /// A live-in value or phi of a block.
 #[derive(Clone, Copy, Debug)]
@@ -53,12 +51,10 @@ impl Distances {
             self.list_entries(scope, block);
         }
         self.firsts.push(self.entries.len());
-        for _ in 0..PASSES {
-            let changes = scope.func.blocks().rev().filter(|&block| self.update(scope, block)).count();
-            if changes == 0 || scope.loops.is_empty() && scope.loops.is_reducible() {
-                break;
-            }
-        }
+        // A second pass takes distances round the innermost back edge. What lies past an outer one is far anyway.
+        scope.func.blocks().rev().for_each(|block| self.update(scope, block));
+        let is_on_cycle = |&block: &Block| scope.loops.of(block).is_some() || !scope.loops.is_reducible();
+        scope.func.blocks().rev().filter(is_on_cycle).for_each(|block| self.update(scope, block));
     }
 
     fn list_entries(&mut self, Scope { func, survey, bank, graph, .. }: Scope<'_>, block: Block) {
@@ -90,23 +86,24 @@ impl Distances {
         }
     }
 
-    fn update(&mut self, scope: Scope<'_>, block: Block) -> bool {
+    fn update(&mut self, scope: Scope<'_>, block: Block) {
         let range = self.firsts[block.index()]..self.firsts[block.index() + 1];
-        if self.entries[range.clone()].iter().all(|entry| entry.is_used_here) {
-            return false;
+        if self.entries[range.clone()].iter().any(|entry| !entry.is_used_here) {
+            self.entries[range.clone()].iter().for_each(|entry| self.current[entry.value] = NEVER - 1);
+            self.pull(scope, block);
+            let passing = self.entries[range].iter_mut().filter(|entry| !entry.is_used_here);
+            passing.for_each(|entry| entry.distance = self.current[entry.value]);
         }
-        self.look_from_end(scope, block);
-        let mut has_changed = false;
-        for entry in self.entries[range].iter_mut().filter(|entry| !entry.is_used_here) {
-            has_changed |= std::mem::replace(&mut entry.distance, self.current[entry.value]) != entry.distance;
-        }
-        has_changed
     }
 
     /// Sets the current distance of each value that is live out of `block`, counted from the block's top.
     pub fn look_from_end(&mut self, scope: Scope<'_>, block: Block) {
-        let Scope { func, survey, loops, graph, .. } = scope;
-        survey.liveness.live_out_on(graph, block).iter().for_each(|&value| self.current[value] = NEVER - 1);
+        scope.survey.liveness.live_out_on(scope.graph, block).iter().for_each(|&value| self.current[value] = NEVER - 1);
+        self.pull(scope, block);
+    }
+
+    /// Lowers the current distances to those that the successors of `block` offer.
+    fn pull(&mut self, Scope { func, loops, graph, .. }: Scope<'_>, block: Block) {
         for edge in func.succs_in(graph, block) {
             let misses = func[block].frequency / edges::frequency(func, graph, block, edge.block) - 1.0;
             let leaves_loop = loops.of(block).is_some_and(|inner| !loops.contains(inner, edge.block));
@@ -121,6 +118,12 @@ impl Distances {
         }
     }
 
+    pub fn phis(&self, block: Block) -> &[Entry] {
+        let entries = self.entries(block);
+        &entries[entries.partition_point(|entry| entry.phi.is_none())..]
+    }
+
+    /// The live-in values of `block`, then its phis.
     pub fn entries(&self, block: Block) -> &[Entry] {
         &self.entries[self.firsts[block.index()]..self.firsts[block.index() + 1]]
     }

@@ -1,6 +1,7 @@
 //! Which values need a slot, where they are stored, and which slots they share (R24).
 
 use super::{
+    SIZE_WEIGHT,
     distances::Scope,
     joins::{Chore, Incoming, Joins},
     names::Source,
@@ -62,12 +63,13 @@ impl Homes {
             self.of[data.value].needs_slot |= !is_remade(func, data.value);
         }
         for edit in residency.edits.iter().filter(|edit| !edit.is_reload) {
-            self.of[names.all[edit.name].value].late_stores += func[edit.block].frequency;
+            self.of[names.all[edit.name].value].late_stores += func[edit.block].frequency + SIZE_WEIGHT;
         }
         for edge in &joins.edges {
             for chore in &joins.chores[edge.chores.clone()] {
                 if let &Chore::Spill(name) = chore {
-                    self.of[names.all[name].value].late_stores += edges::frequency(func, graph, edge.from, edge.to);
+                    self.of[names.all[name].value].late_stores +=
+                        edges::frequency(func, graph, edge.from, edge.to) + SIZE_WEIGHT;
                 }
             }
         }
@@ -128,7 +130,7 @@ impl Homes {
             let home = &mut self.of[value];
             if home.needs_slot && !home.is_spilled_phi {
                 let is_terminator = |inst| func.info(inst).effects.contains(Effects::TERMINATOR);
-                let is_cheaper = func[self.blocks[value]].frequency <= home.late_stores;
+                let is_cheaper = func[self.blocks[value]].frequency + SIZE_WEIGHT <= home.late_stores;
                 home.is_stored_early =
                     is_remade(func, value) || is_cheaper && !func.definition(value).is_some_and(is_terminator);
                 has_stores[self.blocks[value]] |= home.is_stored_early;

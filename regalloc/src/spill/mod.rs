@@ -1,5 +1,6 @@
 //! Spilling, one bank at a time: decide what is in registers where, link the edges, find slots, rewrite.
 
+mod arrivals;
 mod distances;
 mod homes;
 mod joins;
@@ -15,6 +16,9 @@ use lanec_ir::{
     analysis::{Dominators, Loops},
 };
 use rewrite::Rewriter;
+
+/// What an instruction costs by its size alone, as a frequency. It keeps rare paths from growing without bound.
+const SIZE_WEIGHT: f32 = 1.0 / 32.0;
 
 /// Brings the demand for each bank within its [limit](crate::Registers::count). The result is still SSA.
 ///

@@ -4,12 +4,12 @@
 //! Nothing in the function changes yet.
 
 use super::{
-    distances::{Distance, Distances, Entry, LOOP_EXIT, NEVER, Scope},
+    arrivals::Arrivals,
+    distances::{Distance, Distances, Entry, NEVER, Scope},
     names::{Name, Names, Source},
     remake::is_remade,
 };
 use crate::{
-    edges,
     file::clobbers,
     need::{Need, Step, too_many_operands},
     survey::is_dying,
@@ -18,6 +18,9 @@ use lanec_ir::{Block, Constraints, EntityRef, Inst, Result, Table, Value};
 use std::ops::Range;
 
 const ABSENT: u32 = u32::MAX;
+/// How many times further off a use seems if the value needs no store here, or no memory at all.
+const EASE_WITHOUT_STORE: u64 = 4;
+const EASE_OF_REMAKING: u64 = 8;
 
 /// A value in a register.
 #[derive(Clone, Copy, Debug)]
@@ -26,9 +29,10 @@ pub(super) struct Resident {
     pub name: Name,
     /// Whether it can be dropped with no store.
     pub is_saved: bool,
-    weight: u16,
-    /// How much further off its next use seems, because it is cheap to bring back.
-    discount: u8,
+    pub weight: u16,
+    is_remade: bool,
+    /// Whether it comes from outside the loop at hand, where a store would cost little.
+    pub is_invariant: bool,
     next_use: Distance,
 }
 
@@ -55,22 +59,10 @@ pub(super) struct Residency {
     /// Each value's index among the residents.
     places: Table<Value, u32>,
     load: u32,
-    limit: u32,
+    pub limit: u32,
     /// For each operand of the block, the last first: its value's next use after that instruction.
     next_uses: Vec<Distance>,
-    loop_peaks: Vec<u32>,
-    candidates: Vec<Candidate>,
-}
-
-/// A value that might be in a register at the top of a join.
-#[derive(Clone, Copy, Debug)]
-struct Candidate {
-    entry: Entry,
-    /// How often it arrives in a register, and how often not.
-    present: f32,
-    absent: f32,
-    is_ever_absent: bool,
-    is_saved: bool,
+    arrivals: Arrivals,
 }
 
 impl Residency {
@@ -86,7 +78,7 @@ impl Residency {
         self.places.reset(scope.func.value_bound(), ABSENT);
         (self.load, self.limit) = (0, scope.survey.file.banks[scope.bank].aim());
         self.distances.compute(scope);
-        self.find_loop_peaks(scope);
+        self.arrivals.reset(scope);
         for block in scope.func.blocks() {
             self.find_next_uses(scope, block);
             self.enter(scope, block);
@@ -95,7 +87,8 @@ impl Residency {
                 self.step(scope, block, index, inst)?;
             }
             self.snapshot();
-            self.load_snapshot(0..0);
+            self.residents.drain(..).for_each(|resident| self.places[resident.value] = ABSENT);
+            self.load = 0;
         }
         Ok(())
     }
@@ -113,20 +106,8 @@ impl Residency {
         &self.snapshots[self.bounds[2 * block.index()]..self.bounds[2 * block.index() + 1]]
     }
 
-    /// Makes the residents those at the bottom of `block`, for [`resident`](Self::resident) to find.
-    pub fn look_at_bottom(&mut self, block: Block) {
-        self.load_snapshot(self.bottom_range(block));
-    }
-
-    fn load_snapshot(&mut self, range: Range<usize>) {
-        self.residents.drain(..).for_each(|resident| self.places[resident.value] = ABSENT);
-        self.load = 0;
-        range.for_each(|index| self.admit(self.snapshots[index]));
-    }
-
-    #[inline]
-    pub fn resident(&self, value: Value) -> Option<&Resident> {
-        self.residents.get(self.places[value] as usize)
+    pub fn at_bottom(&self, block: Block) -> &[Resident] {
+        &self.snapshots[self.bottom_range(block)]
     }
 
     #[inline]
@@ -145,7 +126,8 @@ impl Residency {
             name,
             is_saved: is_saved || is_remade,
             weight,
-            discount: u8::from(is_remade),
+            is_remade,
+            is_invariant: false,
             next_use,
         });
     }
@@ -159,19 +141,6 @@ impl Residency {
                 self.places[moved.value] = place;
             }
         }
-    }
-
-    fn find_loop_peaks(&mut self, Scope { func, survey, loops, bank, .. }: Scope<'_>) {
-        self.loop_peaks.clear();
-        self.loop_peaks.resize(loops.all().len(), 0);
-        let mut raise = |inner: Option<lanec_ir::analysis::Loop>, peak: Result<u32, usize>| {
-            let peak = peak.unwrap_or_else(|index| self.loop_peaks[index]);
-            inner
-                .into_iter()
-                .for_each(|inner| self.loop_peaks[inner.index()] = self.loop_peaks[inner.index()].max(peak));
-        };
-        func.blocks().for_each(|block| raise(loops.of(block), Ok(survey.block_peak(block, bank))));
-        loops.all().rev().for_each(|inner| raise(loops.parent(inner), Err(inner.index())));
     }
 
     fn find_next_uses(&mut self, scope: Scope<'_>, block: Block) {
@@ -192,92 +161,39 @@ impl Residency {
     }
 
     fn enter(&mut self, scope: Scope<'_>, block: Block) {
-        let preds = scope.func.preds_in(scope.graph, block);
-        let mut candidates = std::mem::take(&mut self.candidates);
-        candidates.extend(self.distances.entries(block).iter().map(|&entry| {
-            let mut entry = entry;
-            entry.distance = self.distances.current[entry.value];
-            Candidate { entry, present: 0.0, absent: 0.0, is_ever_absent: false, is_saved: entry.phi.is_none() }
-        }));
-        match preds {
-            [only] if only.block < block => {
-                self.look_at_bottom(only.block);
-                let kept = candidates.iter().filter_map(|candidate| {
-                    Some(Resident { next_use: candidate.entry.distance, ..*self.resident(candidate.entry.value)? })
-                });
-                let kept: smallvec::SmallVec<[Resident; 32]> = kept.collect();
-                self.load_snapshot(0..0);
-                kept.into_iter().for_each(|resident| self.admit(resident));
-            }
-            _ => {
-                self.count_arrivals(scope, block, &mut candidates);
-                self.choose(scope, block, &mut candidates);
-            }
-        }
-        candidates.clear();
-        self.candidates = candidates;
-    }
-
-    fn count_arrivals(&mut self, Scope { func, graph, .. }: Scope<'_>, block: Block, candidates: &mut [Candidate]) {
-        for (index, edge) in func.preds_in(graph, block).iter().enumerate().filter(|(_, edge)| edge.block < block) {
-            let frequency = edges::frequency(func, graph, edge.block, block);
-            self.look_at_bottom(edge.block);
-            for candidate in &mut *candidates {
-                let source = |phi: u32| func.sources(func[block].phis[phi as usize])[index].as_value();
-                let value = candidate.entry.phi.map_or(Some(candidate.entry.value), source);
-                let resident = value.and_then(|value| self.resident(value));
-                // What a phi can make afresh costs less in a register than in memory.
-                let is_made = candidate.entry.phi.is_some() && value.is_none_or(|value| is_remade(func, value));
-                if resident.is_some() || is_made {
-                    candidate.present += frequency;
-                } else {
-                    (candidate.absent, candidate.is_ever_absent) = (candidate.absent + frequency, true);
+        if let [only] = scope.func.preds_in(scope.graph, block)
+            && only.block < block
+        {
+            for index in self.bottom_range(only.block) {
+                let resident = self.snapshots[index];
+                if scope.survey.liveness.is_live_in(block, resident.value) {
+                    self.admit(Resident { next_use: self.distances.current[resident.value], ..resident });
                 }
-                candidate.is_saved &= resident.is_none_or(|resident| resident.is_saved);
             }
+            return;
         }
-        self.load_snapshot(0..0);
-    }
-
-    /// Picks the residents at the top of a join or of a loop.
-    fn choose(&mut self, scope: Scope<'_>, block: Block, candidates: &mut Vec<Candidate>) {
-        let Scope { func, survey, loops, graph, .. } = scope;
-        let weight = |candidate: &Candidate| survey.file.class_of(func, candidate.entry.value).weight;
-        let arrives = |candidate: &Candidate| !candidate.is_ever_absent || candidate.present > candidate.absent;
-        if let Some(inner) = loops.headed_by(block) {
-            // A loop that is short of registers leaves in memory what only passes through it.
-            let passes_through = |candidate: &Candidate| candidate.entry.distance >= LOOP_EXIT;
-            let mut excess = self.loop_peaks[inner.index()].saturating_sub(self.limit);
-            candidates.sort_by_key(|candidate| (arrives(candidate), std::cmp::Reverse(candidate.entry.distance)));
-            candidates.retain(|candidate| {
-                let stays_out = passes_through(candidate) && (excess > 0 || !arrives(candidate));
-                excess = excess.saturating_sub(if stays_out { weight(candidate) } else { 0 });
-                !stays_out
-            });
-            candidates.sort_by_key(|candidate| candidate.entry.distance);
-        } else {
-            candidates.retain(arrives);
-            if candidates.iter().map(weight).sum::<u32>() > self.limit {
-                candidates.sort_by_key(|candidate| (candidate.is_ever_absent, candidate.entry.distance));
-            }
-        }
-        for candidate in &*candidates {
-            if self.load + weight(candidate) <= self.limit {
-                let Entry { value, distance, phi, .. } = candidate.entry;
-                let name = match phi {
-                    Some(_) => self.names.add(value, Source::Definition),
-                    None => self.names.add_merge(value, block, func.preds_in(graph, block).len()),
+        let mut arrivals = std::mem::take(&mut self.arrivals);
+        let count = scope.func.preds_in(scope.graph, block).len();
+        for candidate in arrivals.choose(scope, block, self) {
+            let Entry { value, distance, phi, .. } = candidate.entry;
+            if self.load + scope.survey.file.class_of(scope.func, value).weight <= self.limit {
+                let name = if phi.is_some() {
+                    self.names.add(value, Source::Definition)
+                } else {
+                    self.names.add_merge(value, block, count)
                 };
                 self.admit_new(scope, name, candidate.is_saved, distance);
+                self.residents[self.places[value] as usize].is_invariant = candidate.is_invariant;
             }
         }
+        self.arrivals = arrivals;
     }
 
     #[inline]
     fn step(&mut self, scope: Scope<'_>, block: Block, index: u32, inst: Inst) -> Result<()> {
         let Scope { func, survey, bank, .. } = scope;
-        let (first_edit, mut is_plain) = (self.edits.len(), clobbers(func, inst).is_empty());
-        let (mut dying, mut written) = (0, 0);
+        let (first_edit, mut is_plain) = (self.edits.len(), true);
+        let (mut dying, mut read, mut written) = (0, 0, 0);
         for (position, &source) in (0..).zip(func.sources(inst)) {
             let Some(value) = survey.file.value_in(bank, source) else { continue };
             if self.places[value] == ABSENT {
@@ -288,7 +204,7 @@ impl Residency {
             let resident = &mut self.residents[self.places[value] as usize];
             let next_use = self.next_uses.pop().unwrap_or(NEVER);
             dying += if next_use == NEVER && resident.next_use != NEVER { u32::from(resident.weight) } else { 0 };
-            resident.next_use = next_use;
+            (resident.next_use, read) = (next_use, read + u32::from(resident.weight));
             match &mut self.names.all[resident.name] {
                 data if data.source == Source::Definition => data.is_used = true,
                 _ => self.reads.push((inst, position, resident.name)),
@@ -300,7 +216,9 @@ impl Residency {
             written += survey.file.class(result.ty()).weight;
             is_plain &= (Constraints::DYING | Constraints::HINT).contains(result.constraints());
         }
-        if !is_plain || self.load + written.saturating_sub(dying) > self.limit {
+        // At worst, constraints call for a copy of each source.
+        let most = if is_plain { written.saturating_sub(dying) } else { written + read };
+        if self.load + most > self.limit || !clobbers(func, inst).is_empty() {
             self.make_room(scope, block, index, inst, first_edit)?;
         }
         for &source in func.sources(inst).iter().filter(|&&source| is_dying(source)) {
@@ -352,7 +270,11 @@ impl Residency {
     fn furthest(&self, index: u32, may_go: impl Fn(Value) -> bool) -> Option<Resident> {
         let mut best: Option<(u64, Resident)> = None;
         for resident in &self.residents {
-            let ease = 2 + u64::from(resident.is_saved) + 3 * u64::from(resident.discount);
+            let ease = match resident {
+                Resident { is_remade: true, .. } => EASE_OF_REMAKING,
+                Resident { is_saved: true, .. } | Resident { is_invariant: true, .. } => EASE_WITHOUT_STORE,
+                _ => 1,
+            };
             let score = u64::from(resident.next_use.saturating_sub(index)) * ease;
             if best.is_none_or(|best| score > best.0) && may_go(resident.value) {
                 best = Some((score, *resident));

@@ -160,26 +160,29 @@ impl Rewriter<'_> {
                 }
             }
         }
-        let only_spills = stores.is_empty() && reloads.is_empty();
+        let (only_spills, has_stores) = (stores.is_empty() && reloads.is_empty(), !stores.is_empty());
+        let loaded: u32 =
+            reloads.iter().map(|&(name, _)| self.file.class_of(self.func, names.all[name].value).weight).sum();
         if !stores.is_empty() {
             self.order_stores(stores, &mut reloads);
         }
         reloads.into_iter().for_each(|(name, slot)| self.reload(names, name, slot));
-        self.place(edge, only_spills, writer)
+        self.place(edge, only_spills, !has_stores && loaded <= edge.room, writer)
     }
 
     fn place(
         &mut self,
         &BusyEdge { from, to, .. }: &BusyEdge,
         only_spills: bool,
+        is_harmless: bool,
         writer: &mut EdgeWriter,
     ) -> Result<()> {
         let (file, bank, graph) = (self.file, self.bank, self.graph);
         let disturbs =
             |operand: Operand, is_result: bool| file.value_in(bank, operand).is_some() && (is_result || !only_spills);
-        // A spill does no harm on other edges, and a logical edge is costly to split.
-        let is_hoisted = only_spills
-            && graph == Graph::Logical
+        // Before the branch the code runs more often, but needs no block of its own. A logical one is costly.
+        let is_cheaper = edges::is_cheaper_hoisted(self.func, graph, from, to, self.code.len());
+        let is_hoisted = (is_harmless && is_cheaper || only_spills && graph == Graph::Logical)
             && edges::try_bottom(self.func, self.target, graph, from, &self.code, disturbs);
         if !is_hoisted && !self.code.is_empty() {
             writer.place(self.func, self.target, (graph, from, to), &self.code, disturbs)?;
