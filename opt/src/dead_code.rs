@@ -45,7 +45,8 @@ impl DeadCode {
 
 #[inline]
 fn is_root(func: &Function, inst: Inst) -> bool {
-    func.effects(inst).must_stay() || func.results(inst).iter().any(|result| !result.is_value() && !result.is_absent())
+    let writes_register = || func.results(inst).iter().any(|result| !result.is_value() && !result.is_absent());
+    !crate::is_arithmetic(func.opcode(inst)) && (func.effects(inst).must_stay() || writes_register())
 }
 
 #[inline]

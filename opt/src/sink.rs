@@ -31,7 +31,7 @@ impl Sink {
     /// Sinks within `func`, by its frequencies. If it `is_legal`, only arithmetic on whole registers moves.
     pub fn run(&mut self, func: &mut Function, flow: &mut Flow, tuning: &Tuning, is_legal: bool) -> Result<()> {
         func.expect_stage(Stage::Generic, "sink")?;
-        if func.block_count() == 1 {
+        if func.block_count() == 1 || tuning.hoist_budget == 0 {
             return Ok(());
         }
         flow.update(func);

@@ -4,7 +4,7 @@ use crate::{
     Annotate, DeadCode, EstimateFrequencies, ForwardStores, Hoist, MergeAccesses, Promote, ReduceStrength, Rotate,
     ShortCircuit, Simplify, SimplifyCfg, Sink, Tuning, Unroll, analysis::Flow,
 };
-use lanec_ir::{Function, Module, Result, Stage};
+use lanec_ir::{Function, Module, Opcode, Result, Stage, Symbol};
 
 /// How often one step may go round its passes while each leaves work for the next.
 const MAX_ROUNDS: usize = 3;
@@ -28,6 +28,9 @@ pub struct Optimiser {
     merge: MergeAccesses,
     short_circuit: ShortCircuit,
     sink: Sink,
+    /// The function that was simplified last, and its [`inst_bound`](Function::inst_bound) then. It only tells the
+    /// next sweep where to look.
+    simplified: Option<(Symbol, usize)>,
 }
 
 /// One pass, with the tidying that follows if it has changed anything. Each also runs alone.
@@ -78,6 +81,7 @@ impl Optimiser {
     }
 
     fn promote(&mut self, func: &mut Function, _: &Module, tuning: &Tuning) -> Result<()> {
+        self.simplified = None;
         self.promote_fixed(func, tuning).map(drop)
     }
 
@@ -92,7 +96,8 @@ impl Optimiser {
     }
 
     fn promote_indexed(&mut self, func: &mut Function, module: &Module, tuning: &Tuning) -> Result<()> {
-        if self.promote.run(func, tuning)? {
+        func.expect_stage(Stage::Generic, "promote-indexed")?;
+        if tuning.indexed_elements > 0 && self.promote.run(func, tuning)? {
             self.settle(func, module, tuning)?;
         }
         Ok(())
@@ -100,13 +105,26 @@ impl Optimiser {
 
     fn simplify_cfg(&mut self, func: &mut Function, module: &Module, tuning: &Tuning) -> Result<()> {
         if self.cfg.run(func, tuning)? | self.promote_fixed(func, tuning)? {
-            self.settle(func, module, tuning)?;
+            return self.settle(func, module, tuning);
         }
-        Ok(())
+        self.simplify_new(func, module, tuning, false)
     }
 
     fn simplify(&mut self, func: &mut Function, module: &Module, tuning: &Tuning) -> Result<()> {
-        self.simplify.run(func, module, tuning)
+        self.simplified = None;
+        self.simplify_new(func, module, tuning, false)
+    }
+
+    /// Simplifies what has been added since the last time.
+    fn simplify_new(&mut self, func: &mut Function, module: &Module, tuning: &Tuning, is_legal: bool) -> Result<()> {
+        let last =
+            self.simplified.take().filter(|&(symbol, bound)| symbol == func.symbol && bound <= func.inst_bound());
+        let bound = last.map_or(0, |(_, bound)| bound);
+        if bound < func.inst_bound() {
+            self.simplify.sweep(func, module, tuning, is_legal, bound)?;
+        }
+        self.simplified = (!is_legal).then_some((func.symbol, func.inst_bound()));
+        Ok(())
     }
 
     fn rotate(&mut self, func: &mut Function, module: &Module, tuning: &Tuning) -> Result<()> {
@@ -139,13 +157,14 @@ impl Optimiser {
 
     fn forward_stores(&mut self, func: &mut Function, module: &Module, tuning: &Tuning) -> Result<()> {
         if self.forward.run(func, &mut self.flow)? {
-            self.simplify.run(func, module, tuning)?;
+            self.simplify(func, module, tuning)?;
         }
         Ok(())
     }
 
     fn hoist(&mut self, func: &mut Function, _: &Module, tuning: &Tuning) -> Result<()> {
-        if func.stage != Stage::Generic || self.flow.prepare_loops(func) {
+        func.expect_stage(Stage::Generic, "hoist")?;
+        if tuning.hoist_budget > 0 && self.flow.prepare_loops(func) {
             self.frequencies.run(func, &mut self.flow)?;
             self.hoist.run(func, &mut self.flow, tuning, false)?;
         }
@@ -161,11 +180,12 @@ impl Optimiser {
     }
 
     fn dead_code(&mut self, func: &mut Function, _: &Module, _: &Tuning) -> Result<()> {
-        if func.block_count() > 1 { self.dead_code.run(func) } else { Ok(()) }
+        func.expect_stage(Stage::Generic, "dead-code")?;
+        if Flow::has_cycles(func) { self.dead_code.run(func) } else { Ok(()) }
     }
 
     fn tidy(&mut self, func: &mut Function, module: &Module, tuning: &Tuning) -> Result<()> {
-        self.simplify.run_on_legal(func, module, tuning)
+        self.simplify_new(func, module, tuning, true)
     }
 
     fn short_circuit(&mut self, func: &mut Function, _: &Module, tuning: &Tuning) -> Result<()> {
@@ -177,8 +197,13 @@ impl Optimiser {
 
     fn place(&mut self, func: &mut Function, _: &Module, tuning: &Tuning) -> Result<()> {
         self.frequencies.run(func, &mut self.flow)?;
-        // Expanding a division or a wide operation leaves parts that do not change in a loop.
-        if tuning.has_waves && self.hoist.run(func, &mut self.flow, tuning, true)? {
+        // The reciprocal of a divisor that does not change in a loop need not be worked out there.
+        let divides = || func.all_insts().any(|inst| func.opcode(inst) == Opcode::RCP_APPROX);
+        if tuning.has_waves
+            && Flow::has_cycles(func)
+            && divides()
+            && self.hoist.run(func, &mut self.flow, tuning, true)?
+        {
             self.frequencies.run(func, &mut self.flow)?;
         }
         self.sink.run(func, &mut self.flow, tuning, true)
@@ -187,7 +212,7 @@ impl Optimiser {
     /// Lets a change work its way through the combiner, the graph and the slots.
     fn settle(&mut self, func: &mut Function, module: &Module, tuning: &Tuning) -> Result<()> {
         for round in 1.. {
-            self.simplify.run(func, module, tuning)?;
+            self.simplify(func, module, tuning)?;
             if round == MAX_ROUNDS || !(self.cfg.run(func, tuning)? | self.promote_fixed(func, tuning)?) {
                 break;
             }

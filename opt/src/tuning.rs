@@ -20,6 +20,7 @@ pub struct Tuning {
     /// The longest header that is copied to move a loop's test to its bottom.
     pub rotated_size: u32,
     /// How many registers values may hold from before a loop so that they are not computed in it.
+    /// With 0, arithmetic is neither hoisted, sunk nor reduced in strength.
     pub hoist_budget: u32,
     /// The most bytes that neighbouring loads or stores merge into; 0 merges none.
     pub merged_bytes: u32,

@@ -29,9 +29,14 @@ impl Flow {
         }
     }
 
+    /// Whether any edge goes backwards.
+    pub fn has_cycles(func: &Function) -> bool {
+        func.blocks().any(|block| func.succs(block).iter().any(|edge| edge.block <= block))
+    }
+
     /// As [`update`](Self::update), after giving each loop a preheader. It says whether there is any loop.
     pub fn prepare_loops(&mut self, func: &mut Function) -> bool {
-        if func.blocks().all(|block| func.succs(block).iter().all(|edge| edge.block > block)) {
+        if !Self::has_cycles(func) {
             return false;
         }
         self.update(func);

@@ -33,17 +33,15 @@ fn take_body(builder: &mut Builder, block: Block) -> Option<Inst> {
 
 impl SimplifyCfg {
     /// Removes the branch that ends `head`, or the one after it, for as long as that is cheap.
-    pub(super) fn flatten(&mut self, func: &mut Function, head: Block, tuning: &Tuning) -> bool {
-        let mut changed = false;
+    pub(super) fn flatten(&mut self, func: &mut Function, head: Block, tuning: &Tuning) {
         while self
             .select_between_arms(func, head, tuning)
             .or_else(|| self.merge_conditions(func, head, tuning))
             .is_some()
         {
             self.absorb_successors(func, head, MAX_INSTS);
-            (changed, self.is_reshaped) = (true, true);
+            self.is_reshaped = true;
         }
-        changed
     }
 
     /// What it costs to choose between the sources that the phis of `join` take from two blocks.

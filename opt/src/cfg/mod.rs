@@ -21,7 +21,8 @@ pub struct SimplifyCfg {
 }
 
 impl SimplifyCfg {
-    /// Simplifies the graph of `func`, and says whether that gave the combiner anything new to work on.
+    /// Simplifies the graph of `func`, and says whether old instructions have got other sources. The
+    /// selects that it makes are new ones.
     pub fn run(&mut self, func: &mut Function, tuning: &Tuning) -> Result<bool> {
         func.expect_stage(Stage::Generic, "simplify-cfg")?;
         if func.block_count() == 1 || func.has_logical_graph {
@@ -39,14 +40,14 @@ impl SimplifyCfg {
         }
         func.blocks().for_each(|block| self.absorb_successors(func, block, usize::MAX));
         // Inner branches come later, and are flattened first.
-        let flattened = func.blocks().rev().fold(false, |any, block| self.flatten(func, block, tuning) | any);
+        func.blocks().rev().for_each(|block| self.flatten(func, block, tuning));
         func.blocks().for_each(|block| self.skip_if_empty(func, block));
         if self.is_reshaped {
             func.blocks().for_each(|block| self.absorb_successors(func, block, usize::MAX));
             func.sort_blocks();
         }
         self.renames.apply_to_all(func);
-        Ok(folded || flattened || !self.renames.is_empty())
+        Ok(folded || !self.renames.is_empty())
     }
 
     /// Turns a branch that can go only one way into a jump, and a switch of one case into a branch.

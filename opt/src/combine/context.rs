@@ -58,6 +58,8 @@ pub struct Context<'a, D: 'static> {
     rules: &'a mut RuleSet<D>,
     sweep: &'a mut Sweep,
     place: Place,
+    /// Older instructions are passed over, unless a source has changed.
+    first_new: usize,
     fuel: u32,
     depth: u32,
 }
@@ -70,12 +72,24 @@ impl<'a, D: Dialect> Context<'a, D> {
         rules: &'a mut RuleSet<D>,
         sweep: &'a mut Sweep,
     ) -> Self {
-        Self { func, module, dialect, inst: Inst::new(0), rules, sweep, place: NOT_MET, fuel: 0, depth: 0 }
+        Self {
+            func,
+            module,
+            dialect,
+            inst: Inst::new(0),
+            rules,
+            sweep,
+            place: NOT_MET,
+            first_new: 0,
+            fuel: 0,
+            depth: 0,
+        }
     }
 
-    pub(super) fn sweep(mut self) {
+    pub(super) fn sweep(mut self, first_new: usize) {
+        self.first_new = first_new;
         self.sweep.usage.start(self.func);
-        self.sweep.numbering.start(self.func.size());
+        self.sweep.numbering.start(self.func.size().min(self.func.inst_bound().saturating_sub(first_new)));
         self.sweep.places.reset(self.func.inst_bound(), NOT_MET);
         if self.func.block_count() > 1 {
             for (dominators, &graph) in self.sweep.dominators.iter_mut().zip(self.func.graphs()) {
@@ -102,12 +116,18 @@ impl<'a, D: Dialect> Context<'a, D> {
     #[inline]
     fn meet(&mut self, inst: Inst) {
         let usage = &mut self.sweep.usage;
-        usage.renames.apply(self.func, inst);
+        let is_renamed = usage.rename_sources(self.func, inst);
         if usage.is_newly_dead(self.func, inst) {
             usage.release(self.func, inst);
         }
-        if usage.is_released(inst) {
+        let is_new = |inst: Inst| inst.index() >= self.first_new;
+        let has_new_source =
+            || self.func.sources(inst).iter().filter_map(|&source| self.func.producer(source)).any(is_new);
+        if usage.is_released(inst) || !(is_new(inst) || is_renamed || has_new_source()) {
             return self.keep(inst);
+        }
+        if self.first_new > 0 {
+            self.dialect.catch_up(self.func, inst);
         }
         self.fuel = FUEL;
         self.combine(inst);
@@ -174,7 +194,9 @@ impl<'a, D: Dialect> Context<'a, D> {
         let is_phi = self.func.opcode(inst) == Opcode::PHI;
         let block = &mut self.func[self.place.block];
         if is_phi { &mut block.phis } else { &mut block.insts }.push(inst);
-        self.place.writes += u32::from(self.func.effects(inst).intersects(Effects::WRITES | Effects::ORDERED));
+        if !crate::is_arithmetic(self.func.opcode(inst)) {
+            self.place.writes += u32::from(self.func.effects(inst).intersects(Effects::WRITES | Effects::ORDERED));
+        }
         self.place.region += u32::from(self.dialect.ends_region(self.func, inst));
     }
 }

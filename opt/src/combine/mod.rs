@@ -59,6 +59,11 @@ pub trait Dialect {
     /// by merging with another, or if a later rule changes it.
     #[inline]
     fn learn(&mut self, _func: &Function, _block: Block, _inst: Inst) {}
+
+    /// Comes before the rules for `inst` in a sweep that [passes over](Combiner::run_since) other instructions, of
+    /// which [`learn`](Self::learn) has not been told.
+    #[inline]
+    fn catch_up(&mut self, _func: &Function, _inst: Inst) {}
 }
 
 impl Dialect for () {}
@@ -100,8 +105,14 @@ impl<D: Dialect> Combiner<D> {
 
     /// Sweeps once over `func`, which is generic or selected.
     pub fn run(&mut self, func: &mut Function, module: &Module, dialect: &mut D) -> Result<()> {
+        self.run_since(func, module, dialect, 0)
+    }
+
+    /// As [`run`](Self::run), for a function that was last combined when its [`inst_bound`](Function::inst_bound)
+    /// was `bound`. It is quicker, since it passes over older instructions unless a source of theirs has changed.
+    pub fn run_since(&mut self, func: &mut Function, module: &Module, dialect: &mut D, bound: usize) -> Result<()> {
         crate::expect_ssa(func, "combine")?;
-        Context::new(func, module, dialect, &mut self.rules, &mut self.sweep).sweep();
+        Context::new(func, module, dialect, &mut self.rules, &mut self.sweep).sweep(bound);
         Ok(())
     }
 }

@@ -65,7 +65,8 @@ impl Lowering<'_> {
         let nearest = self.cast(Opcode::FPTRUNC, Type::F32, source);
         let (back, bits) = (self.cast(Opcode::FPEXT, Type::F64, nearest), self.float_bits(nearest));
         let [rounded, exact] = [back, source].map(|number| self.unary(Opcode::FABS, number));
-        let (grew, differs) = (self.fcmp(FloatPredicate::Ogt, rounded, exact), self.fcmp(FloatPredicate::One, back, source));
+        let (grew, differs) =
+            (self.fcmp(FloatPredicate::Ogt, rounded, exact), self.fcmp(FloatPredicate::One, back, source));
         let [excess, odd] = [grew, differs].map(|truth| self.resize(truth, Type::I32, Extension::Zero));
         let truncated = self.sub(bits, excess);
         let jammed = self.or(truncated, odd);

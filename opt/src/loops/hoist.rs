@@ -26,10 +26,13 @@ impl Hoist {
     /// only arithmetic on whole registers moves.
     pub fn run(&mut self, func: &mut Function, flow: &mut Flow, tuning: &Tuning, is_legal: bool) -> Result<bool> {
         func.expect_stage(Stage::Generic, "hoist")?;
-        if !flow.prepare_loops(func) {
+        if tuning.hoist_budget == 0 || !flow.prepare_loops(func) {
             return Ok(false);
         }
         func.find_value_blocks(&mut self.homes);
+        if !self.has_candidate(func, flow, tuning) {
+            return Ok(false);
+        }
         self.uses.compute(func);
         self.is_needed.reset(func.value_bound(), false);
         self.find_varying(func, tuning);
@@ -43,6 +46,25 @@ impl Hoist {
             changed |= self.move_chosen(func, preheader, tuning);
         }
         Ok(changed)
+    }
+
+    /// Whether any loop has work in it whose sources do not change. Optimised input seldom has.
+    fn has_candidate(&self, func: &Function, flow: &Flow, tuning: &Tuning) -> bool {
+        func.blocks().filter_map(|block| Some((block, flow.loops.of(block)?))).any(|(block, inner)| {
+            let is_invariant = |value| !flow.loops.contains(inner, self.homes[value]);
+            let is_folded_invariant = |value| {
+                func.definition(value).is_some_and(|inst| {
+                    is_folded(func, inst, tuning)
+                        && func.opcode(inst) != Opcode::PHI
+                        && values(func.sources(inst)).all(is_invariant)
+                })
+            };
+            func[block].insts.iter().any(|&inst| {
+                values(func.sources(inst)).all(|value| is_invariant(value) || is_folded_invariant(value))
+                    && (func.opcode(inst) == Opcode::LOAD || cost::is_harmless(func, inst))
+                    && !is_folded(func, inst, tuning)
+            })
+        })
     }
 
     fn find_varying(&mut self, func: &Function, tuning: &Tuning) {

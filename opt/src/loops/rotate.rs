@@ -6,7 +6,7 @@ use crate::{
     cost,
     duplicate::Duplicator,
 };
-use lanec_ir::{Block, Effects, Function, Graph, Opcode, Operand, Result, Stage, Table, Value, analysis::Loop};
+use lanec_ir::{Block, Effects, Function, Graph, Inst, Opcode, Operand, Result, Stage, Table, Value, analysis::Loop};
 use std::mem;
 
 /// Turns `while (c) { body }` into `if (c) do { body } while (c)`, by copying the header before the loop.
@@ -25,13 +25,17 @@ impl Rotate {
         if !flow.prepare_loops(func) {
             return Ok(false);
         }
+        self.chosen.clear();
+        self.chosen.extend(flow.loops.all().filter_map(|inner| choose(func, flow, inner, tuning)));
+        let mut phis = flow.loops.all().flat_map(|id| &func[flow.loops.header(id)].phis);
+        if self.chosen.is_empty() && !phis.any(|&phi| may_trail(func, phi)) {
+            return Ok(false);
+        }
         func.find_value_blocks(&mut self.homes);
         let mut changed = false;
         for id in flow.loops.all() {
             changed |= SimpleLoop::new(func, flow, &self.homes, id).is_some_and(|inner| join_counters(func, &inner));
         }
-        self.chosen.clear();
-        self.chosen.extend(flow.loops.all().filter_map(|inner| choose(func, flow, inner, tuning)));
         if self.chosen.is_empty() {
             return Ok(changed);
         }
@@ -49,6 +53,13 @@ impl Rotate {
         self.duplicator.finish(func);
         Ok(true)
     }
+}
+
+/// Whether `phi` takes a constant and another phi that starts as one.
+fn may_trail(func: &Function, phi: Inst) -> bool {
+    let has_constant =
+        |inst| func.opcode(inst) == Opcode::PHI && matches!(func.sources(inst), [a, b] if a.is_const() || b.is_const());
+    has_constant(phi) && func.sources(phi).iter().filter_map(|&source| func.producer(source)).any(has_constant)
 }
 
 /// Where a phi only trails a counter by one step, as rotation leaves it if the header stepped the counter, makes

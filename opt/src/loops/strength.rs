@@ -47,7 +47,14 @@ impl ReduceStrength {
     /// Reduces all innermost loops, and says whether any changed.
     pub fn run(&mut self, func: &mut Function, module: &Module, flow: &mut Flow, tuning: &Tuning) -> Result<bool> {
         func.expect_stage(Stage::Generic, "reduce-strength")?;
-        if !flow.prepare_loops(func) {
+        if tuning.hoist_budget == 0 || !flow.prepare_loops(func) {
+            return Ok(false);
+        }
+        let is_wide =
+            |&inst: &Inst| func.opcode(inst) == Opcode::PTR_ADD && is_long_offset(func, func.sources(inst)[1]);
+        let mut blocks =
+            flow.loops.all().filter(|&id| flow.loops.is_innermost(id)).flat_map(|id| flow.loops.blocks(id));
+        if tuning.has_waves && !blocks.any(|&block| func[block].insts.iter().any(is_wide)) {
             return Ok(false);
         }
         let mut homes = std::mem::take(&mut self.homes);
@@ -66,11 +73,11 @@ impl ReduceStrength {
                 self.groups.drain(..).for_each(|group| step_pointer(func, &inner, &group));
             }
         }
-        if changed {
-            self.dead_code.run(func)?;
-            func.find_value_blocks(&mut homes);
-        }
         if !tuning.has_waves {
+            if changed {
+                self.dead_code.run(func)?;
+                func.find_value_blocks(&mut homes);
+            }
             self.uses.compute(func);
             for id in flow.loops.all() {
                 let inner = SimpleLoop::new(func, flow, &homes, id);
@@ -153,16 +160,22 @@ fn is_steppable(inner: &SimpleLoop, sum: &Linear) -> bool {
 
 /// Whether the access `inst` takes in all that `sum` needs, or as much as a new pointer would.
 fn is_addressing_mode(func: &Function, inst: Inst, sum: &Linear, tuning: &Tuning) -> bool {
-    let [pointer, index] = &sum.terms[..] else { return tuning.has_waves && !is_wide_sum(func, inst, sum) };
     if tuning.has_waves {
         return !is_wide_sum(func, inst, sum);
     }
+    let [pointer, index] = &sum.terms[..] else { return false };
     let data = func.results(inst).first().or(func.sources(inst).get(1)).map(|data| data.ty());
     data.is_some_and(|ty| !ty.is_float() && !ty.is_vector() && ty.bits() <= u32::BITS)
         && (sum.constant == 0 || !pointer.operand.is_value())
         && index.factor.is_absent()
         && (1..=MAX_FREE_SCALE).contains(&index.scale)
         && index.scale.count_ones() == 1
+}
+
+/// Whether adding `offset` takes 64-bit arithmetic. A pointer with a 32-bit offset is an addressing mode.
+fn is_long_offset(func: &Function, offset: Operand) -> bool {
+    offset.ty().bits() > u32::BITS
+        && func.producer(offset).is_some_and(|producer| func.opcode(producer) != Opcode::ZEXT)
 }
 
 /// Whether an address takes enough arithmetic on a GPU to be worth stepping.
@@ -172,10 +185,7 @@ fn is_wide_sum(func: &Function, inst: Inst, sum: &Linear) -> bool {
         func.producer(address).map(|it| (func.opcode(it), func.sources(it)))
     {
         if !offset.is_const() {
-            // A pointer with a 32-bit offset is an addressing mode.
-            let is_short = func.producer(offset).is_some_and(|producer| func.opcode(producer) == Opcode::ZEXT);
-            let needed = if address.ty().bits() > u32::BITS && !is_short { WORTH_A_WIDE_POINTER } else { u32::MAX };
-            return sum.operations >= needed;
+            return is_long_offset(func, offset) && sum.operations >= WORTH_A_WIDE_POINTER;
         }
         address = base;
     }

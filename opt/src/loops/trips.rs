@@ -13,8 +13,8 @@ const HINTED: u32 = 16;
 const INDEXES_SLOT: u32 = 6;
 /// The most passes of a loop that has neither reason.
 const MAX_PLAIN_TRIPS: u32 = 64;
-/// The most copies of a body that stays a loop, and the share of the budget that they may take.
-const MAX_PARTIAL_COPIES: u32 = 16;
+/// The most loads in the copies of a body that stays a loop, and the share of the budget that those may take.
+const MAX_PARTIAL_LOADS: u32 = 16;
 const PARTIAL_SHARE: u32 = 3;
 /// How many operations deep, and over how many phis, a loop's condition is followed.
 const MAX_DEPTH: u32 = 5;
@@ -68,11 +68,11 @@ pub(super) fn plan(
         return Some(Plan { copies, stays_loop: false });
     }
     // Several passes at once wait for their loads together.
-    let waits_for_loads = insts().any(|inst| func.opcode(inst) == Opcode::LOAD)
-        && !insts().any(|inst| func.effects(inst).intersects(Effects::ORDERED));
+    let loads = insts().filter(|&inst| func.opcode(inst) == Opcode::LOAD).count() as u32;
+    let waits_for_loads = loads > 0 && !insts().any(|inst| func.effects(inst).intersects(Effects::ORDERED));
     (tuning.has_waves && waits_for_loads && inner.blocks().len() == 1 && !hints.contains(LoopHints::NO_UNROLL))
         .then_some(())?;
-    let (trips, most) = (counted?, (fitting(1) / PARTIAL_SHARE).min(MAX_PARTIAL_COPIES));
+    let (trips, most) = (counted?, (fitting(1) / PARTIAL_SHARE).min(MAX_PARTIAL_LOADS / loads));
     (2..=most).rfind(|&copies| trips.is_multiple_of(copies)).map(|copies| Plan { copies, stays_loop: true })
 }
 

@@ -31,6 +31,16 @@ impl Unroll {
         if !flow.prepare_loops(func) || !flow.loops.is_reducible() {
             return Ok(false);
         }
+        let ends_on_constant = |id| {
+            let condition =
+                flow.latch(func, id).and_then(|latch| func.producer(*func.sources(func.terminator(latch)).first()?));
+            condition.is_some_and(|test| {
+                func.opcode(test) == Opcode::PHI || func.sources(test).iter().any(|source| source.is_const())
+            })
+        };
+        if !flow.loops.all().any(|id| flow.loops.is_innermost(id) && ends_on_constant(id)) {
+            return Ok(false);
+        }
         func.find_value_blocks(&mut self.homes);
         self.fates.reset(func.value_bound(), Fate::Computed);
         let mut room = GROWTH_BUDGETS * tuning.unroll_budget as usize + func.size();

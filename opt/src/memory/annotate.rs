@@ -102,7 +102,8 @@ impl Annotate {
 
     #[inline]
     fn describe(&self, func: &mut Function, module: &Module, inst: Inst) {
-        let count = if func.opcode(inst).is_generic() { func.accesses_of(inst).len() } else { 0 };
+        let opcode = func.opcode(inst);
+        let count = if opcode.is_generic() && !crate::is_arithmetic(opcode) { func.accesses_of(inst).len() } else { 0 };
         for index in 0..count.min(func.sources(inst).len()) {
             let address = func.sources(inst)[index];
             let known = self.of(func, module, address);
@@ -122,11 +123,9 @@ impl Annotate {
 
     fn mark_unclobbered(&mut self, func: &mut Function) {
         const MAX_SWEEPS: usize = 6;
-        let is_atomic = |inst| {
-            func.opcode(inst) != Opcode::FENCE
-                && func.accesses_of(inst).iter().any(|it| it.ordering != Ordering::NotAtomic)
-        };
-        let has_atomics = func.all_insts().any(is_atomic);
+        // The access of a fence has no size.
+        let has_atomics =
+            func.accesses.values().any(|access| access.ordering != Ordering::NotAtomic && access.size > 0);
         self.written.reset(func.block_count(), [0; 2]);
         for block in func.blocks() {
             self.written[block][1] =

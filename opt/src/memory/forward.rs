@@ -1,11 +1,14 @@
 //! Dropping loads whose value is at hand, and stores that nothing sees.
 
 use super::{Location, Writes, is_plain_access, writes_memory};
-use crate::{analysis::Flow, bytes};
+use crate::{analysis::Flow, bytes, is_arithmetic};
 use hashbrown::HashMap;
 use lanec_ir::{
     Block, Builder, Effects, EntityRef, Function, Inst, Opcode, Operand, Renames, Result, Stage, Table, analysis::Loop,
 };
+
+/// The most blocks across which a value is forwarded.
+const MAX_BLOCKS: usize = 64;
 
 /// The latest access to an address.
 #[derive(Clone, Copy, Debug)]
@@ -65,6 +68,10 @@ impl ForwardStores {
         input.append(&mut builder.func[block].insts);
         for inst in input.drain(..) {
             self.renames.apply(builder.func, inst);
+            if is_arithmetic(builder.func.opcode(inst)) {
+                builder.keep(inst);
+                continue;
+            }
             let effects = builder.func.effects(inst);
             writes += usize::from(writes_memory(builder.func, inst));
             let Some(location) =
@@ -108,13 +115,15 @@ impl ForwardStores {
     /// Whether memory still holds what `known` says, in `block` after so many `writes`.
     fn is_current(&self, known: &Known, flow: &Flow, (block, mut writes): (Block, usize), location: &Location) -> bool {
         if known.block != block {
-            if !flow.loops.is_reducible() || !flow.dominators.dominates(known.block, block) {
+            let is_far = block.index() - known.block.index() > MAX_BLOCKS;
+            if is_far || !flow.loops.is_reducible() || !flow.dominators.dominates(known.block, block) {
                 return false;
             }
-            // All of a loop that was entered since may have run.
-            let around = std::iter::successors(flow.loops.of(block), |&inner| flow.loops.parent(inner));
-            let entered = around.take_while(|&inner| !flow.loops.contains(inner, known.block)).last();
-            writes = entered.map_or(writes, |inner| self.loop_ends[inner]);
+            // All of a loop that starts between the two may have run, even what comes after `block`.
+            let between = (known.block.index() + 1..=block.index()).map(Block::new);
+            writes = between
+                .filter_map(|header| flow.loops.headed_by(header))
+                .fold(writes, |end, inner| end.max(self.loop_ends[inner]));
         }
         self.writes.spare(known.writes..writes, location)
     }

@@ -85,6 +85,9 @@ impl MergeAccesses {
 
     fn find_used_lanes(&mut self, func: &Function) {
         self.used_lanes.reset(func.value_bound(), 0);
+        if !func.accesses.values().any(|access| access.size > WORD_BYTES) {
+            return;
+        }
         for inst in func.all_insts() {
             let lane = func.sources(inst).get(1).filter(|_| func.opcode(inst) == Opcode::EXTRACT_LANE);
             let lanes = lane.and_then(|lane| 1u32.checked_shl(lane.as_const()?.try_into().ok()?)).unwrap_or(u32::MAX);
@@ -98,7 +101,9 @@ impl MergeAccesses {
         self.entries.clear();
         self.order.clear();
         let mut epoch = 0;
-        for &inst in insts.iter().filter(|&&inst| func.effects(inst).intersects(Effects::UNKNOWN)) {
+        for &inst in insts.iter().filter(|&&inst| {
+            !crate::is_arithmetic(func.opcode(inst)) && func.effects(inst).intersects(Effects::UNKNOWN)
+        }) {
             // A block copy touches two places.
             let mut location = Location::of(func, inst).filter(|_| func.accesses_of(inst).len() == 1);
             if let Some(location) =
@@ -216,6 +221,9 @@ fn reads_arguments(access: &Access) -> bool {
 
 /// Moves the loads of a kernel's arguments to its entry, where they can merge and are waited for once.
 fn gather_arguments(func: &mut Function) {
+    if !func.accesses.values().any(reads_arguments) {
+        return;
+    }
     let mut loads = Vec::new();
     for block in func.blocks().skip(1) {
         let is_argument = |func: &Function, inst| {

@@ -84,7 +84,7 @@ fn is_plain_access(func: &Function, inst: Inst) -> bool {
 #[inline]
 fn writes_memory(func: &Function, inst: Inst) -> bool {
     let acquires = || func.accesses_of(inst).iter().any(|access| access.ordering.acquires());
-    func.effects(inst).contains(Effects::WRITES) || acquires()
+    !crate::is_arithmetic(func.opcode(inst)) && (func.effects(inst).contains(Effects::WRITES) || acquires())
 }
 
 /// Whether an access in `space` may reach device memory.

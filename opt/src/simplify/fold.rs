@@ -40,6 +40,12 @@ fn copy(cx: &mut Cx) -> Option<Fired> {
 }
 
 fn constant_sources(cx: &mut Cx) -> Option<Fired> {
+    if let [first, second] = cx.sources()
+        && first.is_value()
+        && !second.is_undef()
+    {
+        return None;
+    }
     let (mut any_undef, mut all_fixed) = (false, true);
     for source in cx.sources() {
         any_undef |= source.is_undef();

@@ -15,7 +15,7 @@ mod vector;
 use crate::{
     Tuning,
     analysis::{Bits, KnownBits},
-    combine::{Combiner, Context, Dialect, Fired, Rule},
+    combine::{Combiner, Context, Dialect, Fired, Reach, Rule},
 };
 use lanec_ir::{Block, Flags, Function, Head, Inst, IntPredicate, Module, Opcode, Operand, Result, Stage, Type};
 
@@ -35,11 +35,21 @@ pub struct Generic {
 
 impl Dialect for Generic {
     #[inline]
+    fn reach(&self, func: &Function, inst: Inst) -> Reach {
+        if crate::is_arithmetic(func.opcode(inst)) { Reach::Dominated } else { Reach::of(func, inst) }
+    }
+
+    #[inline]
     fn learn(&mut self, func: &Function, block: Block, inst: Inst) {
         if self.learned.take() != Some(inst) {
             self.known.learn(func, block, inst);
             self.conditions.learn(func, block, inst);
         }
+    }
+
+    #[inline]
+    fn catch_up(&mut self, func: &Function, inst: Inst) {
+        func.sources(inst).iter().for_each(|&source| self.known.recall(func, source));
     }
 }
 
@@ -79,20 +89,28 @@ impl Simplify {
 
     /// Simplifies `func`, into any types and operations.
     pub fn run(&mut self, func: &mut Function, module: &Module, tuning: &Tuning) -> Result<()> {
-        self.sweep(func, module, tuning, false)
+        self.sweep(func, module, tuning, false, 0)
     }
 
     /// Simplifies a [legal](crate::legalise) function. It makes only what every target has.
     pub fn run_on_legal(&mut self, func: &mut Function, module: &Module, tuning: &Tuning) -> Result<()> {
-        self.sweep(func, module, tuning, true)
+        self.sweep(func, module, tuning, true, 0)
     }
 
-    fn sweep(&mut self, func: &mut Function, module: &Module, tuning: &Tuning, is_legal: bool) -> Result<()> {
+    /// Sweeps over what is new since the [`inst_bound`](Function::inst_bound) of `func` was `bound`.
+    pub(crate) fn sweep(
+        &mut self,
+        func: &mut Function,
+        module: &Module,
+        tuning: &Tuning,
+        is_legal: bool,
+        bound: usize,
+    ) -> Result<()> {
         func.expect_stage(Stage::Generic, "simplify")?;
         (self.dialect.tuning, self.dialect.is_legal, self.dialect.learned) = (*tuning, is_legal, None);
         self.dialect.known.start(func, module);
         self.dialect.conditions.clear();
-        self.combiner.run(func, module, &mut self.dialect)
+        self.combiner.run_since(func, module, &mut self.dialect, bound)
     }
 }
 

@@ -212,6 +212,9 @@ impl Bits {
 
     #[inline]
     pub(super) fn add(self, other: Self, no_signed_wrap: bool) -> Self {
+        if self == Self::unknown(self.width()) {
+            return self;
+        }
         let sum = self.sum(other.zeros, other.ones, 0).at_most(self.max.saturating_add(other.max));
         sum.with_sign_bits(self.sign_bits().min(other.sign_bits()) - 1).keeping_sign(no_signed_wrap, self, other)
     }

@@ -113,6 +113,24 @@ impl KnownBits {
         }
     }
 
+    /// Works out `operand`, if it is new here, from the few instructions before it. Nothing is known of a phi.
+    pub fn recall(&mut self, func: &Function, operand: Operand) {
+        const MAX_DEPTH: u32 = 4;
+        self.recall_within(func, operand, MAX_DEPTH);
+    }
+
+    fn recall_within(&mut self, func: &Function, operand: Operand, depth: u32) {
+        let is_new = |&value: &Value| is_tracked(operand.ty()) && !matches!(self.values.get(value), Some(Some(_)));
+        let Some(inst) = operand.as_value().filter(is_new).and_then(|value| func.definition(value)) else { return };
+        if func.opcode(inst) == Opcode::PHI {
+            return;
+        }
+        if depth > 0 && func.accesses_of(inst).is_empty() {
+            func.sources(inst).iter().take(3).for_each(|&source| self.recall_within(func, source, depth - 1));
+        }
+        self.learn(func, Block::ENTRY, inst);
+    }
+
     #[inline]
     fn set(&mut self, result: Operand, bits: Option<Bits>) {
         if let Some(value) = result.as_value() {
