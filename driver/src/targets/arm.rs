@@ -34,7 +34,10 @@ pub(crate) struct Passes {
 #[derive(Default)]
 struct VectorPasses {
     lower: mve::LowerVectors,
+    remainders: mve::FoldRemainders,
     loops: mve::HardwareLoops,
+    steps: mve::StepInterleaved,
+    schedule: mve::ScheduleBeats,
     share: mve::ShareVectors,
     tails: mve::PredicateTails,
     predicates: mve::OrderPredicates,
@@ -63,6 +66,8 @@ impl Backend for Arm {
             |passes: &mut Passes, func, _| passes.atomics.run(func)),
         pass("lower-vectors", Stage::Generic, "Reads MVE intrinsics, and finds the vector idioms that are instructions",
             |passes: &mut Passes, func, job| passes.mve.lower.run(func, &job.backend.0).map(drop)),
+        pass("fold-remainders", Stage::Generic, "Makes one loop of a vector loop and its remainder",
+            |passes: &mut Passes, func, _| passes.mve.remainders.run(func).map(drop)),
         pass("legalise", Stage::Generic, "Rewrites the types and operations that the processor lacks", legalise),
         Row::Tidy,
         pass("expose-tail-calls", Stage::Generic, "Copies a return up to each tail call that jumps to it",
@@ -81,6 +86,8 @@ impl Backend for Arm {
             |passes: &mut Passes, func, _| passes.mve.predicates.run(func)),
         pass("write-back", Stage::Selected, "Folds the steps of pointers into loads and stores",
             |passes: &mut Passes, func, job| passes.write_back.run(func, &job.backend.0)),
+        pass("step-interleaved", Stage::Selected, "Folds the steps of pointers into interleaving loads and stores",
+            |passes: &mut Passes, func, _| passes.mve.steps.run(func)),
         pass("fuse-loop-starts", Stage::Selected, "Joins each test for no turns to the start of its loop",
             |passes: &mut Passes, func, _| passes.mve.starts.run(func)),
         pass("allocate", Stage::Selected, "Spills, assigns registers and leaves SSA", allocate),
@@ -94,6 +101,8 @@ impl Backend for Arm {
             |passes: &mut Passes, func, job| passes.placement.run(func, &job.backend.0)),
         pass("finish-loops", Stage::Lowered, "Fits hardware loops to the copies and the layout around them",
             |passes: &mut Passes, func, _| passes.mve.finish.run(func)),
+        pass("schedule-beats", Stage::Lowered, "Orders vector loops so that beats overlap",
+            |passes: &mut Passes, func, _| passes.mve.schedule.run(func)),
         pass("form-vpt-blocks", Stage::Lowered, "Opens a block for each run of predicated instructions",
             |passes: &mut Passes, func, _| passes.mve.blocks.run(func)),
     ];

@@ -35,6 +35,11 @@ pub(super) fn is_full(ty: Type) -> bool {
         && (matches!(ty.kind(), TypeKind::Int | TypeKind::Float) || ty.lane() == POINTER)
 }
 
+/// Whether a Q register can be filled with the lanes of `ty`.
+pub(super) fn has_register_lanes(ty: Type) -> bool {
+    matches!(ty.lane_bits(), 8 | 16 | 32 | 64) && is_full(full(ty.lane()))
+}
+
 /// Whether a value of type `ty` is one predicate.
 #[inline]
 pub(super) fn is_mask(ty: Type) -> bool {

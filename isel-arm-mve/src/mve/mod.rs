@@ -19,13 +19,16 @@
 //! | pass | stage | what it does |
 //! | --- | --- | --- |
 //! | [`LowerVectors`] | generic | reads intrinsics, and finds the idioms that the legaliser would take apart |
+//! | [`FoldRemainders`] | generic | makes one loop of a vector loop and its remainder |
 //! | [`HardwareLoops`] | generic, legal | gives counted loops to the loop counter |
 //! | [`Select`](crate::Select) | generic to selected | chooses vector instructions along with the scalar ones |
 //! | [`ShareVectors`] | selected | makes each splat and constant vector once, ahead of its loop |
 //! | [`PredicateTails`] | selected | lets the loop counter turn off the lanes past the last element |
 //! | [`OrderPredicates`] | selected | keeps one predicate live at a time |
+//! | [`StepInterleaved`] | selected | write-back for `vld2`, `vst4` and their kin |
 //! | [`FuseLoopStarts`] | selected | makes a test for zero and the start of its loop one instruction |
 //! | [`FinishLoops`] | lowered | fits loops to what allocation and layout have made of them |
+//! | [`ScheduleBeats`] | lowered | lets loads, integer and float instructions take turns |
 //! | [`FormVptBlocks`] | lowered | opens a block for each run of predicated instructions |
 
 mod lanes;
@@ -34,8 +37,10 @@ mod loops;
 mod lower;
 mod opcodes;
 mod predication;
+mod schedule;
 mod select;
 mod share;
+mod steps;
 mod transfer;
 
 use lanec_ir::{Builder, Block, Function, Opcode, Operand};
@@ -43,11 +48,13 @@ use lanec_ir::{Builder, Block, Function, Opcode, Operand};
 pub(crate) use lanes::class_of;
 pub(crate) use legal::{add_rules, keeps, legal_types};
 pub(crate) use loops::has_hardware_loops;
-pub use loops::{FinishLoops, FuseLoopStarts, HardwareLoops, LoopKind, LoopReport, Obstacle, PredicateTails};
+pub use loops::{FinishLoops, FoldRemainders, FuseLoopStarts, HardwareLoops, LoopKind, LoopReport, Obstacle, PredicateTails};
 pub use lower::LowerVectors;
 pub(crate) use opcodes::rows as intrinsic_rows;
 pub use predication::{FormVptBlocks, OrderPredicates};
+pub use schedule::ScheduleBeats;
 pub use share::ShareVectors;
+pub use steps::StepInterleaved;
 pub(crate) use transfer::transfer_of;
 
 /// The first `N` sources of the producer of `operand`, if that has `opcode`.

@@ -77,7 +77,7 @@ impl Counting<'_> {
 
     /// Whether each turn moves an access at least `size` bytes on. A counter with that step can then not go all the
     /// way round, since no object fills the address space.
-    fn walks_memory(&self, size: i32, may_be_masked: bool) -> bool {
+    pub fn walks_memory(&self, size: i32, may_be_masked: bool) -> bool {
         let (func, inner) = (self.func, self.inner);
         let certain = inner.blocks().iter().filter(|&&block| inner.always_runs(block)).flat_map(|&block| &func[block].insts);
         certain.filter(|&&inst| func.accesses_of(inst).len() == 1).any(|&inst| {

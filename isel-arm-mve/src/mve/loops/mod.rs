@@ -6,7 +6,9 @@
 mod count;
 mod facts;
 mod finish;
+mod fold;
 mod form;
+mod likeness;
 mod linear;
 mod reach;
 mod report;
@@ -17,7 +19,9 @@ use lanec_arm_isa::reg;
 use lanec_ir::{Flags, Function, Operand};
 
 pub use finish::FinishLoops;
+pub use fold::FoldRemainders;
 pub use form::HardwareLoops;
+pub(super) use reach::{element_of, is_reduction};
 pub use report::{LoopKind, LoopReport, Obstacle};
 pub use starts::FuseLoopStarts;
 pub use tail::PredicateTails;

@@ -11,12 +11,12 @@ pub(super) fn is_sum(op: Op) -> bool {
 }
 
 /// Whether `op` combines lanes into core registers.
-pub(super) fn is_reduction(op: Op) -> bool {
+pub(in crate::mve) fn is_reduction(op: Op) -> bool {
     (Op::VADDV..=Op::VABAV).contains(&op)
 }
 
 /// The element among the `sources` of `op`, in the row's order.
-fn element_of(op: Op, sources: &[Operand]) -> Option<Element> {
+pub(in crate::mve) fn element_of(op: Op, sources: &[Operand]) -> Option<Element> {
     let mut read = op.operands().iter().filter(|operand| matches!(operand.role, Role::Source | Role::Updated));
     element_in(*sources.get(read.position(|operand| operand.kind == Kind::Element)?)?)
 }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::intrinsics::{GATHERS, SCATTERS};
 use super::{Results, Rewriter};
 use crate::machine::POINTER;
-use crate::mve::lanes::{Sign, VECTOR_BITS, container, element, full, is_all_ones, is_full, is_promoted, is_zero};
+use crate::mve::lanes::{Sign, VECTOR_BITS, VECTOR_BYTES, has_register_lanes, container, element, full, is_all_ones, is_full, is_promoted, is_zero};
 use crate::mve::opcodes::{LOAD_FOUR, LOAD_TWO, STORE_FOUR, STORE_TWO, early};
 
 /// The furthest that a gather of words reaches from each of its addresses.
@@ -19,6 +19,12 @@ enum Places {
     Offsets { base: Operand, offsets: Operand, shift: u32 },
     /// At each address plus a constant.
     Bases(Operand, i32),
+}
+
+/// Where each register of `ty` starts, if it fills several.
+fn register_offsets(ty: Type) -> Option<impl Iterator<Item = u32> + use<>> {
+    let fills = ty.bits() > VECTOR_BITS && ty.bits().is_multiple_of(VECTOR_BITS) && has_register_lanes(ty);
+    fills.then(|| (0..ty.bytes()).step_by(VECTOR_BYTES as usize))
 }
 
 fn is_lane_aligned(access: &Access, ty: Type) -> bool {
@@ -53,7 +59,29 @@ impl Rewriter<'_> {
         Some(self.builder.select(mask, loaded, others))
     }
 
+    /// A load of several registers, as one for each.
+    pub(super) fn wide_load(&mut self, inst: Inst) -> Option<Operand> {
+        let (ty, [address], access) = (self.func().result(inst).ty(), self.func().args(inst), self.func().accesses_of(inst)[0]);
+        let pieces: Vec<Operand> = register_offsets(ty)?.map(|offset| {
+            let address = self.builder.offset_address(address, offset);
+            self.builder.load(full(ty.lane()), address, access.piece(offset, VECTOR_BYTES))
+        }).collect();
+        Some(self.builder.op(O::BUILD, ty, &pieces))
+    }
+
     pub(super) fn store(&mut self, inst: Inst) -> Option<()> {
+        self.reshaping_store(inst).or_else(|| {
+            let ([address, data], access) = (self.func().args(inst), self.func().accesses_of(inst)[0]);
+            for (offset, piece) in register_offsets(data.ty()).filter(|_| self.func().opcode(inst) == O::STORE)?.zip(self.pieces(data)) {
+                let address = self.builder.offset_address(address, offset);
+                self.builder.store(address, piece, access.piece(offset, VECTOR_BYTES));
+            }
+            Some(())
+        })
+    }
+
+    /// A store that takes in a truncation or an interleaving shuffle.
+    fn reshaping_store(&mut self, inst: Inst) -> Option<()> {
         let ([address, data], access) = (self.func().args(inst), *self.func().accesses_of(inst).first()?);
         let producer = self.func().producer(data).filter(|_| access.is_plain() && is_lane_aligned(&access, data.ty()))?;
         let (head, mut sources) = (self.func()[inst].head(), Results::from_slice(self.func().sources(inst)));
@@ -87,7 +115,7 @@ impl Rewriter<'_> {
     }
 
     /// For each of the `ways` that `shuffle` interleaves, the vector and the first of the lanes that it takes in order.
-    fn strands(&self, shuffle: Inst, ways: usize) -> Option<SmallVec<[(Operand, u32); 4]>> {
+    pub(super) fn strands(&self, shuffle: Inst, ways: usize) -> Option<SmallVec<[(Operand, u32); 4]>> {
         let length = (self.func().result(shuffle).ty().lanes() as usize / ways) as u32;
         let strand = |way: usize| {
             let (vector, first) = self.picked(shuffle, way, true).filter(|(_, first)| first.is_multiple_of(length))?;
@@ -127,6 +155,9 @@ impl Rewriter<'_> {
             let low = if first == 0 { groups } else { self.builder.binary_imm(O::LSHR, groups, (first * ty.lane_bits()).into()) };
             return Some(self.builder.cast(O::TRUNC, ty, low));
         }
+        if let Some(moved) = self.stride_sources(inst, source) {
+            return Some(moved);
+        }
         let (load, address, access) = self.plain_load(source).filter(|_| is_full(ty) && ty.lane_bits() <= 32)?;
         let opcode = if ways == 2 { LOAD_TWO } else { LOAD_FOUR };
         let mut ahead = self.pass.ahead.get(load).into_iter().flatten().copied();
@@ -137,6 +168,22 @@ impl Rewriter<'_> {
             })
         });
         Some(self.func().results(shared)[first as usize])
+    }
+
+    /// The stride `shuffle` of an operation on loads, as that operation on their strides.
+    fn stride_sources(&mut self, shuffle: Inst, vector: Operand) -> Option<Operand> {
+        let (operation, ty) = (self.func().producer(vector)?, self.func().result(shuffle).ty());
+        let (head, sources) = (self.func()[operation].head(), Results::from_slice(self.func().sources(operation)));
+        let is_simple = |source: &Operand| source.ty() == vector.ty() && (source.is_const() || self.plain_load(*source).is_some());
+        if !lanec_ir::eval::is_lanewise(head.opcode) || self.func().results(operation).len() != 1 || !sources.iter().all(is_simple) {
+            return None;
+        }
+        let mut picks = self.func().sources(shuffle).to_vec();
+        let strides: Results = sources.iter().map(|&source| {
+            (picks[0], picks[1]) = (source, Operand::undef(source.ty()));
+            if source.is_const() { source.with_ty(ty) } else { self.builder.op(O::SHUFFLE, ty, &picks) }
+        }).collect();
+        Some(self.builder.op(head, ty, &strides))
     }
 
     /// The scalar that is in every lane of `vector`.

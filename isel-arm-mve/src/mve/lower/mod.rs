@@ -138,6 +138,7 @@ impl Rewriter<'_> {
                 self.accumulation(operation, left, right).or_else(|| self.accumulation(operation, right, left))
             }
             _ if !ty.is_vector() => None,
+            (O::LOAD, _) => self.wide_load(inst),
             (O::GATHER, _) => self.gather(inst),
             (O::MASKED_LOAD, _) => self.zeroing_load(inst),
             (O::SHUFFLE, _) => self.strided(inst),

@@ -5,7 +5,7 @@ use lanec_ir::{Flags, Head, Inst, IntPredicate, Opcode as O, Operand, Type};
 use smallvec::SmallVec;
 
 use super::{Results, Rewriter};
-use crate::mve::lanes::{ALL_LANES, Sign, VECTOR_BITS, container, element, full, is_full, is_mask, is_promoted, is_zero};
+use crate::mve::lanes::{ALL_LANES, Sign, VECTOR_BITS, container, element, has_register_lanes, is_full, is_mask, is_promoted, is_zero};
 use crate::mve::opcodes::{FROM_PREDICATE, early, row_of};
 
 /// What one instruction can add up: the lanes of a vector, or the products of two.
@@ -73,7 +73,7 @@ impl Rewriter<'_> {
         if let Some(terms) = self.terms(vector).filter(|_| operation == O::ADD && matches!(ty.lane_bits(), 8 | 16 | 32 | 64)) {
             return Some(self.sum(terms, start.unwrap_or(Operand::int(ty.lane(), 0))));
         }
-        if ty.lane_bits() > 32 || ty.is_float() && !self.has_floats || !is_full(full(Type::int(ty.lane_bits().max(8)).with_lane(ty.lane()))) {
+        if ty.lane_bits() > 32 || ty.is_float() && !self.has_floats || !has_register_lanes(ty) {
             return None;
         }
         let combine = operation.with_flags(head.flags);

@@ -226,6 +226,10 @@ impl Rewriter<'_> {
                 return Some(self.both_halves([Op::VCVTB_FROM_HALF, Op::VCVTT_FROM_HALF], piece, &[&halves], &[]));
             }
             (O::TRUNC, &[source]) => return self.narrowed(region, source, ty),
+            (O::SHUFFLE, _) => {
+                region.pays = true;
+                return self.strands(inst, count)?.iter().map(|&(strand, _)| is_full(strand.ty()).then_some(strand)).collect();
+            }
             (O::MUL, &[left, right]) => {
                 let narrow = self.both_extended([left, right], None).filter(|(narrow, _)| narrow[0].ty().lane_bits() <= half);
                 if let Some(([left, right], signed)) = narrow.filter(|(narrow, _)| narrow[0].ty().lane_bits() >= 8) {

@@ -185,7 +185,9 @@ impl Selector<'_> {
         let is_exact = self.input[producer].flags.contains(if signed { Flags::NSW } else { Flags::NUW });
         match (self.input.opcode(producer), self.input.sources(producer)) {
             (O::SHL, &[narrow, same]) if signed && count >= 8 && same.as_const() == Some(count as u64) && count as u32 * 2 == ty.lane_bits() => {
-                Recipe::new(Op::VMOVLB, &[narrow, element(Type::int(count as u32), Sign::Signed)])
+                let top = self.made_by(narrow, O::LSHR).filter(|&[_, by]| by == same);
+let (op, narrow) = top.map_or((Op::VMOVLB, narrow), |[pairs, _]| (Op::VMOVLT, pairs));
+Recipe::new(op, &[narrow, element(Type::int(count as u32), Sign::Signed)])
             }
             (O::ADD, &[left, right]) if is_exact && count == 1 => Recipe::new(Op::VHADD, &[left, right, lanes]),
             (O::ADD, &[left, half]) if is_exact && half.as_const() == Some(1 << (count - 1)) => {

@@ -172,6 +172,9 @@ impl Selector<'_> {
         }
         let (bits, mut vector) = (source.ty().lane_bits(), Operand::undef(VECTOR));
         if let Some([whole]) = self.made_by(source, O::TRUNC).filter(|[whole]| whole.ty() == ty) {
+            if let Some([pairs, _]) = self.made_by(whole, O::LSHR).filter(|[_, count]| count.as_const() == Some(bits.into()) && 2 * bits == ty.lane_bits()) {
+                return self.row(Op::VMOVLT, &[pairs, element(source.ty(), Sign::of(signed))]);
+            }
             vector = self.register(whole);
         } else {
             let words = self.words(source);
