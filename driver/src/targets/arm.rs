@@ -35,6 +35,7 @@ pub(crate) struct Passes {
 struct VectorPasses {
     lower: mve::LowerVectors,
     remainders: mve::FoldRemainders,
+    bulk: mve::ExpandBulk,
     loops: mve::HardwareLoops,
     steps: mve::StepInterleaved,
     schedule: mve::ScheduleBeats,
@@ -68,6 +69,8 @@ impl Backend for Arm {
             |passes: &mut Passes, func, job| passes.mve.lower.run(func, &job.backend.0).map(drop)),
         pass("fold-remainders", Stage::Generic, "Makes one loop of a vector loop and its remainder",
             |passes: &mut Passes, func, _| passes.mve.remainders.run(func).map(drop)),
+        pass("expand-bulk", Stage::Generic, "Makes small copies and fills predicated loops",
+            |passes: &mut Passes, func, job| passes.mve.bulk.run(func, job.declaration, &job.backend.0)),
         pass("legalise", Stage::Generic, "Rewrites the types and operations that the processor lacks", legalise),
         Row::Tidy,
         pass("expose-tail-calls", Stage::Generic, "Copies a return up to each tail call that jumps to it",

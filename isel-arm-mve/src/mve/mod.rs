@@ -20,6 +20,7 @@
 //! | --- | --- | --- |
 //! | [`LowerVectors`] | generic | reads intrinsics, and finds the idioms that the legaliser would take apart |
 //! | [`FoldRemainders`] | generic | makes one loop of a vector loop and its remainder |
+//! | [`ExpandBulk`] | generic | makes small copies and fills predicated loops |
 //! | [`HardwareLoops`] | generic, legal | gives counted loops to the loop counter |
 //! | [`Select`](crate::Select) | generic to selected | chooses vector instructions along with the scalar ones |
 //! | [`ShareVectors`] | selected | makes each splat and constant vector once, ahead of its loop |
@@ -31,6 +32,7 @@
 //! | [`ScheduleBeats`] | lowered | lets loads, integer and float instructions take turns |
 //! | [`FormVptBlocks`] | lowered | opens a block for each run of predicated instructions |
 
+mod bulk;
 mod lanes;
 mod legal;
 mod loops;
@@ -45,6 +47,7 @@ mod transfer;
 
 use lanec_ir::{Builder, Block, Function, Opcode, Operand};
 
+pub use bulk::ExpandBulk;
 pub(crate) use lanes::class_of;
 pub(crate) use legal::{add_rules, keeps, legal_types};
 pub(crate) use loops::has_hardware_loops;

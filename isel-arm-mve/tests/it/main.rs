@@ -3,7 +3,9 @@
 mod abi;
 mod board;
 mod debugging;
+mod helium;
 mod programs;
 mod ranges;
 mod refusals;
 mod selection;
+mod vector_loops;

@@ -10,9 +10,9 @@ use super::linear::{Atom, Linear};
 #[derive(Clone, Debug)]
 pub(super) enum Turns {
     Sum(Linear),
-    /// A sum that is a multiple of 2 to this power, divided by that.
-    Exact(Linear, u32),
-    /// A sum that is at least 1, divided by 2 to this power and rounded up.
+    /// A sum, divided by 2 to this power and rounded down.
+    Floor(Linear, u32),
+    /// A sum from 1 to 2^32, divided by 2 to this power and rounded up.
     Ceiling(Linear, u32),
     /// One turn, and as many more as steps of 2 to the power `shift` fit from `from` up to before `to`.
     Clamped { from: Linear, to: Linear, signed: bool, shift: u32 },
@@ -32,6 +32,8 @@ pub(super) struct Counting<'a> {
     pub inner: &'a SimpleLoop<'a>,
     pub test: ExitTest,
     pub facts: Facts<'a>,
+    /// A number of elements for which, if it is zero, any number of turns will do.
+    pub idle_without: Option<Linear>,
 }
 
 impl Counting<'_> {
@@ -62,9 +64,12 @@ impl Counting<'_> {
         let is_whole = |turns: &Linear| size == 1 || turns.as_quotient().is_some_and(|(_, by)| by >= shift && matches!(turns.constant, 0 | 1));
         match quotient {
             Some(turns) if size > 1 && is_whole(&turns) && turns.constant == 1 => Some(Turns::Sum(turns)),
-            _ if !(quotient.is_some() && self.facts.is_nonzero(&total) || is_bounded()) => None,
+            _ if !(quotient.is_some() && self.facts.is_nonzero(&total) || is_bounded()) => {
+    // With one turn taken off, even a total that has wrapped to zero divides rightly.
+    quotient.filter(|_| size > 1).map(|_| Turns::Ceiling(total, shift))
+}
             Some(turns) if is_whole(&turns) => Some(Turns::Sum(turns)),
-            _ => Some(total.as_constant().map_or(Turns::Exact(total, shift), |total| Turns::Sum(((total as u32 >> shift) as i32).into()))),
+            _ => Some(total.as_constant().map_or(Turns::Floor(total, shift), |total| Turns::Sum(((total as u32 >> shift) as i32).into()))),
         }
         .filter(|turns| !matches!(turns, Turns::Sum(turns) if turns.as_constant() == Some(0)))
     }
@@ -72,7 +77,10 @@ impl Counting<'_> {
     /// Whether `total` is some number above 0 that has been rounded up, so that it is 0 only if that was near 2^32.
     fn is_rounded_up(&self, total: &Linear, size: i32) -> bool {
         let quotient = total.divided(size).filter(|turns| turns.constant == 0).and_then(|turns| turns.as_quotient());
-        quotient.is_some_and(|(dividend, shift)| self.facts.is_nonzero(&(self.sum(dividend) - ((1u32 << shift) - 1) as i32)))
+        quotient.is_some_and(|(dividend, shift)| {
+let elements = self.sum(dividend) - ((1u32 << shift) - 1) as i32;
+self.facts.is_nonzero(&elements) || self.idle_without == Some(elements)
+})
     }
 
     /// Whether each turn moves an access at least `size` bytes on. A counter with that step can then not go all the
@@ -110,7 +118,11 @@ impl Counting<'_> {
         // The first test is in effect the second, if one before it would have passed.
         let earlier = if is_after_step { Some(limit.clone()) } else { moved(&limit, step).map(|limit| (limit as i32).into()) };
         if let Some((from, to)) = earlier.map(|limit| ordered(start.clone(), limit)).filter(|(from, to)| self.facts.is_less(from, to, signed)) {
-            return Some(if size == 1 { Turns::Sum(to - from) } else { Turns::Ceiling(to - from, shift) });
+            return Some(match from.as_constant() {
+_ if size == 1 => Turns::Sum(to - from),
+Some(from) if from == size - 1 => Turns::Floor(to, shift),
+_ => Turns::Ceiling(to - from, shift),
+});
         }
         let (from, to) = ordered(start + if is_after_step { step } else { 0 }, limit.clone());
         let is_short = size > 1 && moved(&limit, step).is_some() || moved(&limit, step.signum()).is_some();
@@ -135,10 +147,11 @@ impl Counting<'_> {
                 }
                 _ => is_rounded_up(turns),
             },
-            Turns::Exact(..) => false,
-            Turns::Ceiling(total, shift) => *shift == power && total == elements,
+            Turns::Floor(..) => false,
+            Turns::Ceiling(total, shift) => *shift == power && total == elements && self.test.predicate != IntPredicate::Ne,
             Turns::Clamped { from, to, signed, shift } => {
-                let has_flag = self.func[self.test.counter.update].flags.contains(Flags::NSW);
+                // A first step that wraps would be followed by 2^31 elements, which no object holds.
+let has_flag = self.func[self.test.counter.update].flags.contains(Flags::NSW) || self.walks_memory(size, true);
                 let is_start = match from.as_constant().filter(|_| *shift == power) {
                     Some(0) => *signed && has_flag && to.clone() + size == *elements,
                     limit => limit == Some(size) && to == elements,
@@ -159,11 +172,7 @@ impl Turns {
         };
         let fewer = match self {
             Turns::Sum(turns) => return turns.emit(builder, existing),
-            Turns::Exact(total, shift) => return shifted(total, *shift),
-            // The sum was made by subtracting this much, so adding it again cannot overflow.
-            Turns::Ceiling(total, shift) if total.constant == 1 - (1 << shift) && total.terms.len() == 1 && total.terms[0].1 == 1 => {
-                return shifted(&(total.clone() - total.constant), *shift);
-            }
+            Turns::Floor(total, shift) => return shifted(total, *shift),
             Turns::Ceiling(total, shift) => shifted(&(total.clone() - 1), *shift),
             Turns::Clamped { from, to, signed, shift } => {
                 let [from, to] = [from, to].map(|end| end.emit(builder, existing));
@@ -183,7 +192,7 @@ impl Turns {
     pub fn as_constant(&self) -> Option<u32> {
         match self {
             Turns::Sum(turns) => turns.as_constant().map(|turns| turns as u32),
-            Turns::Ceiling(total, shift) => total.as_constant().map(|total| (total as u32).div_ceil(1 << shift)),
+            Turns::Ceiling(total, shift) => total.as_constant().map(|total| ((total as u32).wrapping_sub(1) >> shift) + 1),
             _ => None,
         }
     }

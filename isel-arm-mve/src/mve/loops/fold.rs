@@ -173,10 +173,10 @@ impl Folder<'_> {
 
     fn counts(&self, func: &Function, shape: Shape, vctp: Inst) -> Option<Counts> {
         let facts = Facts::at(func, &self.flow.dominators, self.inner.preheader);
-        let counting = Counting { func, inner: self.inner, test: self.inner.exit_test(func)?, facts };
+        let counting = Counting { func, inner: self.inner, test: self.inner.exit_test(func)?, facts, idle_without: None };
         let turns = match counting.turns()? {
             Turns::Sum(turns) => turns,
-            Turns::Ceiling(total, shift) => match total + ((1 << shift) - 1) {
+            Turns::Floor(total, shift) => match total {
                 Linear { terms, constant: 0 } if terms.len() == 1 && terms[0].1 == 1 => {
                     let Atom::Value(dividend) = terms[0].0 else { return None };
                     Atom::Quotient(dividend, shift).into()

@@ -2,13 +2,14 @@
 
 use lanec_arm_isa::Op;
 use lanec_ir::analysis::Loop;
-use lanec_ir::{Block, Function, Inst, IntPredicate, Opcode as O, Operand, Origin, Renames, Result, Stage, Table, Type, Value};
+use lanec_ir::{Block, Function, Inst, IntPredicate, Opcode as O, Operand, Origin, Renames, Result, Stage, Table, Type, UseCounts, Value};
 use lanec_opt::DeadCode;
 use lanec_opt::analysis::{Flow, SimpleLoop};
 use smallvec::SmallVec;
 
 use super::count::{Counting, Elements, Turns};
 use super::facts::{Facts, comparison, entry_condition};
+use super::idle::idle_without;
 use super::linear::{Atom, Linear};
 use super::{COUNTS_ELEMENTS, HARDWARE_LOOPS, LoopKind, LoopReport, Obstacle};
 use crate::mve::before_end;
@@ -31,6 +32,7 @@ const FEW_TURNS: u32 = 2;
 pub struct HardwareLoops {
     flow: Flow,
     homes: Table<Value, Block>,
+    uses: UseCounts,
     renames: Renames,
     dead_code: DeadCode,
 }
@@ -63,12 +65,17 @@ impl HardwareLoops {
         }
         func.find_value_blocks(&mut self.homes);
         self.renames.clear();
-        let reads_link = func.all_insts().any(|inst| func.opcode(inst) == O::RETURN_ADDRESS);
+        let (mut reads_link, mut has_masks) = (false, false);
+for opcode in func.all_insts().map(|inst| func.opcode(inst)) {
+reads_link |= opcode == O::RETURN_ADDRESS;
+has_masks |= opcode == O::ACTIVE_LANE_MASK;
+}
+if has_masks { self.uses.compute(func); }
         let mut formed = 0;
         for id in self.flow.loops.all() {
             let latch = self.flow.latch(func, id).unwrap_or(self.flow.loops.header(id));
             let origin = func.origin(func.terminator(latch));
-            let plan = if reads_link { Err((Obstacle::ReturnAddress, origin)) } else { plan(func, &self.flow, &self.homes, id, origin) };
+            let plan = if reads_link { Err((Obstacle::ReturnAddress, origin)) } else { plan(func, &self.flow, &self.homes, has_masks.then_some(&self.uses), id, origin) };
             let (inner, plan) = match plan {
                 Ok((_, plan)) if subtarget.goal == Goal::MinimumSize && !matches!(plan.tail, Some(Ok(_))) => continue,
                 Ok(planned) => planned,
@@ -93,7 +100,7 @@ impl HardwareLoops {
     }
 }
 
-fn plan<'a>(func: &Function, flow: &'a Flow, homes: &'a Table<Value, Block>, id: Loop, origin: Origin) -> Result<(SimpleLoop<'a>, Plan), Refusal> {
+fn plan<'a>(func: &Function, flow: &'a Flow, homes: &'a Table<Value, Block>, uses: Option<&UseCounts>, id: Loop, origin: Origin) -> Result<(SimpleLoop<'a>, Plan), Refusal> {
     if !flow.loops.is_innermost(id) {
         return Err((Obstacle::InnerLoop, origin));
     }
@@ -106,7 +113,8 @@ fn plan<'a>(func: &Function, flow: &'a Flow, homes: &'a Table<Value, Block>, id:
     }
     let inner = SimpleLoop::new(func, flow, homes, id).ok_or((Obstacle::NoCounter, origin))?;
     let test = inner.exit_test(func).ok_or((Obstacle::NoCounter, origin))?;
-    let counting = Counting { func, inner: &inner, test, facts: Facts::at(func, &flow.dominators, inner.preheader) };
+    let (facts, idle_without) = (Facts::at(func, &flow.dominators, inner.preheader), uses.and_then(|uses| idle_without(func, &inner, uses)));
+    let counting = Counting { func, inner: &inner, test, facts, idle_without };
     let turns = counting.turns().ok_or((Obstacle::UnknownCount, func.origin(test.compare)))?;
     let has_vectors = body().any(|inst| func.operands(inst).iter().any(|operand| is_full(operand.ty())));
     let tail = has_vectors.then(|| find_tail(&counting, &turns, body(), origin));
@@ -177,7 +185,7 @@ fn test_the_count(func: &mut Function, preheader: Block, turns: &Turns) -> Optio
     let least = bound.as_const()? + u64::from(predicate == IntPredicate::Ugt);
     let (dividend, shift) = match turns {
         Turns::Sum(turns) if turns.constant == 0 => turns.as_quotient().map(|(dividend, shift)| (Linear::of(func, dividend, None), shift))?,
-        Turns::Ceiling(total, shift) => (total.clone() + ((1 << shift) - 1), *shift),
+        Turns::Floor(total, shift) => (total.clone(), *shift),
         _ => return None,
     };
     if !matches!(predicate, IntPredicate::Ugt | IntPredicate::Uge) || least != 1 << shift || Linear::of(func, tested, None) != dividend {

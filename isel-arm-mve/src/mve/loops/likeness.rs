@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::fold::Shape;
 use super::linear::Linear;
-use super::reach::{grain, is_reduction, is_sum};
+use super::reach::{grain, is_reduction, is_sum, local_inputs};
 use crate::mve::lanes::{VECTOR_BYTES, is_full, is_mask, is_zero};
 use crate::mve::opcodes::row_of;
 use crate::mve::{before_end, made_by};
@@ -215,7 +215,8 @@ impl<'a> Likeness<'a> {
             None if lanec_ir::eval::is_lanewise(opcode) => Some(func.sources(inst)[0].ty().lane().bytes()),
             None => (vectors.clone().count() == 0).then_some(1),
         };
-        reach.is_some_and(|reach| reach <= size || vectors.all(|vector| self.keeps_tail(vector)))
+        let local = |reach| row_of(opcode).map_or(0, |op| local_inputs(op, reach, size));
+reach.is_some_and(|reach| reach <= size || vectors.skip(local(reach)).all(|vector| self.keeps_tail(vector)))
     }
 
     /// The new body, given each phi of the old one with the value of the remainder that it is to carry.

@@ -241,14 +241,23 @@ impl Reader<'_> {
     }
 }
 
-/// How many of the low bits of the 32-bit `operand` may be ones, as far as its producer shows.
+/// How many of the low bits of the 32-bit `operand` may be ones, as far as its nearest producers show.
 pub(super) fn significant_bits(func: &Function, operand: Operand) -> u32 {
-    let width = |bits: u64| u64::BITS - bits.leading_zeros();
-    let made = func.producer(operand).map(|inst| (func.opcode(inst), func.sources(inst)));
-    match made {
-        Some((O::ZEXT, &[narrow])) => narrow.ty().bits(),
-        Some((O::AND, &[_, mask])) => mask.as_const().map_or(u32::BITS, width),
-        Some((O::LSHR, &[_, shift])) => u32::BITS.saturating_sub(shift.as_const().unwrap_or(0) as u32),
-        _ => operand.as_const().map_or(u32::BITS, width),
-    }
+    const DEPTH: u32 = 4;
+    u64::BITS - greatest(func, operand, DEPTH).leading_zeros()
+}
+
+fn greatest(func: &Function, operand: Operand, depth: u32) -> u64 {
+    let (most, of) = (u64::from(u32::MAX), |source| greatest(func, source, depth - 1));
+    let made = func.producer(operand).filter(|_| depth > 0).map(|inst| (func.opcode(inst), func.sources(inst)));
+    let bound = match made {
+        Some((O::ZEXT, &[narrow])) => narrow.ty().lane_mask(),
+        Some((O::AND | O::UMIN, &[left, right])) => of(left).min(of(right)),
+        Some((O::ADD, &[left, right])) => of(left) + of(right),
+        Some((O::MUL, &[left, right])) => of(left) * of(right),
+        Some((O::LSHR, &[source, shift])) => of(source) >> shift.as_const().unwrap_or(0).min(31),
+        Some((O::SHL, &[source, shift])) => of(source) << shift.as_const().unwrap_or(u64::MAX).min(32),
+        _ => operand.as_const().unwrap_or(most),
+    };
+    bound.min(most)
 }

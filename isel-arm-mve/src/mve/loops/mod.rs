@@ -8,6 +8,7 @@ mod facts;
 mod finish;
 mod fold;
 mod form;
+mod idle;
 mod likeness;
 mod linear;
 mod reach;

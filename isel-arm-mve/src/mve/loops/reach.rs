@@ -44,6 +44,12 @@ pub(super) fn grain(op: Op, sources: &[Operand]) -> Option<u32> {
     })
 }
 
+/// How many of the first vector sources of `op` reach no further than elements of `size`, although its `grain` does.
+/// That is the accumulator of an operation on pairs.
+pub(super) fn local_inputs(op: Op, grain: u32, size: u32) -> usize {
+    usize::from((op == Op::VCMLA || (Op::VQDMLADH..=Op::VQRDMLSDHX).contains(&op)) && grain / 2 <= size)
+}
+
 /// What `op` gives where its vector sources are zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Zeros {

@@ -10,7 +10,7 @@ use lanec_ir::{Block, Constraints, Effects, Function, Graph, Inst, Opcode, Opera
 use lanec_opt::DeadCode;
 use smallvec::SmallVec;
 
-use super::reach::{Zeros, grain, is_reduction, is_sum, passed_on, zeros};
+use super::reach::{Zeros, grain, is_reduction, is_sum, local_inputs, passed_on, zeros};
 use super::{COUNTER, COUNTS_ELEMENTS, LoopKind, LoopReport, Obstacle, has_hardware_loops};
 use crate::machine::{PREDICATE, VECTOR, VECTOR_PAIR, VECTOR_QUAD, op_of, opcode};
 use crate::mve::lanes::{bytes_of, element_in, is_zero};
@@ -218,7 +218,7 @@ impl Body<'_> {
         let grain = grain(op, &sources).ok_or((Obstacle::NotPredicable, inst))?;
         let is_interleaving = !traits.contains(Traits::VPT) && traits.intersects(Traits::LOAD | Traits::STORE);
         if grain > self.size {
-            inputs.iter().for_each(|&input| self.read_tail(input));
+            inputs[local_inputs(op, grain, self.size)..].iter().for_each(|&input| self.read_tail(input));
         }
         if is_interleaving || self.func.results(inst).first() == Some(&self.mask) {
             return Ok(());
