@@ -54,6 +54,9 @@ pub(crate) fn is_cheaper_hoisted(func: &Function, graph: Graph, from: Block, to:
 pub(crate) fn simplify_phis(func: &mut Function, target: &dyn Target, file: &RegisterFile) {
     let mut copies: Vec<(Block, bool, Inst)> = Vec::new();
     for block in func.blocks() {
+        if func[block].phis.is_empty() {
+            continue;
+        }
         let mut phis = std::mem::take(&mut func[block].phis);
         phis.retain(|&phi| {
             let (graph, result) = (func.phi_graph(phi), func.results(phi)[0]);

@@ -47,6 +47,8 @@ pub(crate) struct ClassInfo {
     pub starts: UnitSet,
     /// The start, if there is just one, as for condition flags.
     pub only_start: Option<u16>,
+    /// Whether every allocatable unit is a legal start.
+    is_universal: bool,
 }
 
 impl ClassInfo {
@@ -64,6 +66,7 @@ impl ClassInfo {
             legal,
             starts: UnitSet::EMPTY,
             only_start: None,
+            is_universal: false,
         }
     }
 
@@ -109,6 +112,7 @@ impl RegisterFile {
             let reserved = UnitSet::of(0..MAX_UNITS) - bank.allocatable;
             for class in self.classes.iter_mut().filter(|class| class.bank == index) {
                 class.starts = class.legal - reserved.blocked_starts(class.size);
+                class.is_universal = class.starts == bank.allocatable;
                 class.only_start = class.starts.first().filter(|_| class.starts.len() == 1);
             }
         }
@@ -135,6 +139,7 @@ impl RegisterFile {
     #[inline]
     pub fn is_always_legal(&self, whole: Type, source: Operand) -> bool {
         whole == source.ty()
+            || self.class(source.ty()).is_universal
             || (self.class(whole).starts - self.class(source.ty()).legal.shifted_down(source.part_start())).is_empty()
     }
 }

@@ -120,21 +120,20 @@ impl Survey {
                 below[graph as usize] = liveness.live_in_on(graph, block);
             }
             sweep.peak = sweep.live;
-            let mut data = std::mem::take(&mut func[block].insts);
-            let outcome = data.iter().enumerate().rev().try_for_each(|(index, &inst)| {
-                let position = start + 1 + index as u32 * STEP;
+            for index in (0..func[block].insts.len()).rev() {
+                let (inst, position) = (func[block].insts[index], start + 1 + index as u32 * STEP);
                 if sweep.visit(func, inst, position)? {
                     self.landmarks.push(Landmark { inst, position, frequency: func[block].frequency });
                 }
-                Ok(())
-            });
-            func[block].insts = std::mem::replace(&mut data, std::mem::take(&mut func[block].phis));
-            data.retain(|&phi| {
-                let value = func.results(phi)[0].as_value().filter(|&value| liveness.is_used(value));
-                value.map(|value| sweep.close(value, start)).is_some()
-            });
-            func[block].phis = data;
-            outcome?;
+            }
+            if !func[block].phis.is_empty() {
+                let mut phis = std::mem::take(&mut func[block].phis);
+                phis.retain(|&phi| {
+                    let value = func.results(phi)[0].as_value().filter(|&value| liveness.is_used(value));
+                    value.map(|value| sweep.close(value, start)).is_some()
+                });
+                func[block].phis = phis;
+            }
             for (bank, peak) in self.block_peaks[block.index() * banks..][..banks].iter_mut().enumerate() {
                 *peak = sweep.peak[bank];
                 self.peaks[bank] = self.peaks[bank].max(*peak);

@@ -14,6 +14,8 @@ struct PartRead {
     at: Gap,
     inst: Inst,
     source: u32,
+    /// How many come before it.
+    order: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -40,7 +42,7 @@ impl TupleSplitter {
         self.scan(func, file);
         let mut reads = std::mem::take(&mut self.reads);
         reads.retain(|read| read.at >= self.tuples[read.value].last_whole);
-        reads.sort_by_key(|read| read.value);
+        reads.sort_unstable_by_key(|read| u64::from(read.value.as_u32()) << u32::BITS | u64::from(read.order));
         for reads in reads.chunk_by(|a, b| a.value == b.value) {
             self.take_apart(func, target, file, reads);
         }
@@ -54,38 +56,39 @@ impl TupleSplitter {
         self.reads.clear();
         self.tuples.reset(func.value_bound(), Tuple { home: Block::ENTRY, last_whole: (Block::ENTRY, 0) });
         for block in func.blocks() {
-            for &phi in &func[block].phis {
-                self.define(func, phi, (block, 0));
-                for (edge, source) in func.preds_in(func.phi_graph(phi), block).iter().zip(func.sources(phi)) {
-                    source.as_value().into_iter().for_each(|value| self.note_whole(value, (edge.block, u32::MAX)));
-                }
-            }
+            func[block].phis.iter().for_each(|&phi| self.define(func.results(phi), (block, 0)));
             for (index, &inst) in (0..).zip(&func[block].insts) {
                 for (source, operand) in (0..).zip(func.sources(inst)) {
                     let Some(value) = operand.as_value() else { continue };
                     let whole = func.value_type(value);
                     if operand.ty() == whole || file.class(operand.ty()).size == file.class(whole).size {
-                        self.note_whole(value, (block, index + 1));
+                        self.tuples[value].last_whole = (block, index + 1);
                     } else {
-                        self.reads.push(PartRead { value, at: (block, index), inst, source });
+                        self.reads.push(PartRead {
+                            value,
+                            at: (block, index),
+                            inst,
+                            source,
+                            order: self.reads.len() as u32,
+                        });
                     }
                 }
-                self.define(func, inst, (block, index + 1));
+                self.define(func.results(inst), (block, index + 1));
+            }
+        }
+        for (block, &phi) in func.blocks().flat_map(|block| func[block].phis.iter().map(move |phi| (block, phi))) {
+            for (edge, source) in func.preds_in(func.phi_graph(phi), block).iter().zip(func.sources(phi)) {
+                let Some(tuple) = source.as_value().map(|value| &mut self.tuples[value]) else { continue };
+                tuple.last_whole = tuple.last_whole.max((edge.block, u32::MAX));
             }
         }
     }
 
     #[inline]
-    fn define(&mut self, func: &Function, inst: Inst, after: Gap) {
-        for value in func.results(inst).iter().filter_map(|result| result.as_value()) {
-            self.tuples[value].home = after.0;
-            self.note_whole(value, after);
+    fn define(&mut self, results: &[Operand], after: Gap) {
+        for value in results.iter().filter_map(|result| result.as_value()) {
+            self.tuples[value] = Tuple { home: after.0, last_whole: after };
         }
-    }
-
-    #[inline]
-    fn note_whole(&mut self, value: Value, after: Gap) {
-        self.tuples[value].last_whole = self.tuples[value].last_whole.max(after);
     }
 
     /// `reads` are those of one tuple that come after its last whole use.

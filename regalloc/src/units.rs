@@ -104,9 +104,13 @@ impl UnitSet {
         if distance == 0 {
             return *self;
         }
-        let (words, bits) = (usize::from(distance / WORD_BITS), distance % WORD_BITS);
-        let word = |index: usize| u128::from(self.0.get(index + words).copied().unwrap_or(0));
-        Self(std::array::from_fn(|index| ((word(index + 1) << WORD_BITS | word(index)) >> bits) as u64))
+        let (words, bits) = (usize::from(distance / WORD_BITS).min(WORDS), distance % WORD_BITS);
+        let (mut padded, mut shifted) = ([0; 2 * WORDS + 1], Self::EMPTY);
+        padded[..WORDS].copy_from_slice(&self.0);
+        for index in 0..WORDS {
+            shifted.0[index] = padded[index + words] >> bits | padded[index + words + 1] << 1 << (WORD_BITS - 1 - bits);
+        }
+        shifted
     }
 
     /// The starts from which `size` units would overlap a member.

@@ -150,7 +150,7 @@ impl Walk<'_> {
                 |&home: &u16| latch.is_some() || preds.iter().any(|edge| self.start_at_exit(edge.block, value) == home);
             wishes.extend(self.state.plan.home(value).filter(is_wanted).map(|home| (value, home)));
         }
-        let Some(latch) = latch else { return };
+        let Some(latch) = latch.filter(|_| self.state.occupancy.has_homeless) else { return };
         for &value in self.survey.liveness.live_in_on(graph, self.block) {
             if self.state.plan.home(value).is_none() {
                 let wish = self.quieter_start(value, self.survey.positions(latch).end, wishes);

@@ -31,6 +31,8 @@ pub(super) struct Occupancy {
     strays: Vec<Value>,
     /// Whether any value has been outside its class.
     pub has_misfits: bool,
+    /// Whether any has been defined without a home.
+    pub has_homeless: bool,
 }
 
 impl Occupancy {
@@ -44,7 +46,7 @@ impl Occupancy {
         self.values.reset(func.value_bound(), unplaced);
         self.listed.clear();
         self.strays.clear();
-        self.has_misfits = false;
+        (self.has_misfits, self.has_homeless) = (false, false);
     }
 
     /// Puts `value` at `start` where it is defined. `home` is what the plan says of it.
@@ -53,6 +55,7 @@ impl Occupancy {
         let known = &mut self.values[value];
         (known.reg, known.size, known.usual) = (class.reg(start), class.size, home.unwrap_or(start));
         if home != Some(start) {
+            self.has_homeless |= home.is_none();
             self.note_oddity(value, class, start);
         }
         self.restore(value);

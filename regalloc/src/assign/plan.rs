@@ -163,9 +163,9 @@ impl Plan {
         };
         bookings.extend(self.webs.all().map(|(_, web)| booking(&web.members, web.size, web.weight)));
         for value in (0..func.value_bound()).map(Value::new).filter(|&value| survey.is_defined(value)) {
-            let size = survey.file.class_of(func, value).size;
+            let ClassInfo { size, only_start, .. } = *survey.file.class_of(func, value);
             let matters = size > 1 || survey.crosses_clobber(value) || self.entries[value].first_hint != NONE;
-            if matters && self.webs.of(value).is_none() {
+            if matters && (only_start.is_none() || size > 1) && self.webs.of(value).is_none() {
                 bookings.push(booking(&[value], size, 0.0));
             }
         }

@@ -48,13 +48,14 @@ impl Walk<'_> {
 
     #[inline(never)]
     pub(super) fn step(&mut self, inst: Inst) -> Result<(), Failure> {
-        let mut seen = Seen::default();
-        if !self.read_in_place(inst, &mut seen) {
+        let is_late = |source: &Operand| source.constraints().contains(Constraints::LATE);
+        let has_late = self.func.sources(inst).iter().any(is_late);
+        if !self.read_in_place(inst) {
             self.rearrange(inst)?;
-        } else if !self.write_in_place(inst, seen) {
+        } else if !self.write_in_place(inst, has_late) {
             self.undo(inst);
             self.rearrange(inst)?;
-        } else if seen.late {
+        } else if has_late {
             self.release_sources(inst, |_| true);
         }
         self.release_unused(inst);
@@ -74,7 +75,7 @@ impl Walk<'_> {
 
     /// Gives each source the register that its value is in, if that suits them all.
     #[inline]
-    fn read_in_place(&mut self, inst: Inst, seen: &mut Seen) -> bool {
+    fn read_in_place(&mut self, inst: Inst) -> bool {
         let takes_any = is_copy_like(self.func.opcode(inst));
         for source in self.func.sources_mut(inst) {
             let Some(value) = source.as_value() else { continue };
@@ -84,7 +85,6 @@ impl Walk<'_> {
                 return false;
             }
             *source = source.with_reg(class.reg(unit));
-            seen.late |= source.constraints().contains(Constraints::LATE);
         }
         true
     }
@@ -100,8 +100,8 @@ impl Walk<'_> {
 
     /// Frees the dying sources and finds room for the results, or gives up half way.
     #[inline]
-    fn write_in_place(&mut self, inst: Inst, seen: Seen) -> bool {
-        if seen.late {
+    fn write_in_place(&mut self, inst: Inst, has_late: bool) -> bool {
+        if has_late {
             let is_late = |source: &&Operand| source.constraints().contains(Constraints::LATE);
             let late: smallvec::SmallVec<[Value; 4]> =
                 self.func.sources(inst).iter().filter(is_late).filter_map(|source| source.as_value()).collect();
@@ -291,10 +291,4 @@ impl Walk<'_> {
             }
         }
     }
-}
-
-/// What a look at the sources has shown.
-#[derive(Clone, Copy, Default)]
-struct Seen {
-    late: bool,
 }

@@ -9,14 +9,18 @@ use std::ops::Range;
 /// How many positions a summary stands for.
 const RUN: usize = 16;
 
-/// For 64 units, those that are taken at each position, and anywhere in each run of positions.
+/// What is taken of 64 units.
 #[derive(Clone, Debug, Default)]
 struct Plane {
+    /// At each position, beyond what is taken throughout its run.
     positions: Vec<u64>,
-    runs: Vec<u64>,
+    /// Anywhere in each run of positions.
+    somewhere: Vec<u64>,
+    /// For all of each run.
+    throughout: Vec<u64>,
 }
 
-/// No more values are live at once than there are units, so marking every position of each takes linear time.
+/// No more values are live at once than there are units, so marking every run of each takes linear time.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Timeline {
     /// One for each word of units. Those with nothing taken are empty.
@@ -24,6 +28,14 @@ pub(super) struct Timeline {
     /// One more than the last plane that is not empty.
     depth: usize,
     length: usize,
+}
+
+/// The positions before the whole runs in `range`, those runs, and the positions after them.
+#[inline]
+fn divide(range: Range<Position>) -> [Range<usize>; 3] {
+    let (start, end) = (range.start as usize, range.end as usize);
+    let (first, last) = (start.div_ceil(RUN), end / RUN);
+    if first >= last { [start..end, 0..0, 0..0] } else { [start..first * RUN, first..last, last * RUN..end] }
 }
 
 impl Timeline {
@@ -34,35 +46,44 @@ impl Timeline {
 
     #[inline]
     pub fn take(&mut self, units: Range<u16>, range: Range<Position>) {
-        let (start, end) = (range.start as usize, range.end as usize);
         for (word, bits) in words_of(units) {
             let plane = &mut self.planes[word];
             if plane.positions.is_empty() {
                 plane.positions.resize(self.length, 0);
-                plane.runs.clear();
-                plane.runs.resize(self.length.div_ceil(RUN), 0);
+                for runs in [&mut plane.somewhere, &mut plane.throughout] {
+                    runs.clear();
+                    runs.resize(self.length.div_ceil(RUN), 0);
+                }
                 self.depth = self.depth.max(word + 1);
             }
-            plane.positions[start..end].iter_mut().for_each(|taken| *taken |= bits);
-            plane.runs[start / RUN..end.div_ceil(RUN)].iter_mut().for_each(|taken| *taken |= bits);
+            let ([before, runs, after], mark) =
+                (divide(range.clone()), |words: &mut [u64]| words.iter_mut().for_each(|taken| *taken |= bits));
+            mark(&mut plane.positions[before]);
+            mark(&mut plane.somewhere[range.start as usize / RUN..(range.end as usize).div_ceil(RUN)]);
+            if !runs.is_empty() {
+                mark(&mut plane.throughout[runs]);
+                mark(&mut plane.positions[after]);
+            }
         }
     }
 
-    /// The units of one word that are taken anywhere in `range`.
+    /// The units of one word that are taken anywhere in `range`, which is not empty.
     #[inline]
     pub fn taken_in_word(&self, word: usize, range: Range<Position>) -> u64 {
-        let (plane, start, end) = (&self.planes[word], range.start as usize, range.end as usize);
-        let union = |words: &[u64]| words.iter().fold(0, |all, word| all | word);
+        let (plane, union) = (&self.planes[word], |words: &[u64]| words.iter().fold(0, |all, word| all | word));
         if plane.positions.is_empty() {
             return 0;
         }
-        let (first, last) = (start.div_ceil(RUN), end / RUN);
-        if first >= last {
-            return union(&plane.positions[start..end]);
+        let at_ends = plane.throughout[range.start as usize / RUN] | plane.throughout[(range.end as usize - 1) / RUN];
+        match divide(range) {
+            [all, runs, _] if runs.is_empty() => at_ends | union(&plane.positions[all]),
+            [before, runs, after] => {
+                at_ends
+                    | union(&plane.positions[before])
+                    | union(&plane.somewhere[runs])
+                    | union(&plane.positions[after])
+            }
         }
-        union(&plane.positions[start..first * RUN])
-            | union(&plane.runs[first..last])
-            | union(&plane.positions[last * RUN..end])
     }
 
     /// The units that are taken anywhere in `ranges`.

@@ -79,8 +79,7 @@ impl Arrivals {
             return &self.candidates;
         }
         let is_due = |candidate: &Candidate| {
-            let may_gain = candidate.presences > 0 || candidate.entry.phi.is_some();
-            candidate.entry.distance < SOON && absences(candidate) <= FEW_EDGES && may_gain
+            candidate.entry.distance < SOON && absences(candidate) <= FEW_EDGES && candidate.presences > 0
         };
         self.candidates.retain(|candidate| arrives(candidate) || is_due(candidate));
         if self.candidates.iter().map(weight).sum::<u32>() > residency.limit {
