@@ -88,7 +88,7 @@ fn a_planted_fault_is_found_blamed_and_reduced() {
         Ok(())
     });
     let options =
-        Options { pipeline: Pipeline::default().insert_before("simplify", spoil), ..Options::for_target("cypress") };
+        Options { pipeline: Pipeline::default().insert_before("simplify", spoil), ..Options::for_target("gfx1100") };
     let examine = |case: &Case| check::pipeline(case, &options);
     let mut cases = (0..50).map(|seed| Case::from_seed(seed, &check::settings(&options)));
     let case =
