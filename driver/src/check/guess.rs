@@ -1,18 +1,18 @@
 //! Making up a launch for a kernel that has none.
 
-use super::Finding;
+use super::{Finding, POISON_BYTE};
 use lanec_ir::{
     Convention, Declaration, Operand, Param, ParamFlags, Space, Symbol, Type,
     generate::{Case, Column, Leeway, seeded_bytes},
-    interpret::{Argument, Launch},
+    interpret::{Argument, Launch, Outcome},
     text::Program,
 };
 use lanec_launch::{Data, Element};
 use lanec_opt::gpu::Lanes;
 
 const BUFFER_WORDS: usize = 1 << 16;
-const STEP_LIMIT: u64 = 5_000_000;
-const LOCAL_BYTES: u32 = 4096;
+const STEP_LIMIT: u64 = 2_000_000;
+const LOCAL_BYTES: u32 = 8192;
 /// Fused and approximate operations may each be a little off, and a kernel has many of them.
 const FLOATS: Column = Column { ty: Type::F32, stride: 4, leeway: Some(Leeway { units: 1 << 10, absolute: 1e-4 }) };
 
@@ -52,6 +52,9 @@ pub fn guess_case(program: &Program, kernel: Symbol, wave_size: Option<u32>) -> 
         let columns = vec![FLOATS; launch.args.len()];
         let case = Case { columns, wave_size, step_limit: STEP_LIMIT, ..Case::new(program.clone(), launch) };
         match case.interpret(program) {
+            Ok(outcome) if has_poison(&outcome) => {
+                best = best.map_err(|_| Finding::Undefined("it stores poison".to_owned()));
+            }
             Ok(outcome) => {
                 let is_changed = |(before, after): (&Argument, &Option<Data>)| matches!((before, after), (Argument::Buffer(before), Some(after)) if before != after);
                 if case.launch.args.iter().zip(&outcome.args).any(is_changed) {
@@ -63,6 +66,10 @@ pub fn guess_case(program: &Program, kernel: Symbol, wave_size: Option<u32>) -> 
         }
     }
     best
+}
+
+fn has_poison(outcome: &Outcome) -> bool {
+    outcome.args.iter().flatten().any(|buffer| buffer.words().contains(&u32::from_le_bytes([POISON_BYTE; 4])))
 }
 
 fn argument(members: &[Param], seed: u64, filling: Filling, count: u64) -> Argument {

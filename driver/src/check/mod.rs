@@ -30,6 +30,8 @@ use std::sync::{Arc, Mutex};
 
 /// How many instructions a simulator may run for each that the interpreter ran.
 const STEPS_PER_STEP: u64 = 1000;
+/// What the interpreter stores for poison.
+const POISON_BYTE: u8 = 0xa5;
 /// After these passes code is still generic, but reads what only the hardware has.
 const BINDS_TO_HARDWARE: [&str; 1] = ["lower-interface"];
 

@@ -1,14 +1,11 @@
 //! Shrinking a case while it still fails.
 
-use super::Finding;
+use super::{Finding, POISON_BYTE};
 use lanec_ir::{
     Block, Effects, Function, Inst, Opcode, Operand, Renames, Space, Table, Value, generate::Case, interpret::Outcome,
 };
 use lanec_opt::DeadCode;
 use std::mem::discriminant;
-
-/// What the interpreter stores for poison.
-const POISON_BYTE: u8 = 0xa5;
 
 /// One way to make a function smaller.
 #[derive(Clone, Copy, Debug)]

@@ -168,7 +168,7 @@ impl Case {
         Ok(())
     }
 
-    /// The sources of one row of a probe.
+    /// What the buffers held in this row at the start; for a probe, its sources.
     fn inputs(&self, row: usize) -> String {
         let input = |(argument, column): (&_, &Column)| match argument {
             crate::interpret::Argument::Buffer(data) if data.bytes.iter().any(|&byte| byte != 0) => {
