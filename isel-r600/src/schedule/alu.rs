@@ -85,7 +85,10 @@ impl Run<'_> {
             }
         }
         let ends_block = self.is_finished();
-        terminators.iter().filter(|_| ends_block).for_each(|&inst| self.consume(inst));
+        for &inst in terminators.iter().filter(|_| ends_block) {
+            self.consume(inst);
+            values(self.builder.func.sources(inst)).for_each(|value| self.state.last_read[value] = u32::MAX);
+        }
         // The comparison of a branch joins the clause if it is sure to fit.
         let has_room = |inst: &Inst| {
             let mut group = clause.group;
@@ -214,9 +217,17 @@ impl Run<'_> {
         let Some(channel) = channel else { return false };
         self.consume(inst);
         self.finish(inst, channel);
-        self.builder.keep(inst);
+        self.append(inst);
         clause.finishing.push(node);
         true
+    }
+
+    /// Puts an ALU instruction next in the block.
+    #[inline]
+    fn append(&mut self, inst: Inst) {
+        let place = self.builder.func[self.builder.block].insts.len() as u32;
+        values(self.builder.func.sources(inst)).for_each(|value| self.state.last_read[value] = place);
+        self.builder.keep(inst);
     }
 
     /// Notes that the open group computes the results of `inst`, in `channel` unless they have their own.
@@ -324,7 +335,7 @@ impl Run<'_> {
         if let Some(Pair { nodes, inst }) = clause.pair.take() {
             lists.alu.retain(|node| !nodes.contains(node));
             clause.group.release(TAIL_WORDS);
-            self.builder.keep(inst);
+            self.append(inst);
             self.place_tail(&mut clause.group, inst, self.is_indexed_move(nodes[0]));
             clause.finishing.extend(nodes);
         }
@@ -357,14 +368,10 @@ impl Run<'_> {
     fn close_clause(&mut self, clause: &Clause, later: &[Inst]) {
         let (func, Schedule { pressure, webs, last_read, .. }) = (&mut *self.builder.func, &mut *self.state);
         let block = self.builder.block;
-        let length = func[block].insts.len() - clause.start;
-        for (place, &inst) in (0..).zip(&func[block].insts[clause.start..]) {
-            values(func.results(inst)).for_each(|value| last_read[value] = u32::MAX);
-            values(func.sources(inst)).for_each(|value| last_read[value] = place);
-        }
+
         let mut free_from = [0; TEMPORARY_UNITS as usize];
-        for place in 0..length {
-            let inst = func[block].insts[clause.start + place];
+        for place in clause.start..func[block].insts.len() {
+            let inst = func[block].insts[place];
             for index in 0..func.results(inst).len() {
                 let result = func.results(inst)[index];
                 let Some(value) = result.as_value().filter(|_| width(result.ty()) == 1) else { continue };

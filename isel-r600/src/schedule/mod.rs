@@ -35,7 +35,7 @@ pub struct Schedule {
     /// For each value, the group that computes it, counting from 1 through the function.
     computed_in: Table<Value, u32>,
     groups: u32,
-    /// For each value of the open clause, the place in it of the last instruction that reads it.
+    /// For each value, the place in its block of the last ALU instruction that reads it; past all for an unused one.
     last_read: Table<Value, u32>,
 }
 
@@ -62,7 +62,7 @@ impl Schedule {
         self.graph.start(func);
         self.pressure.start(func, &self.webs);
         self.computed_in.reset(func.value_bound(), 0);
-        self.last_read.reset(func.value_bound(), 0);
+        self.last_read.reset(func.value_bound(), u32::MAX);
         self.groups = 1;
         for block in func.blocks() {
             self.graph.build(func, block, &self.webs);

@@ -3,6 +3,7 @@
 use lanec_ir::{Error, Flags, Function, Head, Inst, Module, Opcode, Operand, Result, Space, Table, Value};
 use lanec_r600_isa::{AluOp, limits, resource};
 
+use super::survey::Survey;
 use super::{Context, Dwords};
 use crate::group::BUFFER_DWORDS;
 use crate::interface::ARGUMENTS;
@@ -29,10 +30,13 @@ pub(super) struct Provenance {
 }
 
 impl Provenance {
-    pub(super) fn compute(&mut self, func: &Function, module: &Module) -> Result<()> {
-        let mut is_mixed = false;
+    pub(super) fn compute(&mut self, func: &Function, module: &Module, survey: &Survey) -> Result<()> {
+        self.buffers.reset(0, 0);
+        if !survey.has_symbols && !survey.has_casts {
+            return Ok(());
+        }
+        let mut is_mixed = survey.has_casts;
         for inst in func.all_insts() {
-            is_mixed |= func.opcode(inst) == Opcode::SPACE_CAST;
             for symbol in func.sources(inst).iter().filter_map(|source| source.as_symbol()) {
                 let is_data = module[symbol]
                     .as_variable()
@@ -47,8 +51,11 @@ impl Provenance {
                 is_mixed = true;
             }
         }
-        self.buffers.reset(if is_mixed { func.value_bound() } else { 0 }, 0);
-        while is_mixed && self.sweep(func) {}
+        if !is_mixed {
+            return Ok(());
+        }
+        self.buffers.reset(func.value_bound(), 0);
+        while self.sweep(func) {}
         self.check_escapes(func)
     }
 
@@ -81,8 +88,7 @@ impl Provenance {
 
     /// A constant's address must not go where it would come back as a global one.
     fn check_escapes(&self, func: &Function) -> Result<()> {
-        let stores =
-            func.all_insts().filter(|&inst| func.opcode(inst) == Opcode::STORE && !self.buffers.rows().is_empty());
+        let stores = func.all_insts().filter(|&inst| func.opcode(inst) == Opcode::STORE);
         let mut stored = stores.map(|inst| (inst, func.sources(inst)[1])).filter(|(_, value)| value.ty().is_pointer());
         match stored.find(|&(_, value)| self.of(value) & 1 << resource::TEXT_BUFFER != 0) {
             Some((inst, _)) => {

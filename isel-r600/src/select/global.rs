@@ -1,6 +1,6 @@
 //! Stores and atomics on global memory, which go to a random-access target by dword address (V31).
 
-use lanec_ir::{Access, AccessFlags, Flags, Function, Inst, Opcode, Operand, Result, Space, Table, Type, Value};
+use lanec_ir::{Access, AccessFlags, Flags, Inst, Opcode, Operand, Result, Space, Type};
 use lanec_r600_isa::{AluOp, Processor, RatOp, Select, limits, resource};
 
 use super::{Context, Dwords};
@@ -10,23 +10,6 @@ use crate::machine::{DWORD, Op, as_constant, constant, special};
 const ADDRESS_DEPTH: u32 = 3;
 /// The waves that one shader engine numbers.
 const ENGINE_WAVES: u32 = 256;
-
-/// Finds the pointers that are used other than for storing, at a constant offset or none.
-pub(super) fn find_byte_addresses(func: &Function, needed: &mut Table<Value, bool>) {
-    needed.reset(func.value_bound(), false);
-    for inst in func.blocks().rev().flat_map(|block| func[block].phis_and_insts().rev()) {
-        let is_needed = |operand: Operand| operand.as_value().is_some_and(|value| needed[value]);
-        let skipped = match func.opcode(inst) {
-            Opcode::STORE => func.sources(inst)[1].ty().bits() >= 32,
-            Opcode::PTR_ADD => !is_needed(func.result(inst)),
-            _ => false,
-        };
-        func.sources(inst)[skipped.into()..]
-            .iter()
-            .filter_map(|source| source.as_value())
-            .for_each(|value| needed[value] = true);
-    }
-}
 
 fn rat_op(opcode: Opcode) -> Option<RatOp> {
     Some(match opcode {
@@ -105,7 +88,7 @@ impl Context<'_> {
 
     /// A quarter of an aligned address. Where nothing needs the address in bytes, its terms are divided instead.
     fn dword_address(&mut self, address: Operand, depth: u32) -> Operand {
-        let in_bytes = address.as_value().is_none_or(|value| self.state.needed_in_bytes[value]);
+        let in_bytes = self.state.survey.is_needed_in_bytes(address);
         if let Some(([base, offset], flags)) = self.made_by(address, Opcode::PTR_ADD)
             && depth > 0
             && flags.intersects(Flags::NSW | Flags::INBOUNDS)
@@ -134,7 +117,7 @@ impl Context<'_> {
         let (head, sources) = (func[inst].head(), Dwords::from(func.sources(inst)));
         let op =
             rat_op(head.opcode).filter(|_| sources[1].ty().bits() == 32).ok_or_else(|| self.cannot_select(inst))?;
-        let returns = func.results(inst).iter().any(|&result| self.state.uses.of(result) != 0);
+        let returns = func.results(inst).iter().any(|&result| self.state.survey.is_used(result));
         let index = self.dword_address(sources[0], ADDRESS_DEPTH);
 
         let mut data = Dwords::from_slice(&[self.get(sources[sources.len() - 1])]);

@@ -32,7 +32,7 @@ impl Context<'_> {
         let head = func[inst].head();
         let mut sources: Dwords = func.sources(inst).iter().flat_map(|&source| self.dwords(source)).collect();
         let returns =
-            head.opcode == Opcode::LOAD || func.results(inst).iter().any(|&result| self.state.uses.of(result) != 0);
+            head.opcode == Opcode::LOAD || func.results(inst).iter().any(|&result| self.state.survey.is_used(result));
         let data = func.results(inst).first().unwrap_or_else(|| &func.sources(inst)[1]);
         let op = match (head.opcode, data.ty().bytes()) {
             (Opcode::LOAD, 1) => LdsUbyteReadRet,

@@ -10,13 +10,14 @@ mod frame;
 mod global;
 mod local;
 mod shader;
+mod survey;
 
 pub(crate) use shader::OFFSET_BITS;
 
 use lanec_ir::analysis::{Dominators, Loops};
 use lanec_ir::{
     Block, Builder, Convention, Error, Function, Graph, Inst, Module, Opcode, Operand, OperandKind, Reg, Result, Space,
-    Stage, Table, Type, UseCounts, Value,
+    Stage, Table, Type, Value,
 };
 use lanec_opt::analysis::KnownBits;
 use lanec_opt::gpu::LocalLayout;
@@ -26,6 +27,7 @@ use smallvec::SmallVec;
 use crate::machine::{self, DWORD, GPR, GPR_UNITS, Kind, Op, alu, comparison_aux, constant, fact, in_channel};
 use constants::Provenance;
 use frame::Frame;
+use survey::Survey;
 
 /// The dwords of one value.
 type Dwords = SmallVec<[Operand; 4]>;
@@ -44,9 +46,7 @@ pub struct Select {
     starts: Table<Value, u32>,
     dwords: Vec<Operand>,
     known: KnownBits,
-    uses: UseCounts,
-    /// The addresses that something other than a store needs in bytes.
-    needed_in_bytes: Table<Value, bool>,
+    survey: Survey,
     provenance: Provenance,
     frame: Frame,
     dominators: Dominators,
@@ -59,9 +59,12 @@ impl Select {
     pub fn run(&mut self, func: &mut Function, module: &Module, processor: Processor) -> Result<()> {
         func.expect_stage(Stage::Generic, "select")?;
         machine::expect_isa(func)?;
-        let locals = LocalLayout::new(module, &[], &LocalLayout::variables_of(module, func), limits::LDS_BYTES)?;
-        locals.apply(func);
-        func.facts.set(fact::LDS_BYTES, locals.size().into());
+        self.survey.compute(func);
+        if self.survey.has_symbols {
+            let locals = LocalLayout::new(module, &[], &LocalLayout::variables_of(module, func), limits::LDS_BYTES)?;
+            locals.apply(func);
+            func.facts.set(fact::LDS_BYTES, locals.size().into());
+        }
         self.analyse(func, module)?;
 
         let mut output = std::mem::take(&mut self.output);
@@ -84,9 +87,7 @@ impl Select {
         self.dwords.clear();
         self.dwords.reserve(func.size());
         self.known.compute(func, module);
-        self.uses.compute(func);
-        global::find_byte_addresses(func, &mut self.needed_in_bytes);
-        self.provenance.compute(func, module)?;
+        self.provenance.compute(func, module, &self.survey)?;
         self.frame.lay_out(func)?;
         if func.block_count() > 1 {
             self.dominators.compute(func, Graph::Linear);
@@ -311,7 +312,7 @@ impl Context<'_> {
     fn parameters(&mut self, inst: Inst) -> Result<()> {
         for (index, &param) in self.input.results(inst).iter().enumerate() {
             let count = param.ty().bits().div_ceil(32) as usize;
-            if self.state.uses.of(param) == 0 {
+            if !self.state.survey.is_used(param) {
                 self.define(param, &Dwords::from_elem(Operand::undef(Type::I32), count));
             } else if self.is_kernel
                 || count > 4
