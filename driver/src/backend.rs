@@ -1,7 +1,7 @@
 //! What a family of processors tells the driver. Each file in `targets/` fills this in once.
 
 use crate::{Figure, Options, RuleInfo};
-use lanec_ir::{Attributes, Convention, Function, Isa, Linkage, Module, Result, Stage, Symbol, SymbolData};
+use lanec_ir::{Attributes, Convention, Function, Isa, Linkage, Module, Result, Stage, SymbolData};
 use lanec_opt::combine::{Combiner, Dialect};
 
 /// One compilation, as a back end sees it.
@@ -104,32 +104,7 @@ pub(crate) trait Backend: Sized + 'static {
 
     /// Joins the functions, which are in the module's order, and the module's variables into what
     /// [`Options::emit`] asks for.
-    fn finish(&self, request: Request, codes: Vec<Self::Code>) -> Result<Finished> {
-        let figures =
-            |code| Self::statistics(code).into_iter().map(|(name, number)| (name, Figure::Number(number))).collect();
-        let figures = codes.iter().map(figures).collect();
-        let codes: Vec<_> = codes.into_iter().map(|code| (Symbol::from_u32(0), code)).collect();
-        let is_text = request.options.emit == crate::Emit::Assembly;
-        Ok(Finished {
-            bytes: if is_text { self.assembly(request, &codes)?.into() } else { self.object(request, &codes)? },
-            figures,
-        })
-    }
-
-    /// Goes once all targets have `finish`.
-    fn object(&self, _: Request, _: &[(Symbol, Self::Code)]) -> Result<Vec<u8>> {
-        Ok(Vec::new())
-    }
-
-    /// Goes once all targets have `finish`.
-    fn assembly(&self, _: Request, _: &[(Symbol, Self::Code)]) -> Result<String> {
-        Ok(String::new())
-    }
-
-    /// Goes once all targets have `finish`.
-    fn statistics(_: &Self::Code) -> Vec<(&'static str, u64)> {
-        Vec::new()
-    }
+    fn finish(&self, request: Request, codes: Vec<Self::Code>) -> Result<Finished>;
 
     /// The rules of its machine combiner, and how often each has fired in `passes`.
     fn rules(_passes: &Self::Passes) -> Vec<RuleInfo> {

@@ -1,7 +1,7 @@
 //! The entry point: from an input to a target, and on to a session for that target.
 
 use crate::{
-    Emit, Error, Options, Output, Result,
+    Emit, Error, FloatAbi, Options, Output, Result,
     backend::Request,
     input::{self, Bodies},
     targets::{self, Target},
@@ -56,7 +56,7 @@ impl Compiler {
 fn read<'a>(input: &'a [u8], options: &Options) -> Result<(Module, Bodies<'a>)> {
     let named = options.target.as_deref().map(targets::named).transpose()?;
     let _span = tracing::info_span!("declarations").entered();
-    input::read(input, named.map(|(target, _)| target), options)
+    input::read(input, named.map(|(target, _)| target.triple).or(options.triple.as_deref()), options)
 }
 
 /// Checks and applies what the options say of the target, and gives that with its processor.
@@ -68,5 +68,11 @@ fn settle_target(module: &mut Module, options: &Options) -> Result<Option<(&'sta
     if let Some(triple) = &options.triple {
         module.triple.clone_from(triple);
     }
-    targets::choose(module, options)
+    let chosen = targets::choose(module, options)?;
+    if let (Some(abi), Some((target, _))) = (options.float_abi, chosen)
+        && let Some(stem) = target.triple.strip_suffix("eabihf")
+    {
+        module.triple = format!("{stem}{}", if abi == FloatAbi::Hard { "eabihf" } else { "eabi" });
+    }
+    Ok(chosen)
 }

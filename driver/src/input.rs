@@ -1,13 +1,13 @@
 //! Tells the kinds of input apart, and hands out their functions one by one.
 
-use crate::{Options, Result, targets::Target};
+use crate::{Options, Result};
 use lanec_ir::{EntityRef, Error, Function, Isa, Module, Origin, Symbol, text::Program};
 use std::sync::Mutex;
 
 /// The functions of one input.
 pub(crate) enum Bodies<'a> {
     #[cfg(feature = "llvm")]
-    Llvm(Box<lanec_llvm::Bodies<'a>>),
+    Llvm(lanec_llvm::Bodies<'a>),
     /// By symbol, its size and its body until that is taken.
     Built(Vec<(usize, Mutex<Option<Function>>)>, std::marker::PhantomData<&'a [u8]>),
 }
@@ -21,14 +21,14 @@ pub(crate) struct Readers {
 
 const SPIRV_MAGIC: u32 = 0x0723_0203;
 
-/// Reads the declarations of `input`, for `target` if that is known.
-pub(crate) fn read<'a>(input: &'a [u8], target: Option<&Target>, options: &Options) -> Result<(Module, Bodies<'a>)> {
+/// Reads the declarations of `input`, for the family of `triple` if that is known.
+pub(crate) fn read<'a>(input: &'a [u8], triple: Option<&str>, options: &Options) -> Result<(Module, Bodies<'a>)> {
     let magic = input.first_chunk().map(|&bytes| [u32::from_le_bytes(bytes), u32::from_be_bytes(bytes)]);
     if magic.is_some_and(|magic| magic.contains(&SPIRV_MAGIC)) {
-        return read_spirv(input, target, options).map(built);
+        return read_spirv(input, triple, options).map(built);
     }
     if !is_lir(input) {
-        return read_llvm(input, target);
+        return read_llvm(input, triple);
     }
     let text = str::from_utf8(input)
         .map_err(|error| Error::syntax(Origin::at(error.valid_up_to()), "this text is not UTF-8"))?;
@@ -52,29 +52,28 @@ pub(crate) fn built<'a>(Program { module, functions }: Program) -> (Module, Bodi
 }
 
 #[cfg(feature = "llvm")]
-fn read_llvm<'a>(input: &'a [u8], target: Option<&Target>) -> Result<(Module, Bodies<'a>)> {
-    let (module, bodies) =
-        lanec_llvm::read(input, target.and_then(|target| lanec_llvm::Family::from_triple(target.triple)))?;
-    Ok((module, Bodies::Llvm(Box::new(bodies))))
+fn read_llvm<'a>(input: &'a [u8], triple: Option<&str>) -> Result<(Module, Bodies<'a>)> {
+    let (module, bodies) = lanec_llvm::read(input, triple.and_then(lanec_llvm::Family::from_triple))?;
+    Ok((module, Bodies::Llvm(bodies)))
 }
 
 #[cfg(not(feature = "llvm"))]
-fn read_llvm<'a>(_: &'a [u8], _: Option<&Target>) -> Result<(Module, Bodies<'a>)> {
+fn read_llvm<'a>(_: &'a [u8], _: Option<&str>) -> Result<(Module, Bodies<'a>)> {
     Err(Error::unsupported(Origin::UNKNOWN, "this build of lanec does not read LLVM IR").into())
 }
 
 #[cfg(feature = "spirv")]
-fn read_spirv(input: &[u8], target: Option<&Target>, options: &Options) -> Result<Program> {
+fn read_spirv(input: &[u8], triple: Option<&str>, options: &Options) -> Result<Program> {
     let choices = lanec_spirv::Options { entry: options.entry.as_deref(), specialisations: &options.specialisations };
     let program = lanec_spirv::read(input, &choices)?;
-    if target.is_some_and(|target| target.triple != program.module.triple) {
+    if triple.is_some_and(|triple| triple != program.module.triple) {
         return Err(Error::unsupported(Origin::UNKNOWN, "SPIR-V is only compiled for AMD GPUs from GCN on").into());
     }
     Ok(program)
 }
 
 #[cfg(not(feature = "spirv"))]
-fn read_spirv(_: &[u8], _: Option<&Target>, _: &Options) -> Result<Program> {
+fn read_spirv(_: &[u8], _: Option<&str>, _: &Options) -> Result<Program> {
     Err(Error::unsupported(Origin::UNKNOWN, "this build of lanec does not read SPIR-V").into())
 }
 

@@ -16,6 +16,15 @@ pub enum Emit {
     Ir,
 }
 
+/// Where Arm code passes floats.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FloatAbi {
+    /// In core registers.
+    Soft,
+    /// In floating-point registers.
+    Hard,
+}
+
 /// The settings of one compilation. Start from [`Options::default`] or [`Options::for_target`].
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -25,6 +34,8 @@ pub struct Options {
     pub features: String,
     /// A triple in place of the input's. On Arm it picks the float ABI.
     pub triple: Option<String>,
+    /// On Arm, the float ABI in place of the triple's.
+    pub float_abi: Option<FloatAbi>,
     /// What to write.
     pub emit: Emit,
     /// The most threads that compile functions. With 0 or 1, only the caller's does.

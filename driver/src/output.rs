@@ -1,5 +1,7 @@
 //! What a compilation gives.
 
+use lanec_ir::Origin;
+
 /// The result of a compilation.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -30,8 +32,20 @@ pub enum Figure {
     Number(u64),
     /// A word, such as the name of what limits occupancy.
     Text(String),
-    /// Sentences, such as what became of each loop.
-    Remarks(Vec<String>),
+    /// What became of each loop.
+    Remarks(Vec<Remark>),
+}
+
+/// What became of one loop.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Remark {
+    /// Where the loop's last branch is.
+    pub origin: Origin,
+    /// How it runs, and what keeps it from running better.
+    pub text: String,
+    /// The instruction that stands in the way, if one does.
+    pub obstacle: Option<Origin>,
 }
 
 /// A rule of the generic combiner or of a target's.

@@ -17,12 +17,16 @@ type Loops = BTreeMap<String, Vec<Vec<String>>>;
 pub fn measure(lanec: &Path, llc: &Path, inputs: &[PathBuf]) -> Result {
     let (mut names, mut sides) = (Vec::new(), [String::new(), String::new()]);
     for input in inputs {
-        let ours = loops(Command::new(lanec).args(["compile", "--target", "cortex-m55", "--emit", "asm", "-o", "-"]).arg(input))?;
+        let ours = loops(
+            Command::new(lanec).args(["compile", "--target", "cortex-m55", "--emit", "asm", "-o", "-"]).arg(input),
+        )?;
         let theirs = loops(Command::new(llc).args(["-O2", "-mcpu=cortex-m55", "-o", "-"]).arg(input))?;
         for (name, ours) in ours {
             let Some(theirs) = theirs.get(&name).filter(|theirs| theirs.len() == ours.len()) else { continue };
             for (side, loops) in sides.iter_mut().zip([&ours, theirs]) {
-                side.extend(loops.iter().map(|body| format!("# LLVM-MCA-BEGIN\n{}\n# LLVM-MCA-END\n", body.join("\n"))));
+                side.extend(
+                    loops.iter().map(|body| format!("# LLVM-MCA-BEGIN\n{}\n# LLVM-MCA-END\n", body.join("\n"))),
+                );
             }
             names.push((format!("{}: {name}", input.display()), ours.len()));
         }
@@ -30,7 +34,8 @@ pub fn measure(lanec: &Path, llc: &Path, inputs: &[PathBuf]) -> Result {
     let (mut ours, mut theirs) = (cycles(&sides[0])?.into_iter(), cycles(&sides[1])?.into_iter());
     let (mut logarithms, mut count) = (0.0, 0);
     for (name, loops) in names {
-        let logarithm: f64 = ours.by_ref().zip(theirs.by_ref()).take(loops).map(|(ours, theirs)| (ours / theirs).ln()).sum();
+        let logarithm: f64 =
+            ours.by_ref().zip(theirs.by_ref()).take(loops).map(|(ours, theirs)| (ours / theirs).ln()).sum();
         println!("{:>8.3}  {name}", (logarithm / loops as f64).exp());
         (logarithms, count) = (logarithms + logarithm, count + loops);
     }
@@ -47,7 +52,9 @@ fn loops(compiler: &mut Command) -> Result<Loops> {
         if let Some(label) = line.strip_suffix(':') {
             function = if label.starts_with('.') { function } else { label };
             labels.push((label, body.len()));
-        } else if let Some((_, target)) = line.rsplit_once([' ', '\t']).filter(|(_, target)| target.starts_with(".L") && !line.contains("dr")) {
+        } else if let Some((_, target)) =
+            line.rsplit_once([' ', '\t']).filter(|(_, target)| target.starts_with(".L") && !line.contains("dr"))
+        {
             let turn = labels.iter().find(|label| label.0 == target).map_or(&[][..], |label| &body[label.1..]);
             if turn.iter().any(|line| line.contains("q0") || line.contains("q1")) {
                 found.entry(function.to_owned()).or_default().push(turn.to_vec());
@@ -65,7 +72,13 @@ fn loops(compiler: &mut Command) -> Result<Loops> {
 fn cycles(text: &str) -> Result<Vec<f64>> {
     let file = tempfile::NamedTempFile::new()?;
     fs::write(&file, text)?;
-    let arguments = ["-mtriple=thumbv8.1m.main", "-mcpu=cortex-m55", "-all-views=false", "-summary-view", "-skip-unsupported-instructions=any"];
+    let arguments = [
+        "-mtriple=thumbv8.1m.main",
+        "-mcpu=cortex-m55",
+        "-all-views=false",
+        "-summary-view",
+        "-skip-unsupported-instructions=any",
+    ];
     let (report, _) = shell::output(Command::new("llvm-mca-22").args(arguments).arg(file.path()))?;
     let totals = report.lines().filter_map(|line| line.strip_prefix("Total Cycles:"));
     Ok(totals.map(|total| total.trim().parse()).collect::<std::result::Result<_, _>>()?)

@@ -16,6 +16,9 @@ pub struct Arguments {
     /// The processor [default: each input's target-cpu]
     #[arg(long)]
     target: Option<String>,
+    /// Compare the cycles of Helium loops with those of llc, by llvm-mca
+    #[arg(long)]
+    beats: bool,
     /// The peer
     #[arg(long, default_value = "llc-22")]
     llc: PathBuf,
@@ -34,6 +37,9 @@ struct Bench<'a> {
 }
 
 pub fn measure(arguments: &Arguments) -> Result {
+    if arguments.beats {
+        return crate::beats::measure(&shell::build("--bin", "lanec")?, &arguments.llc, &arguments.inputs);
+    }
     let (lanec, library, scratch) =
         (shell::build("--bin", "lanec")?, shell::build("--bench", "library")?, tempfile::tempdir()?);
     let start_up =

@@ -1,5 +1,6 @@
 //! Chores for working on lanec: `cargo xtask --help`.
 
+mod beats;
 mod bench;
 mod fuzz;
 mod pipeline;

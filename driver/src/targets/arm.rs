@@ -132,7 +132,11 @@ impl Backend for Arm {
 
     fn encode(passes: &mut Passes, func: &mut Function, job: &Job<Self>) -> Result<Self::Code> {
         let code = passes.emit.run(func, job.module, &job.backend.0, job.options.emit == Emit::Assembly)?;
-        Ok((code, func.slots.values().filter(|slot| slot.kind == SlotKind::Spill).count(), std::mem::take(&mut passes.mve.reports)))
+        Ok((
+            code,
+            func.slots.values().filter(|slot| slot.kind == SlotKind::Spill).count(),
+            std::mem::take(&mut passes.mve.reports),
+        ))
     }
 
     fn finish(&self, Request { module, options, .. }: Request, codes: Vec<Self::Code>) -> Result<Finished> {
@@ -152,7 +156,12 @@ fn figures((Code { body, .. }, spills, loops): &<Arm as Backend>::Code) -> Vec<(
         ("hardware_loops", body.statistics.hardware_loops),
         ("tail_predicated_loops", body.statistics.tail_predicated_loops),
     ];
-    let remarks = ("loops", Figure::Remarks(loops.iter().map(ToString::to_string).collect()));
+    let remarks = loops.iter().map(|report| crate::Remark {
+        origin: report.origin,
+        text: report.to_string(),
+        obstacle: report.obstacle.map(|(_, origin)| origin),
+    });
+    let remarks = ("loops", Figure::Remarks(remarks.collect()));
     numbers.into_iter().map(|(name, number)| (name, Figure::Number(number.into()))).chain([remarks]).collect()
 }
 

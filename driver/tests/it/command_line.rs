@@ -194,9 +194,12 @@ fn every_command_in_the_manual_works() {
     if lacks("glslc") || lacks("llvm-as-22") {
         return;
     }
-    let (folder, manual) = (Folder::new(), include_str!("../../../docs/command-line.md"));
-    let lines: Vec<_> =
-        manual.split("```sh\n").skip(1).flat_map(|block| block.split("```").next().unwrap().lines()).collect();
-    assert!(!lines.is_empty());
-    lines.into_iter().for_each(|line| drop(folder.succeed(line.split(" #").next().unwrap())));
+    for manual in [include_str!("../../../README.md"), include_str!("../../../docs/command-line.md")] {
+        let blocks = manual.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap());
+        let lines: Vec<_> =
+            blocks.flat_map(str::lines).filter(|line| !line.is_empty() && !line.starts_with("cargo ")).collect();
+        assert!(!lines.is_empty());
+        let folder = Folder::new();
+        lines.into_iter().for_each(|line| drop(folder.succeed(line.split(" #").next().unwrap())));
+    }
 }

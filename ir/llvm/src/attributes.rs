@@ -29,6 +29,13 @@ impl ParamAttributes {
         Ok(())
     }
 
+    /// Notes `dereferenceable(bytes)`.
+    pub fn reach(&mut self, bytes: u64) {
+        if !self.flags.intersects(ParamFlags::BYVAL | ParamFlags::BYREF) {
+            self.size = bytes.try_into().unwrap_or(u32::MAX);
+        }
+    }
+
     /// Appends a [`Param`] for each scalar and vector of `ty`.
     pub fn flatten(self, ty: Ty, types: &Types, params: &mut Vec<Param>, origin: Origin) -> Result<()> {
         let Self { mut flags, align, size } = self;
@@ -47,6 +54,45 @@ impl ParamAttributes {
         }
         check_count(params, origin)
     }
+}
+
+/// The flag for an attribute that carries nothing, if it has one.
+#[inline]
+pub(crate) fn param_flag(name: &[u8], origin: Origin) -> Result<Option<ParamFlags>> {
+    Ok(Some(match name {
+        b"noundef" | b"nonnull" | b"immarg" | b"nofree" | b"writable" | b"dead_on_unwind" | b"allocalign"
+        | b"allocptr" | b"noext" => ParamFlags::empty(),
+        b"zeroext" => ParamFlags::ZEXT,
+        b"signext" => ParamFlags::SEXT,
+        b"inreg" => ParamFlags::INREG,
+        b"noalias" => ParamFlags::NOALIAS,
+        b"readonly" | b"readnone" => ParamFlags::READONLY,
+        b"writeonly" => ParamFlags::WRITEONLY,
+        b"nocapture" => ParamFlags::NOCAPTURE,
+        b"returned" => ParamFlags::RETURNED,
+        b"nest" | b"inalloca" | b"preallocated" | b"swiftself" | b"swifterror" | b"swiftasync" => {
+            return Err(Error::unsupported(
+                origin,
+                format!("the attribute `{}` is not supported", name.escape_ascii()),
+            ));
+        }
+        _ => return Ok(None),
+    }))
+}
+
+/// The flag for an attribute that carries the type that a parameter points at.
+pub(crate) fn pointee_flag(name: &[u8]) -> Option<ParamFlags> {
+    match name {
+        b"byval" => Some(ParamFlags::BYVAL),
+        b"byref" => Some(ParamFlags::BYREF),
+        b"sret" => Some(ParamFlags::SRET),
+        _ => None,
+    }
+}
+
+/// Whether a function keeps this attribute. The others are many, and only list what LLVM saw that it does not use.
+pub(crate) fn is_kept(name: &[u8]) -> bool {
+    !name.starts_with(b"amdgpu-no-")
 }
 
 fn check_count(params: &[Param], origin: Origin) -> Result<()> {

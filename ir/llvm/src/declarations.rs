@@ -16,6 +16,15 @@ pub(crate) fn family(triple: &str, origin: Origin, asked: Option<Family>) -> Res
     Err(Error::unsupported(origin, message))
 }
 
+/// Refuses the one thing in a `target datalayout` that the target's own layout must not override.
+pub(crate) fn check_layout(layout: &[u8], origin: Origin) -> Result<()> {
+    if layout.starts_with(b"E") { Err(Error::unsupported(origin, "big-endian data is not supported")) } else { Ok(()) }
+}
+
+pub(crate) fn thread_local(origin: Origin) -> Error {
+    Error::unsupported(origin, "thread-local variables are not supported")
+}
+
 /// The name in the object of the symbol `@number`.
 pub(crate) fn unnamed(number: u32) -> String {
     format!("__unnamed_{}", u64::from(number) + 1)

@@ -1,4 +1,4 @@
-//! Reads LLVM IR, as LLVM 15 to 22 write it, into lanec's IR.
+//! Reads LLVM IR, as text or bitcode of LLVM 15 to 22, into lanec's IR.
 //!
 //! ```
 //! use lanec_ir::{Function, Isa};
@@ -20,6 +20,7 @@
 //! dominates its uses. Blocks that nothing leads to are skipped unread.
 
 mod attributes;
+mod bitcode;
 mod declarations;
 mod emit;
 mod family;
@@ -33,32 +34,56 @@ pub use family::Family;
 
 use lanec_ir::{Error, Function, Module, Result, Symbol};
 
+/// The module flag that debug information comes with.
+const DEBUG_FLAG: &str = "Debug Info Version";
+
 /// Reads all of `input` but the bodies of its functions.
 ///
 /// Data is laid out for `family` or, without one, for the input's triple. If there are both, they must agree.
 pub fn read(input: &[u8], family: Option<Family>) -> Result<(Module, Bodies<'_>)> {
+    if bitcode::recognises(input) {
+        let (mut module, source) = bitcode::read_module(input, family)?;
+        module.source = module.flags.get(DEBUG_FLAG).and_then(|_| bitcode::debug::source_map(&source, &module));
+        return Ok((module, Bodies(Source::Bitcode(source.into()))));
+    }
     let (mut module, source) = text::read_module(input, family)?;
-    module.source = module.flags.get("Debug Info Version").and_then(|_| text::debug::source_map(input));
-    Ok((module, Bodies(source)))
+    module.source = module.flags.get(DEBUG_FLAG).and_then(|_| text::debug::source_map(input));
+    Ok((module, Bodies(Source::Text(source.into()))))
 }
 
 /// The function bodies of one input, not yet read.
 #[derive(Debug)]
-pub struct Bodies<'a>(text::Source<'a>);
+pub struct Bodies<'a>(Source<'a>);
+
+#[derive(Debug)]
+enum Source<'a> {
+    Text(Box<text::Source<'a>>),
+    Bitcode(Box<bitcode::Source<'a>>),
+}
 
 /// The buffers that one thread keeps from one body to the next, of any module.
 #[derive(Debug, Default)]
-pub struct Context(text::Scratch);
+pub struct Context {
+    shared: Shared,
+    text: text::Scope,
+    bitcode: bitcode::Scratch,
+}
+
+/// The buffers that both encodings need.
+#[derive(Debug, Default)]
+struct Shared {
+    flow: emit::Flow,
+    types: types::TypeTable,
+    buffers: emit::Buffers,
+}
 
 impl Bodies<'_> {
-    /// The family that data was laid out for.
-    pub fn family(&self) -> Family {
-        self.0.family
-    }
-
-    /// How many bytes of the input the body of `symbol` takes, as a measure of the work in it.
+    /// About how many bytes of text the body of `symbol` takes, as a measure of the work in it.
     pub fn length(&self, symbol: Symbol) -> usize {
-        self.0.body_length(symbol)
+        match &self.0 {
+            Source::Text(source) => source.body_length(symbol),
+            Source::Bitcode(source) => source.body_length(symbol),
+        }
     }
 
     /// Fills `func` with the body of `func.symbol`. `module` is the one that came with these bodies.
@@ -71,6 +96,9 @@ impl Bodies<'_> {
             declaration.ok_or_else(|| Error::invalid(data.origin, format!("`@{}` has no body", data.name)))?;
         func.reset(func.symbol, func.isa);
         func.float_mode = attributes::float_mode(&declaration.attributes);
-        self.0.read_body(module, &mut context.0, func)
+        match &self.0 {
+            Source::Text(source) => source.read_body(module, &mut context.shared, &mut context.text, func),
+            Source::Bitcode(source) => source.read_body(module, &mut context.shared, &mut context.bitcode, func),
+        }
     }
 }

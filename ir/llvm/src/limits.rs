@@ -12,3 +12,7 @@ pub const OBJECT_BYTES: u64 = (1 << 31) - 1;
 pub const DATA_BYTES: u64 = 1 << 28;
 /// The most cases of one `switch`.
 pub const CASES: usize = 1_000_000;
+/// How many parts the constants in bitcode may expand into, beyond [`CONSTANTS_PER_BYTE`] for each byte that uses them.
+pub const CONSTANTS: u64 = 1 << 22;
+/// See [`CONSTANTS`].
+pub const CONSTANTS_PER_BYTE: u64 = 16;

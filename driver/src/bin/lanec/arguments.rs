@@ -2,7 +2,7 @@
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use lanec::{Emit, Options};
-use std::{num::NonZeroUsize, path::PathBuf};
+use std::{ffi::OsString, num::NonZeroUsize, path::PathBuf};
 
 /// A fast compiler back end for AMD GPUs, R600 and Arm Helium.
 #[derive(Debug, Parser)]
@@ -18,6 +18,12 @@ pub enum Command {
     Compile(Compile),
     /// Run chosen passes, and print the result as .lir
     Opt(Opt),
+    /// Compile with the options of llc, as llc spells them
+    #[command(disable_help_flag = true)]
+    Llc {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
     /// Run a GPU kernel on a simulator, or its IR on the interpreter
     Run(Run),
     /// Print the instructions of a GPU object

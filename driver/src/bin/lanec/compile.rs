@@ -19,6 +19,13 @@ use std::{
     thread,
 };
 
+/// What is done with each input.
+#[derive(Debug)]
+pub struct Settings {
+    pub options: Options,
+    pub remarks: bool,
+}
+
 pub fn compile(arguments: &Compile) -> Result<(), Failure> {
     if arguments.stop_after.is_some() && arguments.emit != Format::Ir {
         return Err(Failure::usage("`--stop-after` needs `--emit ir`"));
@@ -35,21 +42,19 @@ pub fn compile(arguments: &Compile) -> Result<(), Failure> {
         ..arguments.target.options()
     };
     let watcher = Watcher::attach(&arguments.watch, &mut options)?;
+    let mut settings = Settings { options, remarks: arguments.remarks };
     let functions = match (&arguments.inputs[..], &arguments.html) {
         ([input], Some(html)) => {
-            let recorder = Recorder::attach(&mut options);
-            let output = last_file(input, &arguments.output, &options)?;
+            let recorder = Recorder::attach(&mut settings.options);
+            let output = last_file(input, &arguments.output, &settings)?;
             files::write(html, recorder.page(input, &output).as_bytes())?;
             output.functions
         }
         (_, Some(_)) => return Err(Failure::usage("`--html` takes one input")),
-        ([input], _) if !arguments.output.is_dir() => last_file(input, &arguments.output, &options)?.functions,
-        (inputs, _) => many_files(inputs, &arguments.output, arguments.emit, options)?,
+        ([input], _) if !arguments.output.is_dir() => last_file(input, &arguments.output, &settings)?.functions,
+        (inputs, _) => many_files(inputs, &arguments.output, arguments.emit, settings)?,
     };
     watcher.report();
-    if arguments.remarks {
-        report::remarks(&functions);
-    }
     arguments.stats.as_ref().map_or(Ok(()), |path| files::write(path, report::statistics(&functions).as_bytes()))
 }
 
@@ -57,20 +62,28 @@ pub fn opt(arguments: &Opt) -> Result<(), Failure> {
     let pipeline = Pipeline::default().only(&arguments.passes);
     let mut options = Options { emit: Emit::Ir, pipeline, ..arguments.target.options() };
     let watcher = Watcher::attach(&arguments.watch, &mut options)?;
-    last_file(&arguments.input, &arguments.output, &options)?;
+    last_file(&arguments.input, &arguments.output, &Settings { options, remarks: false })?;
     watcher.report();
     Ok(())
 }
 
-fn one_file(compiler: &mut Compiler, input: &Path, output: &Path, options: &Options) -> Result<Output, Failure> {
+fn one_file(
+    compiler: &mut Compiler,
+    input: &Path,
+    output: &Path,
+    Settings { options, remarks }: &Settings,
+) -> Result<Output, Failure> {
     let bytes = files::read(input)?;
     let compiled = compiler.compile(&bytes, options).map_err(|error| Failure::compilation(input, &bytes, error))?;
+    if *remarks {
+        report::remarks(input, &bytes, &compiled.functions);
+    }
     files::write(output, &compiled.bytes).map(|()| compiled)
 }
 
 /// Compiles the only file of this process, whose end frees the buffers faster than dropping them would.
-pub fn last_file(input: &Path, output: &Path, options: &Options) -> Result<Output, Failure> {
-    one_file(&mut mem::ManuallyDrop::new(Compiler::default()), input, output, options)
+pub fn last_file(input: &Path, output: &Path, settings: &Settings) -> Result<Output, Failure> {
+    one_file(&mut mem::ManuallyDrop::new(Compiler::default()), input, output, settings)
 }
 
 /// Compiles each input into `folder`, a file to a thread. One that fails does not stop the others.
@@ -78,17 +91,17 @@ fn many_files(
     inputs: &[PathBuf],
     folder: &Path,
     format: Format,
-    mut options: Options,
+    mut settings: Settings,
 ) -> Result<Vec<FunctionStatistics>, Failure> {
     let outputs = output_names(inputs, folder, format)?;
     fs::create_dir_all(folder).map_err(|error| Failure::file(folder, error))?;
-    let threads = options.threads.min(inputs.len());
-    options.threads /= threads;
+    let threads = settings.options.threads.min(inputs.len());
+    settings.options.threads /= threads;
     let (progress, taken) = (ProgressBar::new(inputs.len() as u64), AtomicUsize::new(0));
     let work = || {
         let (mut compiler, mut results) = (Compiler::default(), Vec::new());
         while let Some(index) = Some(taken.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < inputs.len()) {
-            let output = one_file(&mut compiler, &inputs[index], &outputs[index], &options);
+            let output = one_file(&mut compiler, &inputs[index], &outputs[index], &settings);
             results.push((index, output.map(|output| output.functions)));
             progress.inc(1);
         }
@@ -123,7 +136,7 @@ fn output_names(inputs: &[PathBuf], folder: &Path, format: Format) -> Result<Vec
     inputs.iter().map(name).collect()
 }
 
-fn keep_apart(input: &Path, output: &Path) -> Result<(), Failure> {
+pub fn keep_apart(input: &Path, output: &Path) -> Result<(), Failure> {
     if input.file_name() == output.file_name()
         && fs::canonicalize(output).is_ok_and(|output| fs::canonicalize(input).is_ok_and(|input| input == output))
     {

@@ -1,6 +1,7 @@
 //! How the program fails: a message on standard error, and an exit status.
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use lanec::Position;
 use std::{
     fmt::Display,
     io::{self, IsTerminal},
@@ -45,12 +46,13 @@ impl Failure {
     pub fn compilation(path: &Path, input: &[u8], error: lanec::Error) -> Self {
         match error {
             lanec::Error::Usage(message) => Self::usage(message),
-            lanec::Error::Input(error) => match error.origin().offset() {
-                Some(offset) if is_binary(input) => Self::file(path, format!("at byte {offset}: {error}")),
-                Some(offset) => Self {
-                    status: Status::Input,
-                    text: point_at(path, input, offset.min(input.len()), &error.to_string()),
-                },
+            lanec::Error::Input(error) => match Position::of(error.origin(), input) {
+                Some(position @ Position::Text { line, before, after }) => {
+                    let text =
+                        format!("{}:{position}: {}", name(path), point_at(line, before, after, &error.to_string()));
+                    Self { status: Status::Input, text }
+                }
+                Some(position) => Self::file(path, format!("at {position}: {error}")),
                 None => Self::file(path, error),
             },
             other => Self { status: Status::Internal, ..Self::file(path, other) },
@@ -71,32 +73,16 @@ impl Failure {
     }
 }
 
-fn name(path: &Path) -> String {
+pub fn name(path: &Path) -> String {
     if path == Path::new("-") { "<stdin>".to_owned() } else { path.display().to_string() }
 }
 
-/// SPIR-V and bitcode have a zero byte within their first words; text has none.
-fn is_binary(input: &[u8]) -> bool {
-    input.iter().take(16).any(|&byte| byte == 0)
-}
-
-/// `file:line:column` and the message, then the line with a caret under the place.
-fn point_at(path: &Path, input: &[u8], offset: usize, message: &str) -> String {
-    let (before, after) = input.split_at(offset);
-    let line = before.iter().filter(|&&byte| byte == b'\n').count() + 1;
-    let before = before.rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
-    let before = before.strip_prefix("\u{feff}".as_bytes()).unwrap_or(before);
-    let after = after.split(|&byte| byte == b'\n').next().unwrap_or_default().trim_ascii_end();
-    let column = String::from_utf8_lossy(before).chars().count() + 1;
-
+/// The message, then the line with a caret between its two parts.
+fn point_at(line: usize, before: &[u8], after: &[u8], message: &str) -> String {
     let before = String::from_utf8_lossy(&before[before.len().saturating_sub(CONTEXT_BYTES)..]);
     let shown = format!("{before}{}", String::from_utf8_lossy(&after[..after.len().min(CONTEXT_BYTES)]));
     let caret = AnnotationKind::Primary.span(before.len()..before.len());
     let snippet = Snippet::source(&shown).line_start(line).annotation(caret);
     let renderer = if io::stderr().is_terminal() { Renderer::styled() } else { Renderer::plain() };
-    format!(
-        "{}:{line}:{column}: {}",
-        name(path),
-        renderer.render(&[Level::ERROR.primary_title(message).element(snippet)])
-    )
+    renderer.render(&[Level::ERROR.primary_title(message).element(snippet)])
 }

@@ -8,6 +8,7 @@ mod failure;
 mod files;
 mod heap;
 mod list;
+mod llc;
 mod objects;
 mod page;
 mod report;
@@ -32,6 +33,7 @@ fn run(command: Command) -> Result<(), Failure> {
     match command {
         Command::Compile(arguments) => compile::compile(&arguments),
         Command::Opt(arguments) => compile::opt(&arguments),
+        Command::Llc { arguments } => llc::run(&arguments),
         Command::Run(arguments) => objects::run(&arguments),
         Command::Disassemble(arguments) => objects::disassemble(&arguments),
         #[cfg(feature = "check")]

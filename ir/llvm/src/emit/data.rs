@@ -5,7 +5,7 @@
 
 use super::Emitter;
 use crate::limits;
-use lanec_ir::{Contents, Error, Opcode, Operand, OperandKind, Origin, Result, StoredAddress, Symbol};
+use lanec_ir::{Contents, Error, Opcode, Operand, OperandKind, Origin, Result, StoredAddress, Symbol, SymbolKind};
 
 /// The contents of one variable, written by rising offset.
 #[derive(Debug, Default)]
@@ -56,6 +56,24 @@ impl Emitter<'_> {
         }
     }
 
+    /// Writes the lanes of a vector from `offset` on.
+    pub fn write_lanes(&self, data: &mut Data, offset: u64, lanes: &[Operand]) -> Result<()> {
+        let ty = lanes[0].ty();
+        if !ty.bits().is_multiple_of(8) {
+            return Err(self.unsupported("the lanes of a vector in an initialiser must be whole bytes"));
+        }
+        lanes
+            .iter()
+            .zip((offset..).step_by(ty.bytes() as usize))
+            .try_for_each(|(&lane, at)| self.write_constant(data, at, lane))
+    }
+
+    /// The alias of the constant `address`.
+    pub fn alias(&self, address: Operand) -> Result<SymbolKind> {
+        let (target, offset) = self.evaluate(address)?;
+        Ok(SymbolKind::Alias { target: target.ok_or_else(|| self.invalid("an alias must name a symbol"))?, offset })
+    }
+
     fn wide_bytes(&self, value: Operand) -> Result<Vec<u8>> {
         let (func, bits) = (&*self.out.func, value.ty().bits());
         let mut bytes = match func.producer(value).map(|inst| (func.opcode(inst), func.sources(inst))) {
@@ -76,7 +94,7 @@ impl Emitter<'_> {
     }
 
     /// A constant as a number, or as a symbol plus one. It recurses as deeply as the constant nests.
-    pub fn evaluate(&self, value: Operand) -> Result<(Option<Symbol>, i64)> {
+    fn evaluate(&self, value: Operand) -> Result<(Option<Symbol>, i64)> {
         let func = &*self.out.func;
         let Some(inst) = func.producer(value) else {
             return Ok(match value.kind() {

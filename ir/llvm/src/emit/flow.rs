@@ -90,6 +90,11 @@ impl Flow {
         self.order.reverse();
     }
 
+    /// How many blocks the input has.
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
     /// Our block for the input's block `number`, unless nothing leads there.
     #[inline]
     pub fn block(&self, number: u32) -> Option<Block> {

@@ -62,9 +62,11 @@ fn stems(name: &str) -> impl Iterator<Item = &str> {
 }
 
 impl Intrinsic {
-    /// The intrinsic called `llvm.` and then `name`.
-    pub fn from_name(name: &str) -> Self {
-        stems(name).find_map(Self::from_stem).unwrap_or(Self::Target)
+    /// The intrinsic that a function called `name` is, if it is one.
+    pub fn from_symbol(name: &[u8]) -> Option<Self> {
+        Some(
+            stems(str::from_utf8(name.strip_prefix(b"llvm.")?).ok()?).find_map(Self::from_stem).unwrap_or(Self::Target),
+        )
     }
 
     fn from_stem(stem: &str) -> Option<Self> {

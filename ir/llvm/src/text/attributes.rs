@@ -4,7 +4,7 @@ use super::{
     cursor::{Cursor, to_string},
     types::TypeParser,
 };
-use crate::attributes::ParamAttributes;
+use crate::attributes::{ParamAttributes, is_kept, param_flag, pointee_flag};
 use lanec_ir::{Convention, Error, ParamFlags, Result};
 
 impl TypeParser<'_, '_, '_> {
@@ -20,26 +20,10 @@ impl TypeParser<'_, '_, '_> {
         let start = *self.cursor;
         let word = self.cursor.word();
         match word {
-            b"noundef" | b"nonnull" | b"immarg" | b"nofree" | b"writable" | b"dead_on_unwind" | b"allocalign"
-            | b"allocptr" | b"noext" => {}
-            b"zeroext" => attributes.flags |= ParamFlags::ZEXT,
-            b"signext" => attributes.flags |= ParamFlags::SEXT,
-            b"inreg" => attributes.flags |= ParamFlags::INREG,
-            b"noalias" => attributes.flags |= ParamFlags::NOALIAS,
-            b"readonly" | b"readnone" => attributes.flags |= ParamFlags::READONLY,
-            b"writeonly" => attributes.flags |= ParamFlags::WRITEONLY,
-            b"nocapture" => attributes.flags |= ParamFlags::NOCAPTURE,
-            b"returned" => attributes.flags |= ParamFlags::RETURNED,
+            _ if let Some(flag) = param_flag(word, start.origin())? => attributes.flags |= flag,
+            _ if let Some(flag) = pointee_flag(word) => self.pointee(attributes, flag)?,
             b"align" | b"alignstack" => attributes.align = Some(self.cursor.alignment()?),
-            b"dereferenceable" => {
-                let size = self.cursor.number_in_parentheses()?.try_into().unwrap_or(u32::MAX);
-                if !attributes.flags.intersects(ParamFlags::BYVAL | ParamFlags::BYREF) {
-                    attributes.size = size;
-                }
-            }
-            b"byval" => self.pointee(attributes, ParamFlags::BYVAL)?,
-            b"byref" => self.pointee(attributes, ParamFlags::BYREF)?,
-            b"sret" => self.pointee(attributes, ParamFlags::SRET)?,
+            b"dereferenceable" => attributes.reach(self.cursor.number_in_parentheses()?),
             b"captures" => {
                 attributes.flags.set(ParamFlags::NOCAPTURE, self.cursor.rest().starts_with(b"(none)"));
                 self.cursor.skip_group()?;
@@ -53,10 +37,6 @@ impl TypeParser<'_, '_, '_> {
                 if self.cursor.peek() == b'(' {
                     self.cursor.skip_group()?;
                 }
-            }
-            b"nest" | b"inalloca" | b"preallocated" | b"swiftself" | b"swifterror" | b"swiftasync" => {
-                let message = format!("the attribute `{}` is not supported", word.escape_ascii());
-                return Err(Error::unsupported(start.origin(), message));
             }
             b"" => drop(string_attribute(self.cursor)?),
             _ => {
@@ -96,8 +76,7 @@ pub(super) fn function_attribute(cursor: &mut Cursor, attributes: &mut Vec<(Stri
         }
         name => (name, &[][..]),
     };
-    // These are many, and only list what LLVM saw that the body does not use.
-    if !name.starts_with(b"amdgpu-no-") {
+    if is_kept(name) {
         attributes.push((to_string(name, start.origin())?, to_string(value, start.origin())?));
     }
     Ok(())

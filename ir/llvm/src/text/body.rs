@@ -8,28 +8,20 @@ use super::{
     outline::{BlockText, Outline},
 };
 use crate::{
-    emit::{Buffers, Emitter, Flow, Notes, Operands, Phi, Val},
-    types::{Ty, TypeTable, Types},
+    Shared,
+    emit::{Emitter, Notes, Operands, Phi, Val},
+    types::{Ty, Types},
 };
 use lanec_ir::{Block, Builder, Error, Function, Module, Opcode, Operand, Result, Symbol};
 
-/// The memory that reading keeps from one function to the next.
-#[derive(Debug, Default)]
-pub(crate) struct Scratch {
-    pub(super) scope: Scope,
-    pub(super) flow: Flow,
-    pub(super) types: TypeTable,
-    pub(super) buffers: Buffers,
-}
-
 /// The names of one function.
 #[derive(Debug, Default)]
-pub(super) struct Scope {
-    pub locals: Names<Local>,
+pub(crate) struct Scope {
+    pub(super) locals: Names<Local>,
     outline: Outline,
     inputs: Vec<PhiInput>,
     /// The function that a `blockaddress` last named.
-    pub addressed: Option<(Symbol, Outline)>,
+    pub(super) addressed: Option<(Symbol, Outline)>,
 }
 
 /// An input of a phi. It is read last, when all values are known.
@@ -43,9 +35,15 @@ struct PhiInput {
 
 impl Source<'_> {
     /// Reads the body of `func.symbol` into the empty `func`.
-    pub(crate) fn read_body(&self, module: &Module, scratch: &mut Scratch, func: &mut Function) -> Result<()> {
+    pub(crate) fn read_body(
+        &self,
+        module: &Module,
+        shared: &mut Shared,
+        scope: &mut Scope,
+        func: &mut Function,
+    ) -> Result<()> {
         let (body, origin) = (self.body(func.symbol).expect("the function has a body"), module[func.symbol].origin);
-        let Scratch { scope, flow, types, buffers } = scratch;
+        let Shared { flow, types, buffers } = shared;
         scope.outline.read(self.text, body.braces, body.next_number)?;
         scope.outline.describe(self.text, flow)?;
         flow.build(func, origin)?;

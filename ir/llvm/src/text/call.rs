@@ -3,7 +3,7 @@
 use super::{
     Parser,
     attributes::{convention, function_attribute, is_call_attribute},
-    index::{self, Global},
+    index::Global,
     types::address_space,
 };
 use crate::{
@@ -97,7 +97,7 @@ impl<'a> Parser<'a> {
             let intrinsic = match self.source.index.globals.get(ahead.text, name) {
                 Some(&Global::Intrinsic(declared)) => Some(declared),
                 Some(Global::Symbol(_)) => None,
-                None => index::intrinsic(spelling),
+                None => Intrinsic::from_symbol(spelling),
             };
             if let Some(intrinsic) = intrinsic {
                 self.cursor = ahead;

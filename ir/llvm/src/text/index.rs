@@ -119,8 +119,8 @@ impl Index {
         let origin = cursor.origin();
         if is_triple {
             (self.triple, self.triple_origin) = (cursor.string()?, origin);
-        } else if cursor.raw_string()?.starts_with(b"E") {
-            return Err(Error::unsupported(origin, "big-endian data is not supported"));
+        } else {
+            crate::declarations::check_layout(cursor.raw_string()?, origin)?;
         }
         Ok(())
     }
@@ -168,18 +168,13 @@ impl Index {
             *cursor = Cursor::new(cursor.text, end + 1);
         } else {
             cursor.next_line();
-            if let Some(intrinsic) = intrinsic(name.bytes(cursor.text)) {
+            if let Some(intrinsic) = Intrinsic::from_symbol(name.bytes(cursor.text)) {
                 self.globals.insert(cursor.text, name, Global::Intrinsic(intrinsic));
                 return Ok(());
             }
         }
         if self.add_symbol(name, start, body) { Ok(()) } else { Err(defined_twice(b'@', name, start)) }
     }
-}
-
-/// The intrinsic that a function of this name is.
-pub(super) fn intrinsic(name: &[u8]) -> Option<Intrinsic> {
-    Some(Intrinsic::from_name(str::from_utf8(name.strip_prefix(b"llvm.")?).ok()?))
 }
 
 pub(super) fn defined_twice(sigil: u8, name: Name, at: Cursor) -> Error {

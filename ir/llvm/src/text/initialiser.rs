@@ -37,13 +37,9 @@ impl Parser<'_> {
     }
 
     fn vector_initialiser(&mut self, ty: Type, offset: u64, data: &mut Data) -> Result<()> {
-        if !ty.lane_bits().is_multiple_of(8) {
-            return Err(self.emit.unsupported("the lanes of a vector in an initialiser must be whole bytes"));
-        }
         let mut lanes = Operands::new();
         self.constant_lanes(ty, &mut lanes)?;
-        let offsets = (offset..).step_by(ty.lane().bytes() as usize);
-        lanes.into_iter().zip(offsets).try_for_each(|(lane, offset)| self.emit.write_constant(data, offset, lane))
+        self.emit.write_lanes(data, offset, &lanes)
     }
 
     /// Appends each lane of the constant of vector type `ty`.

@@ -15,7 +15,7 @@ mod names;
 mod outline;
 mod types;
 
-pub(crate) use body::Scratch;
+pub(crate) use body::Scope;
 pub(crate) use module::{Source, read_module};
 
 use crate::{

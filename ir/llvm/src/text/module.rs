@@ -1,7 +1,7 @@
 //! The syntax of declarations: functions without their bodies, variables and aliases.
 
 use super::{
-    Parser, Scratch,
+    Parser, Scope,
     attributes::{convention, function_attribute},
     cursor::{Cursor, Name, to_string},
     index::{Index, Statement},
@@ -9,7 +9,7 @@ use super::{
     types::{TypeParser, address_space},
 };
 use crate::{
-    Family,
+    Family, Shared,
     attributes::{CallTraits, globalise_kernel_params, object_size},
     declarations,
     emit::{Data, Emitter},
@@ -36,7 +36,7 @@ pub(super) struct Body {
 #[derive(Debug)]
 pub(crate) struct Source<'t> {
     pub(super) text: &'t [u8],
-    pub(crate) family: Family,
+    pub(super) family: Family,
     pub(super) index: Index,
     pub(super) types: TypeTable,
     pub(super) groups: Vec<(Attributes, CallTraits)>,
@@ -185,7 +185,7 @@ impl<'a> Heads<'a> {
                 | b"dllimport"
                 | b"dllexport" => {}
                 b"thread_local" => {
-                    return Err(Error::unsupported(self.cursor.origin(), "thread-local variables are not supported"));
+                    return Err(declarations::thread_local(self.cursor.origin()));
                 }
                 _ => return Ok(is_declaration),
             }
@@ -322,13 +322,14 @@ fn placement(cursor: &mut Cursor, data: &mut SymbolData) -> Result<bool> {
 }
 
 fn read_initialisers(source: &Source, module: &mut Module, initialisers: &[Initialiser]) -> Result<()> {
-    let (mut scratch, mut func, mut data) = (Scratch::default(), Function::default(), Data::default());
+    let (mut shared, mut scope, mut func, mut data) =
+        (Shared::default(), Scope::default(), Function::default(), Data::default());
     let block = func.new_block();
     for &Initialiser { symbol, ty, start, has_value } in initialisers {
-        let types = Types { family: source.family, shared: &source.types, own: &mut scratch.types };
-        let emit = Emitter::new(Builder::new(&mut func, block), types, module, &mut scratch.buffers);
+        let types = Types { family: source.family, shared: &source.types, own: &mut shared.types };
+        let emit = Emitter::new(Builder::new(&mut func, block), types, module, &mut shared.buffers);
         let cursor = Cursor::new(source.text, start);
-        let mut parser = Parser { cursor, source, emit, scope: &mut scratch.scope, flow: &scratch.flow, depth: 0 };
+        let mut parser = Parser { cursor, source, emit, scope: &mut scope, flow: &shared.flow, depth: 0 };
         let kind = match &module[symbol].kind {
             SymbolKind::Variable(variable) if has_value => {
                 parser.initialiser(ty, 0, &mut data)?;
@@ -365,8 +366,7 @@ impl Parser<'_> {
                 self.typed_operand()?
             }
         };
-        let (target, offset) = self.emit.evaluate(address)?;
-        Ok(SymbolKind::Alias { target: target.ok_or_else(|| start.expected("the address of a symbol"))?, offset })
+        self.emit.alias(address)
     }
 }
 
