@@ -27,6 +27,7 @@ pub(crate) fn folded(builder: &mut Builder, opcode: Opcode, ty: Type, sources: &
     let neutral = Operand::int(ty.as_int(), (opcode == Opcode::MUL).into());
     match *sources {
         [same] if same.ty() == ty => return same,
+        [zero, _] if zero.as_const() == Some(0) && matches!(opcode, Opcode::MUL | Opcode::SHL) => return zero,
         [same, other] if other == neutral => return same,
         [other, same] if other == neutral && opcode != Opcode::SHL => return same,
         _ => {}

@@ -162,7 +162,10 @@ impl Inline {
                         _ => (Base::Unknown, None),
                     };
                     // What held while the callee ran need not hold throughout the caller.
-                    let flags = access.flags - AccessFlags::UNCLOBBERED - AccessFlags::DEREFERENCEABLE;
+                    let mut flags = access.flags - AccessFlags::UNCLOBBERED - AccessFlags::DEREFERENCEABLE;
+                    if matches!(access.base, Base::Param(_) | Base::Restricted(_)) {
+                        flags -= AccessFlags::INVARIANT;
+                    }
                     func.accesses.push(Access { base, offset, flags, ..access });
                 }
                 head.with_aux(first.index() as u32)

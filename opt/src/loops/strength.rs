@@ -130,8 +130,8 @@ impl ReduceStrength {
         (limit.ty().bits() == u32::BITS && !(test.is_after_step && limit.as_const() == Some(0))).then_some(())?;
         let total = insert_before_end(func, inner.preheader, |builder| {
             let distance = ExitTest { is_after_step: false, ..test }.emit_distance(builder);
-            let total = builder.binary_imm(Opcode::ADD, distance, if test.is_after_step { 0 } else { step });
-            builder.binary_imm(Opcode::MUL, total, step.signum())
+            let total = if test.is_after_step { distance } else { builder.binary_imm(Opcode::ADD, distance, step) };
+            if step < 0 { builder.binary(Opcode::SUB, Operand::int(total.ty(), 0), total) } else { total }
         });
         let [_, left] = add_counter(func, inner, total, Operand::int(total.ty(), step.wrapping_abs().wrapping_neg()));
         let (head, branch) = (func[compare].head(), func.terminator(inner.latch));

@@ -4,7 +4,7 @@ use super::{Location, is_plain_access, writes_memory};
 use crate::{
     Tuning,
     bytes::{self, Placed},
-    edit::insert_before_end,
+    edit::{folded, insert_before_end},
 };
 use lanec_ir::{
     Access, AccessFlags, Base, Block, Builder, Effects, Function, Inst, Opcode, Operand, Renames, Result, Space, Stage,
@@ -237,11 +237,15 @@ fn gather_arguments(func: &mut Function) {
         func[block].insts = insts;
     }
     insert_before_end(func, Block::ENTRY, |builder| {
-        for (load, Location { root, offset, .. }) in loads {
-            builder.func.sources_mut(load)[0] = builder.binary_imm(Opcode::PTR_ADD, root, offset);
+        for (load, location) in loads {
+            builder.func.sources_mut(load)[0] = address_of(builder, &location);
             builder.keep(load);
         }
     });
+}
+
+fn address_of(builder: &mut Builder, &Location { root, offset, .. }: &Location) -> Operand {
+    folded(builder, Opcode::PTR_ADD, root.ty(), &[root, Operand::int(root.ty().as_int(), offset)])
 }
 
 /// The value that a load gives or a store takes.
@@ -284,7 +288,7 @@ fn emit(builder: &mut Builder, leader: Inst, Plan { location, members }: &Plan, 
     let lane =
         if values.iter().all(fits) && lane.bytes() > 1 { lane } else { Type::int(size.min(WORD_BYTES) * u8::BITS) };
     let ty = if size == lane.bytes() { lane } else { lane.vector(size / lane.bytes()) };
-    let address = builder.binary_imm(Opcode::PTR_ADD, location.root, location.offset);
+    let address = address_of(builder, location);
     if builder.func.opcode(leader) == Opcode::STORE {
         let whole = bytes::read(builder, ty, location.offset, &values);
         builder.store(address, whole, location.access);

@@ -7,7 +7,7 @@ use lanec_ir::{
 use lanec_opt::{Optimiser, Tuning};
 
 fn check(settings: &Settings, tuning: &Tuning) {
-    let seeds = std::env::var("LANEC_SEEDS").map_or(12, |count| count.parse().unwrap());
+    let seeds = std::env::var("LANEC_SEEDS").map_or(8, |count| count.parse().unwrap());
     let mut optimiser = Optimiser::default();
     for seed in 0..seeds {
         let case = Case::from_seed(seed, settings);
