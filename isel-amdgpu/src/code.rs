@@ -232,7 +232,7 @@ impl<'a> Code<'a> {
     }
 
     /// A dword that is the same in all lanes, where the scalar unit can read it.
-    pub fn to_scalar(&mut self, source: Operand) -> Operand {
+    pub fn in_scalar(&mut self, source: Operand) -> Operand {
         if is_vector(source) { self.run(Op::VReadfirstlaneB32, &[source]) } else { source }
     }
 }

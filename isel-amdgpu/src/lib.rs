@@ -1,4 +1,33 @@
-//! The AMDGPU back end of lanec.
+//! The AMDGPU back end of lanec: gfx900, gfx1030, gfx1100 and gfx1201.
+//!
+//! ```
+//! use lanec_isel_amdgpu::{Combine, Fit, ISA, LowerMasks, Processor, Select, Target};
+//!
+//! let source = "lir 1
+//! function[kernel] @fill(p32.3) {
+//! entry:
+//!   %start:p32.3 = params
+//!   %id:i32 = local_id 0:i32
+//!   %offset:i32 = shl %id, 2:i32
+//!   %address:p32.3 = ptr_add %start, %offset
+//!   store[space=3 size=4 align=4] %address, %id
+//!   return
+//! }";
+//! let mut program = lanec_ir::text::parse(source, &[&ISA])?;
+//! let func = &mut program.functions[0];
+//! Select::default().run(func, &program.module, &Target::new(Processor::Gfx1100))?;
+//! LowerMasks::default().run(func)?;
+//! Combine::default().run(func, &program.module)?;
+//! Fit::default().run(func)?;
+//! assert!(program.to_string().contains("v_lshl_add_u32"));
+//! # Ok::<(), lanec_ir::Error>(())
+//! ```
+//!
+//! | stage | passes, in order |
+//! | --- | --- |
+//! | generic | legalising by [`legal_rules`], [`Shape`], [`Select`] |
+//! | selected | [`LowerMasks`], [`Combine`], [`Fit`], those of [`schedule`], allocation for a [`Machine`] |
+//! | lowered | [`TidyBranches`], [`BuildFrame`], those of [`late`], then [`emit`] |
 
 mod allocate;
 mod code;

@@ -6,8 +6,8 @@ use crate::{
     fit::accepts,
     select::PACK_LOW_HALVES,
 };
-use lanec_amdgpu_isa::{Controls, Generation, Modifiers, Op, Select, Type as SlotType, machine::class};
-use lanec_ir::{Head, Opcode, Operand};
+use lanec_amdgpu_isa::{Controls, Flags, Generation, Modifiers, Op, Select, Type as SlotType, machine::class};
+use lanec_ir::{Head, Inst, Opcode, Operand};
 use lanec_opt::{
     combine::{Fired, Rule},
     rule,
@@ -24,9 +24,29 @@ pub(super) static RULES: &[Rule<Amdgpu>] = &[
     rule!(load_high_half, ops![VPermB32], "C43: packing a loaded half over x -> the d16_hi load"),
 ];
 
-/// Only short encodings have SDWA, so the fusions get their turn first.
-pub(super) static LAST_RULES: &[Rule<Amdgpu>] =
-    &[rule!(select_part, if reads_dword, "C42: a source that is a byte or half of x -> an SDWA select")];
+/// SDWA and DPP shut out the fusions, so those get their turn first.
+pub(super) static LAST_RULES: &[Rule<Amdgpu>] = &[
+    rule!(shuffled_source, if may_shuffle, "C44: a source that a DPP move makes -> DPP on the instruction itself"),
+    rule!(select_part, if reads_dword, "C42: a source that is a byte or half of x -> an SDWA select"),
+];
+
+fn may_shuffle(opcode: Opcode) -> bool {
+    let is_pair = |op: Op| op.sources().len() == 2 && op.results().len() == 1 && !op.has(Flags::WRITES_EXEC);
+    has_source(opcode, |ty| matches!(ty, SlotType::B32 | SlotType::F32)) && Op::of(opcode).is_some_and(is_pair)
+}
+
+fn shuffled_source(cx: &mut Cx) -> Option<Fired> {
+    let is_move = |&inst: &Inst| cx.func.opcode(inst) == Op::VMovB32.opcode() && cx.is_in_region(inst);
+    let (index, shuffle) =
+        (0..2).find_map(|index| Some((index, cx.func.producer(cx.source(index)).filter(is_move)?)))?;
+    let (current, controls) = (cx.current()?, Controls::from_bits(cx.func[shuffle].aux));
+    let op = if index == 0 { current.op } else { current.op.commuted()? };
+    let (moved, other) = current.both_ways()[index];
+    let sources = [cx.func.sources(shuffle)[0].with_mods(moved.mods()), other];
+    let head = Head { opcode: op.opcode(), flags: current.flags, aux: controls.to_bits() };
+    (controls.variant.is_dpp() && accepts(cx.dialect.target, op, &sources, controls))
+        .then(|| cx.rewrite(head, &sources))?
+}
 
 fn is_packed(opcode: Opcode) -> bool {
     has_source(opcode, SlotType::is_packed)

@@ -210,14 +210,14 @@ impl Selector<'_> {
                 let is_null = self.dwords_equal([either, ZERO], true);
                 [self.code.run(Op::VCndmaskB32, &[low, word(NARROW_NULL), is_null])].into_iter().collect()
             }
-            (32, 64) => self.to_flat(source)?.into_iter().collect(),
+            (32, 64) => self.flat_address(source)?.into_iter().collect(),
             _ => return None,
         };
         self.bind(result, &dwords);
         Some(())
     }
 
-    fn to_flat(&mut self, source: Operand) -> Option<[Operand; 2]> {
+    fn flat_address(&mut self, source: Operand) -> Option<[Operand; 2]> {
         let register = match source.ty().space() {
             Space::LOCAL => scalar::SHARED_BASE,
             Space::PRIVATE => scalar::PRIVATE_BASE,

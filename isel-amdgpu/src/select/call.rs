@@ -1,4 +1,4 @@
-//! Calls and returns, by the [convention](crate::convention).
+//! Calls and returns, by the convention of `crate::convention`.
 
 use super::{
     Selector,
@@ -73,7 +73,7 @@ impl Selector<'_> {
         for &result in results {
             let mut own: Dwords = dwords.by_ref().take(dword_count(result.ty()) as usize).collect();
             if !self.uniformity.is_divergent(result) {
-                own.iter_mut().for_each(|dword| *dword = self.code.to_scalar(*dword));
+                own.iter_mut().for_each(|dword| *dword = self.code.in_scalar(*dword));
             }
             if result.ty() == Type::I1 {
                 let bit = self.code.and(own[0], word(1));
@@ -120,7 +120,7 @@ impl Selector<'_> {
         self.check_signature(&site.signature)?;
 
         let address = self.whole(callee);
-        let halves = [0, 1].map(|half| self.code.to_scalar(dword(address, half)));
+        let halves = [0, 1].map(|half| self.code.in_scalar(dword(address, half)));
         let mut sources: Operands = [self.tuple(&halves, false)].into_iter().collect();
         let attributes = named.and_then(|named| named.as_function()).map(|function| &function.attributes);
         for context in Context::ALL {

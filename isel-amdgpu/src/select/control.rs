@@ -96,7 +96,7 @@ impl Selector<'_> {
             dwords.remove(1 - piece as usize);
         }
         if class == class::S1 || class == class::S2 {
-            dwords.iter_mut().for_each(|dword| *dword = self.code.to_scalar(*dword));
+            dwords.iter_mut().for_each(|dword| *dword = self.code.in_scalar(*dword));
             return self.tuple(&dwords, false);
         }
         let tuple = self.tuple(&dwords, true);

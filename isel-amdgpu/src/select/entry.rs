@@ -344,7 +344,7 @@ impl Selector<'_> {
             Opcode::LOCAL_ID if self.uniformity.is_divergent(self.input.result(inst)) => self.local_id(dimension),
             Opcode::LOCAL_ID => {
                 let id = self.local_id(dimension);
-                self.code.to_scalar(id)
+                self.code.in_scalar(id)
             }
             Opcode::GROUP_ID => self.context(Context::GroupId(dimension)),
             Opcode::GROUP_SIZE => self.hidden(Hidden::GROUP_SIZES + dimension * 2, 2),

@@ -183,7 +183,7 @@ impl Selector<'_> {
         let mut result = self.choose(choice, inst, controls, &sources)?;
         // Integer work on a uniform number, such as the rest of a division, is better off in the scalar unit.
         if from.is_float() && to == Type::I32 && !self.uniformity.is_divergent(input.result(inst)) {
-            result = self.code.to_scalar(result);
+            result = self.code.in_scalar(result);
         }
         self.define(inst, result)
     }

@@ -5,7 +5,7 @@ use crate::{
     code::{MaskOp, ZERO, dword, dwords, is_vector, word},
     whole_wave::{self, WholeWave},
 };
-use lanec_amdgpu_isa::{Generation, Op, machine::class};
+use lanec_amdgpu_isa::{Controls, Generation, Op, Shuffle, Variant, machine::class};
 use lanec_ir::{Constraints, Head, Inst, Opcode, Operand};
 
 impl Selector<'_> {
@@ -18,7 +18,7 @@ impl Selector<'_> {
                 [dword(lanes, 0), if dwords(lanes) == 2 { dword(lanes, 1) } else { ZERO }].into_iter().collect()
             }
             (Opcode::READ_FIRST_LANE, &[value]) => {
-                self.each_vector_dword(value, |this, dword| this.code.to_scalar(dword))
+                self.each_vector_dword(value, |this, dword| this.code.in_scalar(dword))
             }
             (Opcode::READ_LANE, &[value, lane]) => self.read_lane(value, lane),
             (Opcode::SHUFFLE_LANES, &[value, lane]) if !self.uniformity.is_divergent(lane) => {
@@ -42,11 +42,27 @@ impl Selector<'_> {
 
     fn read_lane(&mut self, value: Operand, lane: Operand) -> Dwords {
         let lane = self.get(lane);
-        let lane = self.code.to_scalar(lane);
+        let lane = self.code.in_scalar(lane);
         self.each_vector_dword(value, |this, dword| this.code.run(Op::VReadlaneB32, &[dword, lane]))
     }
 
+    /// The DPP pattern by which each lane reads `lane`, if that is its own number with some low bits flipped.
+    fn as_dpp(&self, lane: Operand) -> Option<Shuffle> {
+        let (_, [own, flipped]) = self.made_by(lane, Opcode::XOR)?;
+        self.made_by::<0>(own, Opcode::LANE_ID)?;
+        match u8::try_from(flipped.as_const()?).ok()? {
+            flipped @ 1..4 => Some(Shuffle::Quad((0..4).map(|lane| (lane ^ flipped) << (2 * lane)).sum())),
+            flipped @ 4..16 if self.code.generation() != Generation::Gfx9 => Some(Shuffle::RowXor(flipped)),
+            _ => None,
+        }
+    }
+
     fn shuffle(&mut self, value: Operand, lane: Operand) -> Dwords {
+        if let Some(shuffle) = self.as_dpp(lane) {
+            let controls = Controls { variant: Variant::shuffle(shuffle), ..Controls::NONE };
+            let head = Head::from(Op::VMovB32).with_aux(controls.to_bits());
+            return self.each_vector_dword(value, |this, dword| this.code.run(head, &[dword]));
+        }
         let lane = self.get(lane);
         let address = self.code.shl(lane, 2);
         // On gfx10 and gfx11 the instruction stays within 32 lanes.
@@ -90,7 +106,7 @@ impl Selector<'_> {
         let sources = [self.in_vector(value), sources.get(1).copied().unwrap_or(ZERO)];
         let mut result = self.whole_wave(kind.opcode().with_aux(data.aux), sources);
         if !self.uniformity.is_divergent(self.input.result(inst)) {
-            result = self.code.to_scalar(result);
+            result = self.code.in_scalar(result);
         }
         (is_float == self.input.result(inst).ty().is_float()).then(|| [result].into_iter().collect())
     }
