@@ -151,8 +151,7 @@ impl Selector<'_> {
             return word(number as u32);
         }
         let (narrow, width) = (self.get(source), source.ty().bits());
-        let loaded =
-            self.made_by::<1>(source, Opcode::LOAD).map(|(load, _)| self.input[self.input[load].access()].space);
+        let loaded = self.made_by(source, Opcode::LOAD).map(|(_, [address])| address.ty().space());
         let load = self.code.func.producer(narrow).filter(|_| is_vector(narrow) && width < 32);
         match (loaded, load) {
             // A narrow load brings zeros with it, or the sign if nothing else needs those.
