@@ -281,7 +281,7 @@ impl BlockMask {
     /// This block with one more instruction, unless it is full.
     pub fn with(self, is_else: bool) -> Option<BlockMask> {
         let end = self.0 & self.0.wrapping_neg();
-        (end > 1).then(|| BlockMask(if is_else { self.0 } else { self.0 ^ end } | end >> 1))
+        (end > 1).then_some(BlockMask(if is_else { self.0 } else { self.0 ^ end } | end >> 1))
     }
 
     /// For each instruction after the first, whether it is an "else" slot.

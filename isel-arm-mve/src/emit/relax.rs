@@ -121,7 +121,7 @@ impl Assembler {
                     if furthest > u32::from(u16::MAX) {
                         return Err(Error::limit(
                             self.origin,
-                            "a jump table cannot reach across 128 KiB of inline assembly",
+                            "a jump table is too long, or has too much inline assembly among its targets",
                         ));
                     }
                     if furthest > u32::from(u8::MAX) && *entry_bytes == 1 {

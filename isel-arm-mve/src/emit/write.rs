@@ -111,7 +111,9 @@ impl Writer<'_> {
         } else if !bytes.is_empty() {
             self.data(bytes);
         }
-        bytes.iter().for_each(|byte| self.line(format_args!("\t.byte {byte}")));
+        for run in bytes.chunk_by(u8::eq) {
+            self.line(format_args!("\t.space {}, {}", run.len(), run[0]));
+        }
     }
 
     fn mark(&mut self, mark: &Mark) {

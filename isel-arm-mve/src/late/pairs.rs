@@ -86,11 +86,11 @@ impl Words {
             (_, [access]) => !access.may_alias(&self.access),
             _ => false,
         };
-        !RegisterSet::written_by(func, other).overlaps(data | base)
-            && !(self.loads && RegisterSet::read_by(func, other).overlaps(data))
-            && !effects.intersects(Effects::ORDERED | Effects::TERMINATOR)
-            && !func[other].flags.contains(lanec_ir::Flags::JOINS_NEXT)
-            && (!effects.intersects(conflicts) || is_apart())
+        let shares_register = RegisterSet::written_by(func, other).overlaps(data | base)
+            || self.loads && RegisterSet::read_by(func, other).overlaps(data);
+        let is_pinned = effects.intersects(Effects::ORDERED | Effects::TERMINATOR)
+            || func[other].flags.contains(lanec_ir::Flags::JOINS_NEXT);
+        !(shares_register || is_pinned || effects.intersects(conflicts) && !is_apart())
     }
 
     /// Makes `inst` this access as `ldrd` or `strd`.

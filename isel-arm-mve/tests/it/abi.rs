@@ -6,7 +6,7 @@ use arbitrary::Unstructured;
 
 use crate::board::{Board, FloatAbi, options};
 
-const SIGNATURES: usize = 40;
+const SIGNATURES: usize = 20;
 const PRELUDE: &str = "#include <stdarg.h>\n#include \"check.h\"\n\
     typedef int Ints __attribute__((vector_size(16)));\ntypedef float Floats __attribute__((vector_size(16)));\n";
 

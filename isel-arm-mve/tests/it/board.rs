@@ -93,9 +93,9 @@ impl Board {
         self.write(&format!("{name}.lanec.o"), compile(ir, options))
     }
 
-    /// The object that `llvm-mc` makes of lanec's assembly text.
-    pub fn assembled_object(&self, name: &str, ir: &str, options: &Options) -> PathBuf {
-        let (text, object) = (self.write(&format!("{name}.s"), assembly(ir, options)), format!("{name}.mc.o"));
+    /// The object that `llvm-mc` makes of `text`.
+    pub fn assemble(&self, name: &str, text: &str) -> PathBuf {
+        let (text, object) = (self.write(&format!("{name}.s"), text), format!("{name}.mc.o"));
         self.tool("llvm-mc-22", |mc| {
             mc.args(["-triple=thumbv8.1m.main-none-eabi", "-filetype=obj", "-o", &object]).arg(text)
         });

@@ -2,7 +2,7 @@
 
 use lanec::Options;
 
-use crate::board::{Board, FloatAbi, options};
+use crate::board::{Board, FloatAbi, assembly, options};
 
 /// Runs a program once for each list of flags, and checks that its assembly text gives the same image as its object.
 fn check(name: &str, source: &str, abi: FloatAbi, builds: &[&str]) {
@@ -15,7 +15,7 @@ fn check(name: &str, source: &str, abi: FloatAbi, builds: &[&str]) {
         assert_eq!(board.run(&object), Ok(String::new()), "{name} with {abi:?} and {build}");
         if index == 0 {
             assert!(
-                board.image(&object) == board.image(&[board.assembled_object(name, &ir, &options)]),
+                board.image(&object) == board.image(&[board.assemble(name, &assembly(&ir, &options))]),
                 "{name}: text differs"
             );
         }
@@ -38,7 +38,7 @@ programs! {
     soft_floats "floats.c" Soft ["-O2", "-O0"];
     frames "frames.c" Hard ["-O2", "-O0", "-Oz", "-O2 -fno-omit-frame-pointer", "-O2 -ffixed-r9 -mlong-calls"];
     memory "memory.c" Hard ["-O2", "-O0", "-Os -mno-unaligned-access -DSTRICT"];
-    assembly "assembly.c" Hard ["-O2", "-O0"];
+    assembly_text "assembly.c" Hard ["-O2", "-O0"];
     symbols "symbols.c" Hard ["-O2 -fcommon", "-O2 -ffunction-sections"];
     unwinding "unwinding.c" Hard ["-O2 -funwind-tables", "-O0 -funwind-tables", "-Os -funwind-tables -fno-omit-frame-pointer"];
     classes "classes.cpp" Hard ["-O1 -fno-exceptions -fno-rtti", "-O0 -fno-exceptions -fno-rtti -ffunction-sections"];

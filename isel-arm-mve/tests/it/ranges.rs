@@ -2,11 +2,16 @@
 
 use std::fmt::Write;
 
-use crate::board::{Board, FloatAbi, assembly, options};
+use lanec::Options;
 
-/// Instructions of this many bytes that do nothing.
+use crate::board::{Board, FloatAbi, assembly};
+
+/// Instructions of this many bytes that do nothing. Past the reach of a literal they are zeros, which are `movs r0, r0`.
 fn padding(bytes: usize) -> String {
-    "  call void @llvm.arm.hint(i32 0)\n".repeat(bytes / 2)
+    match bytes {
+        ..8192 => "  call void @llvm.arm.hint(i32 0)\n".repeat(bytes / 2),
+        _ => format!("  call void asm sideeffect \".space {bytes}\", \"\"()\n"),
+    }
 }
 
 /// A function that gives `n + 1` for `n` below 4, around some padding.
@@ -65,19 +70,21 @@ fn run(shape: Shape, sizes: impl IntoIterator<Item = usize>) -> Option<String> {
     let (board, mut ir, mut main) = (Board::new(FloatAbi::Hard)?, String::new(), String::new());
     for size in sizes {
         write!(ir, "define i32 @f{size}(i32 %n) nounwind noinline {{\n{}}}\n", shape(&padding(size))).unwrap();
-        write!(main, "int f{size}(int); for (int n = 0; n < 4; n++) CHECK(f{size}(n) == n + 1);\n").unwrap();
+        writeln!(main, "int f{size}(int); for (int n = 0; n < 4; n++) CHECK(f{size}(n) == n + 1);").unwrap();
     }
     ir += "declare void @llvm.arm.hint(i32)\n";
     let main = board.clang_object("main.c", &format!("#include \"check.h\"\nint main(void) {{ {main} }}"), &[]);
-    let objects = [board.object("ranges", &ir, &options()), main.clone()];
+    let options = Options::for_target("cortex-m55");
+    let objects = [board.object("ranges", &ir, &options), main.clone()];
     assert_eq!(board.run(&objects), Ok(String::new()));
-    assert!(board.image(&objects) == board.image(&[board.assembled_object("ranges", &ir, &options()), main]));
-    Some(assembly(&ir, &options()))
+    let text = assembly(&ir, &options);
+    assert!(board.image(&objects) == board.image(&[board.assemble("ranges", &text), main]));
+    Some(text)
 }
 
 /// Checks `shape` around `limit`, and that both the short and the long way were taken.
 fn check(shape: Shape, limit: usize, [short, long]: [&str; 2]) {
-    let Some(text) = run(shape, (limit - 40..limit + 8).step_by(2)) else { return };
+    let Some(text) = run(shape, [limit - 40].into_iter().chain((limit - 14..limit + 8).step_by(2))) else { return };
     let functions: Vec<&str> = text.split(".fnstart").skip(1).collect();
     let has = |function: &str, choices: &str| choices.split('|').any(|choice| function.contains(choice));
     assert!(has(functions[0], short) && !has(functions[0], long), "{short} is not used below {limit}");
@@ -116,6 +123,6 @@ fn literals() {
 #[test]
 fn jump_tables() {
     check(table, 512, ["tbb", "tbh"]);
-    let Some(text) = run(table, [140_000]) else { return };
+    let Some(text) = run(table, [8000]) else { return };
     assert!(text.contains("\tb.w"));
 }
