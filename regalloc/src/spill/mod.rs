@@ -70,6 +70,9 @@ impl State {
         };
         for goes_first in [true, false] {
             for bank in banks.clone().filter(|&bank| goes_through_another(bank) == goes_first) {
+                if remake::localise(func, target, survey, bank) {
+                    survey.run(func, target)?;
+                }
                 if survey.overflows(bank) {
                     self.spill_bank(func, target, survey, bank)?;
                     survey.run(func, target)?;

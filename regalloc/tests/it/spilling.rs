@@ -243,3 +243,13 @@ fn a_pass_refuses_the_wrong_stage() {
     let error = Lowerer::default().run(&mut parse("return").functions[0], &toy(1)).unwrap_err();
     assert_eq!(error.to_string(), "`lower` works on allocated code, but this function is selected");
 }
+
+#[test]
+fn a_flood_of_long_lived_constants_is_made_at_its_uses() {
+    const COUNT: usize = 600;
+    let lines = |line: fn(usize) -> String| (0..COUNT).map(line).collect::<String>();
+    let (makes, uses) = (lines(|n| format!("%k{n}:w = make {n}:i32\n")), lines(|n| format!("op %k{n}\n")));
+    let source = format!("b0:\n{makes}jump b1\nb1:\n%i:w = phi b0: %k0, b1: %k1\n{uses}fork %i, b1, b2\nb2:\nreturn");
+    let text = body(&allocate(toy(4), &source));
+    assert!(!text.contains("spill") && text.matches("make").count() <= COUNT + 4, "{text}");
+}
