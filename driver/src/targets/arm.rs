@@ -37,7 +37,7 @@ struct VectorPasses {
     remainders: mve::FoldRemainders,
     bulk: mve::ExpandBulk,
     loops: mve::HardwareLoops,
-    steps: mve::StepInterleaved,
+    steps: mve::PlaceSteps,
     schedule: mve::ScheduleBeats,
     share: mve::ShareVectors,
     tails: mve::PredicateTails,
@@ -45,8 +45,16 @@ struct VectorPasses {
     starts: mve::FuseLoopStarts,
     finish: mve::FinishLoops,
     blocks: mve::FormVptBlocks,
+    /// Whether the function at hand is known to have no vector instruction.
+    is_scalar: bool,
     /// What has become of the loops of the function at hand.
     reports: Vec<mve::LoopReport>,
+}
+
+impl VectorPasses {
+    fn if_vectors(&mut self, run: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        if self.is_scalar { Ok(()) } else { run(self) }
+    }
 }
 
 impl Backend for Arm {
@@ -82,15 +90,15 @@ impl Backend for Arm {
         pass("share-constants", Stage::Selected, "Shares constants and lifts them out of loops",
             |passes: &mut Passes, func, _| passes.constants.run(func)),
         pass("share-vectors", Stage::Selected, "Shares splats and lifts them out of loops",
-            |passes: &mut Passes, func, _| passes.mve.share.run(func).map(drop)),
+            |passes: &mut Passes, func, _| passes.mve.share.run(func).map(|vectors| passes.mve.is_scalar = !vectors)),
         pass("predicate-tails", Stage::Selected, "Lets the loop counter turn off the lanes past the last element",
             |passes: &mut Passes, func, _| passes.mve.tails.run(func, &mut passes.mve.reports)),
         pass("order-predicates", Stage::Selected, "Keeps one predicate live at a time",
-            |passes: &mut Passes, func, _| passes.mve.predicates.run(func)),
+            |passes: &mut Passes, func, _| passes.mve.if_vectors(|mve| mve.predicates.run(func))),
         pass("write-back", Stage::Selected, "Folds the steps of pointers into loads and stores",
             |passes: &mut Passes, func, job| passes.write_back.run(func, &job.backend.0)),
-        pass("step-interleaved", Stage::Selected, "Folds the steps of pointers into interleaving loads and stores",
-            |passes: &mut Passes, func, _| passes.mve.steps.run(func)),
+        pass("place-vector-steps", Stage::Selected, "Places the steps of vector loops where they cost no copy",
+            |passes: &mut Passes, func, _| passes.mve.if_vectors(|mve| mve.steps.run(func))),
         pass("fuse-loop-starts", Stage::Selected, "Joins each test for no turns to the start of its loop",
             |passes: &mut Passes, func, _| passes.mve.starts.run(func)),
         pass("allocate", Stage::Selected, "Spills, assigns registers and leaves SSA", allocate),
@@ -105,9 +113,9 @@ impl Backend for Arm {
         pass("finish-loops", Stage::Lowered, "Fits hardware loops to the copies and the layout around them",
             |passes: &mut Passes, func, _| passes.mve.finish.run(func)),
         pass("schedule-beats", Stage::Lowered, "Orders vector loops so that beats overlap",
-            |passes: &mut Passes, func, _| passes.mve.schedule.run(func)),
+            |passes: &mut Passes, func, _| passes.mve.if_vectors(|mve| mve.schedule.run(func))),
         pass("form-vpt-blocks", Stage::Lowered, "Opens a block for each run of predicated instructions",
-            |passes: &mut Passes, func, _| passes.mve.blocks.run(func)),
+            |passes: &mut Passes, func, _| passes.mve.if_vectors(|mve| mve.blocks.run(func))),
     ];
 
     fn isas() -> Vec<&'static Isa> {

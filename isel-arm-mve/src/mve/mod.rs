@@ -26,7 +26,7 @@
 //! | [`ShareVectors`] | selected | makes each splat and constant vector once, ahead of its loop |
 //! | [`PredicateTails`] | selected | lets the loop counter turn off the lanes past the last element |
 //! | [`OrderPredicates`] | selected | keeps one predicate live at a time |
-//! | [`StepInterleaved`] | selected | write-back for `vld2`, `vst4` and their kin |
+//! | [`PlaceSteps`] | selected | write-back for `vld2` and its kin; steps vectors after their last use |
 //! | [`FuseLoopStarts`] | selected | makes a test for zero and the start of its loop one instruction |
 //! | [`FinishLoops`] | lowered | fits loops to what allocation and layout have made of them |
 //! | [`ScheduleBeats`] | lowered | lets loads, integer and float instructions take turns |
@@ -57,7 +57,7 @@ pub(crate) use opcodes::rows as intrinsic_rows;
 pub use predication::{FormVptBlocks, OrderPredicates};
 pub use schedule::ScheduleBeats;
 pub use share::ShareVectors;
-pub use steps::StepInterleaved;
+pub use steps::PlaceSteps;
 pub(crate) use transfer::transfer_of;
 
 /// The first `N` sources of the producer of `operand`, if that has `opcode`.

@@ -2,12 +2,13 @@
 
 use hashbrown::HashMap;
 use lanec_arm_isa::Op;
-use lanec_ir::{Block, Function, Inst, Opcode, Operand, Renames, Result, Stage, Table, Type, Value};
+use lanec_ir::{Block, Function, Inst, Opcode, Operand, Renames, Result, Stage, Table, Type, UseCounts, Value};
 use lanec_opt::analysis::Flow;
 
 use super::before_end;
 use super::opcodes::is_vector_row;
-use crate::machine::{CONSTANT, CORE, DOUBLE, FLAGS, PREDICATE, SINGLE, op_of};
+use crate::machine::{CONSTANT, CORE, DOUBLE, FLAGS, PREDICATE, SINGLE, immediate, op_of, opcode};
+use crate::transfer::Transfer;
 
 /// An instruction by its opcode, the class of its result and its sources.
 type Key = (Opcode, Type, [Operand; 4]);
@@ -20,6 +21,7 @@ pub struct ShareVectors {
     homes: Table<Value, Block>,
     /// The value that each instruction last made.
     made: HashMap<Key, Operand>,
+    uses: UseCounts,
     renames: Renames,
 }
 
@@ -46,18 +48,34 @@ impl ShareVectors {
         }
         self.flow.update(func);
         func.find_value_blocks(&mut self.homes);
+        self.uses.compute(func);
         self.made.clear();
         self.renames.clear();
         for block in func.blocks() {
             let mut insts = std::mem::take(&mut func[block].insts);
             insts.retain(|&inst| {
                 self.renames.apply(func, inst);
-                key_of(func, inst).is_none_or(|key| self.stays(func, inst, key, block))
+                self.load_into_core(func, inst).is_none() && key_of(func, inst).is_none_or(|key| self.stays(func, inst, key, block))
             });
             func[block].insts = insts;
         }
         self.renames.apply_to_phis(func);
         Ok(true)
+    }
+
+    /// Makes a load whose only use is the copy `inst` to a core register load there, so that the copy can go.
+    fn load_into_core(&mut self, func: &mut Function, inst: Inst) -> Option<()> {
+        let (Opcode::COPY, &[result, source]) = (func.opcode(inst), func.operands(inst)) else { return None };
+        let load = func.producer(source).filter(|_| result.ty() == CORE && self.uses.of(source) == 1)?;
+        let transfer = match op_of(func.opcode(load))? {
+            Op::FLDR_SINGLE => Transfer::load(CORE, 4, false),
+            Op::FLDR_HALF => Transfer::load(CORE, 2, false),
+            _ => return None,
+        };
+        let place = Some(func.args::<2>(load)).filter(|&[_, offset]| transfer.reaches(immediate(offset)))?;
+        func.replace(load, opcode(transfer.plain).with_aux(func[load].aux), &[result], &place);
+        self.homes[result.as_value()?] = self.homes[source.as_value()?];
+        Some(())
     }
 
     fn stays(&mut self, func: &mut Function, inst: Inst, key: Key, block: Block) -> bool {

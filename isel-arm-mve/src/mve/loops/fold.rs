@@ -10,7 +10,7 @@
 
 use lanec_arm_isa::Op;
 use lanec_ir::{
-    Block, Builder, Flags, Function, Graph, Inst, IntPredicate, Opcode as O, Operand, Renames, Result, Stage, Table, Type, UseCounts, Value,
+    Block, Builder, Effects, Flags, Function, Graph, Inst, IntPredicate, Opcode as O, Operand, Renames, Result, Stage, Table, Type, UseCounts, Value,
 };
 use lanec_opt::analysis::{Flow, SimpleLoop};
 use lanec_opt::{DeadCode, SimplifyCfg, Tuning};
@@ -137,8 +137,9 @@ impl Folder<'_> {
             func.sources_mut(after).iter_mut().filter(|source| **source == old).for_each(|source| *source = new);
             func.sources_mut(joined).iter_mut().filter(|source| **source == result).for_each(|source| *source = state);
         }
-        let kept = |func: &Function, block: Block| func[block].insts.iter().copied().filter(|&inst| func.terminator(block) == inst || !func.effects(inst).must_stay()).collect();
-        func[shape.remainder].insts = kept(func, shape.remainder);
+        let mut remainder = std::mem::take(&mut func[shape.remainder].insts);
+        remainder.retain(|&inst| !func.effects(inst).contains(Effects::WRITES));
+        func[shape.remainder].insts = remainder;
         let later = std::mem::take(&mut func[shape.middle].insts);
         for (value, state) in &states {
             if let State::Sum(sum) = state {
@@ -253,11 +254,9 @@ impl Folder<'_> {
         let (elements, turns, condition) = before_end(func, shape.guard, |builder| {
             let (mut elements, mut turns) = ((counts.turns.clone() * counts.lanes + &counts.rest).emit(builder, &[]), counts.turns.clone());
             if !counts.is_exact {
-                let mut if_entered = |then: Operand, otherwise: &Linear| {
-                    let otherwise = otherwise.emit(builder, &[]);
-                    if truth { builder.select(entered, then, otherwise) } else { builder.select(entered, otherwise, then) }
-                };
-                elements = if_entered(elements, &counts.rest);
+                let rest = counts.rest.emit(builder, &[]);
+                let [then, otherwise] = if truth { [elements, rest] } else { [rest, elements] };
+                elements = builder.select(entered, then, otherwise);
                 let whole = builder.binary_imm(O::LSHR, elements, counts.lanes.ilog2().into());
                 turns = Linear::opaque(whole);
             }

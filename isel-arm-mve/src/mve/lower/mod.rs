@@ -6,10 +6,12 @@ mod patterns;
 mod reductions;
 mod widths;
 
+use lanec_arm_isa::Op;
 use lanec_ir::{Block, Builder, Error, Function, Inst, Opcode as O, Operand, Origin, Renames, Result, Stage, Table, UseCounts};
 use smallvec::SmallVec;
 
-use super::opcodes::{is_ours, lowered_index};
+use super::lanes::{Sign, container, element, is_mask};
+use super::opcodes::{early, is_ours, lowered_index};
 use crate::subtarget::{Features, Subtarget};
 
 /// What stands for the results of an instruction.
@@ -138,6 +140,10 @@ impl Rewriter<'_> {
                 self.accumulation(operation, left, right).or_else(|| self.accumulation(operation, right, left))
             }
             _ if !ty.is_vector() => None,
+            (O::ADD | O::FADD, &[left, right]) => self.sum_of(inst, left, right).or_else(|| self.sum_of(inst, right, left)),
+            (O::ACTIVE_LANE_MASK, &[base, end]) if base == Operand::i32(0) && is_mask(ty) => {
+                Some(self.builder.op(early(Op::VCTP), ty, &[end, element(container(ty), Sign::Bits)]))
+            }
             (O::LOAD, _) => self.wide_load(inst),
             (O::GATHER, _) => self.gather(inst),
             (O::MASKED_LOAD, _) => self.zeroing_load(inst),

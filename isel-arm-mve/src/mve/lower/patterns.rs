@@ -1,7 +1,7 @@
 //! Arithmetic that source code spells in wider lanes, or with selects, and that one instruction does.
 
 use lanec_arm_isa::Op;
-use lanec_ir::{IntPredicate, Opcode as O, Operand, Type};
+use lanec_ir::{Flags, Inst, IntPredicate, Opcode as O, Operand, Type};
 
 use super::Rewriter;
 use crate::mve::lanes::{Sign, container, element, is_full, is_promoted, is_zero};
@@ -99,6 +99,23 @@ impl Rewriter<'_> {
         let result = self.builder.op(early(op), own, &[left, right, element(ty, Sign::of(signed))]);
         let result = self.builder.cast(O::BITCAST, held, result);
         self.builder.cast(O::TRUNC, ty, result)
+    }
+
+    /// The addition `inst` of `term` to `total`, with a select that zeroes the term moved out, or a product fused in.
+    pub(super) fn sum_of(&mut self, inst: Inst, total: Operand, term: Operand) -> Option<Operand> {
+        let (head, ty) = (self.func()[inst].head(), total.ty());
+        let producer = self.func().producer(term).filter(|_| is_full(ty) && self.is_sole_use(term))?;
+        let both = head.flags & self.func()[producer].flags;
+        match (self.func().opcode(producer), self.func().sources(producer)) {
+            (O::SELECT, &[mask, active, zero]) if is_zero(zero) && (ty.is_int() || head.flags.contains(Flags::NSZ)) => {
+                let sum = self.builder.binary(head, total, active);
+                Some(self.builder.select(mask, sum, total))
+            }
+            (O::FMUL, &[left, right]) if both.contains(Flags::CONTRACT) && self.has_floats && ty.lane_bits() <= 32 => {
+                Some(self.builder.op(O::FMA.with_flags(both), ty, &[left, right, total]))
+            }
+            _ => None,
+        }
     }
 
     /// The source of `x == least ? greatest : -x`, spelt with a select or as a saturating subtraction.

@@ -72,7 +72,7 @@ impl Rewriter<'_> {
         let producer = self.func().producer(source)?;
         if count == 1 {
             return match operation {
-                O::FPEXT => Some(self.from_halves(producer, source)),
+                O::FPEXT => Some(self.widen_halves(producer, source)),
                 _ => self.widening_gather(source, operation == O::SEXT),
             };
         }
@@ -88,7 +88,7 @@ impl Rewriter<'_> {
     }
 
     /// Four halves as single-precision floats. They travel as integers, which loads can widen.
-    fn from_halves(&mut self, producer: Inst, halves: Operand) -> Operand {
+    fn widen_halves(&mut self, producer: Inst, halves: Operand) -> Operand {
         let bits = match self.integer_load(producer) {
             Some(bits) => bits,
             None => self.builder.cast(O::BITCAST, halves.ty().as_int(), halves),

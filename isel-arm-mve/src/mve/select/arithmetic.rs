@@ -97,7 +97,7 @@ impl Selector<'_> {
             (O::SITOFP | O::UITOFP, &[source]) => {
                 Recipe::new(Op::VCVT_FROM_INT, &[source, element(source.ty(), Sign::of(operation == O::SITOFP))])
             }
-            (O::FMUL, &[left, right]) => self.from_fixed_point(left, right)?,
+            (O::FMUL, &[left, right]) => self.scaled_conversion(left, right)?,
             (O::FPTOSI | O::FPTOSI_SAT, &[source]) => self.to_integers(source, signed),
             (O::FPTOUI | O::FPTOUI_SAT, &[source]) => self.to_integers(source, element(ty, Sign::Unsigned)),
             _ => return None,
@@ -233,7 +233,7 @@ Recipe::new(op, &[narrow, element(Type::int(count as u32), Sign::Signed)])
     }
 
     /// A conversion from integers and a scaling by 2 to a negative power. In halves the two steps could overflow.
-    fn from_fixed_point(&self, converted: Operand, scale: Operand) -> Option<Recipe> {
+    fn scaled_conversion(&self, converted: Operand, scale: Operand) -> Option<Recipe> {
         let fraction = exponent_of(scale).map(i32::wrapping_neg).filter(|fraction| (1..=32).contains(fraction))?;
         let signed = self.made_by(converted, O::SITOFP).map(|[source]| (source, Sign::Signed));
         let (source, sign) = signed.or_else(|| self.made_by(converted, O::UITOFP).map(|[source]| (source, Sign::Unsigned)))?;

@@ -38,10 +38,13 @@ impl Selector<'_> {
     pub(super) fn extract_piece(&mut self, result: Operand, vector: Operand, index: u32) -> Option<()> {
         let (whole, class, bits) = (self.register(vector), self.class_of(result.ty()), result.ty().bits());
         let register = match bits {
-            _ if !whole.is_value() => return Some(self.bind_to(result, Operand::constant(result.ty(), 0))),
+            _ if !whole.is_value() => {
+self.bind_to(result, Operand::constant(result.ty(), 0));
+return Some(());
+}
             32 => single(whole, index),
             64 => whole.part(2 * index as u16, DOUBLE),
-            16 if class == SINGLE && index % 2 == 0 => single(whole, index / 2),
+            16 if class == SINGLE && index.is_multiple_of(2) => single(whole, index / 2),
             16 if class == SINGLE => self.temporary_of(SINGLE, Op::FMOVX, &[single(whole, index / 2)]),
             8 | 16 => self.lane_to_core(whole, Type::int(bits), index)?,
             _ => return None,

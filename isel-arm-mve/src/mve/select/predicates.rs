@@ -185,7 +185,7 @@ impl Selector<'_> {
     }
 
     /// The operation that makes `arm`, if it can run here under a predicate and leave `inactive` in the other lanes.
-    fn predicable(&self, arm: Operand, inactive: Operand) -> Option<Inst> {
+    fn predicable(&self, mask: Operand, arm: Operand, inactive: Operand) -> Option<Inst> {
         let producer = self.input.producer(arm).filter(|_| self.uses(arm) == 1 && self.is_local(arm))?;
         let (operation, sources) = (self.input.opcode(producer), self.input.sources(producer));
         let is_row = match row_of(operation) {
@@ -195,14 +195,20 @@ impl Selector<'_> {
         let is_one = !matches!(operation, O::SELECT | O::ZEXT | O::SEXT | O::BITCAST | O::COPY | O::FREEZE);
         let is_pure = self.input.effects(producer).is_speculatable() && self.input.results(producer).len() == 1;
         // Otherwise `inactive` needs a copy first, and `vpsel` is shorter.
-        let is_spent = inactive.is_value() && (self.uses(inactive) == 1 || sources.contains(&inactive));
+        let is_spent = inactive.is_value() && (self.uses(inactive) == 1 || sources.iter().any(|&source| self.has_lanes_of(source, mask, inactive)));
         (is_row && is_one && is_pure && is_spent).then_some(producer)
+    }
+
+    /// Whether `vector` is `inactive` in the lanes that `mask` leaves out.
+    fn has_lanes_of(&self, vector: Operand, mask: Operand, inactive: Operand) -> bool {
+        let selected = Some(vector).filter(|vector| vector.ty().is_vector()).and_then(|vector| self.made_by(vector, O::SELECT));
+        vector == inactive || selected.is_some_and(|[own, _, otherwise]| own == mask && otherwise == inactive)
     }
 
     pub(super) fn select_lanes(&mut self, mask: Operand, then: Operand, otherwise: Operand) -> Option<Operand> {
         let ends_loop = self.made_by::<0>(mask, early(Op::VCTP)).is_some();
-        let inverted = self.predicable(otherwise, then).filter(|_| self.sole_compare(mask).is_some() && !ends_loop);
-        let (producer, inactive, inverts) = match (self.predicable(then, otherwise), inverted) {
+        let inverted = self.predicable(Operand::ABSENT, otherwise, then).filter(|_| self.sole_compare(mask).is_some() && !ends_loop);
+        let (producer, inactive, inverts) = match (self.predicable(mask, then, otherwise), inverted) {
             (Some(producer), _) => (producer, otherwise, false),
             (None, Some(producer)) => (producer, then, true),
             (None, None) => {
@@ -212,7 +218,7 @@ impl Selector<'_> {
         };
         let recipe = self.early_recipe(producer).map(|early| early.0).or_else(|| self.recipe(producer))?;
         let predicate = if inverts { self.opposite(mask)? } else { self.predicate(mask) };
-        if !recipe.accumulates() || recipe.sources.first() == Some(&inactive) {
+        if !recipe.accumulates() || self.has_lanes_of(*recipe.sources.first()?, if inverts { Operand::ABSENT } else { mask }, inactive) {
             let inactive = (!recipe.accumulates()).then_some(inactive);
             return Some(self.cook(recipe, Some(Guard { predicate, inactive }))?[0]);
         }
