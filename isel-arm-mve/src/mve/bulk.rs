@@ -1,7 +1,9 @@
 //! `memcpy` and `memset` as tail-predicated loops.
 
 use lanec_arm_isa::Op;
-use lanec_ir::{Access, Block, Builder, Declaration, Function, Inst, IntPredicate, Opcode as O, Operand, Result, Stage, Type};
+use lanec_ir::{
+    Access, Block, Builder, Declaration, Function, Inst, IntPredicate, Opcode as O, Operand, Result, Stage, Type,
+};
 
 use super::lanes::{Sign, VECTOR_BYTES, element, full, mask_of};
 use super::opcodes::early;
@@ -25,7 +27,8 @@ impl ExpandBulk {
         if !subtarget.has(Features::MVE | Features::LOOPS) || subtarget.goal != Goal::Speed {
             return Ok(());
         }
-        let is_barred = || ["noimplicitfloat", "interrupt", "optnone"].iter().any(|name| declaration.attributes.has(name));
+        let is_barred =
+            || ["noimplicitfloat", "interrupt", "optnone"].iter().any(|name| declaration.attributes.has(name));
         let blocks = func.block_count();
         for block in func.blocks() {
             for place in (0..func[block].insts.len()).rev() {
@@ -45,7 +48,9 @@ fn is_small(func: &Function, inst: Inst) -> bool {
     matches!(func.opcode(inst), O::MEMCPY | O::MEMSET) && {
         let (bytes, accesses) = (func.sources(inst)[2], func.accesses_of(inst));
         let is_aligned = accesses.iter().all(|access| access.align.bytes() >= LEAST_ALIGN);
-        bytes.ty() == Type::I32 && accesses.iter().all(Access::is_plain) && bytes.as_const().map_or(is_aligned, |bytes| SIZES.contains(&bytes))
+        bytes.ty() == Type::I32
+            && accesses.iter().all(Access::is_plain)
+            && bytes.as_const().map_or(is_aligned, |bytes| SIZES.contains(&bytes))
     }
 }
 
@@ -53,7 +58,12 @@ fn expand(func: &mut Function, block: Block, place: usize) {
     const BYTES: Type = full(Type::I8);
     let (inst, done, body) = (func[block].insts[place], func.split_block(block, place + 1), func.new_block());
     let ([to, source, bytes], copies) = (func.args(inst), func.opcode(inst) == O::MEMCPY);
-    let moving = |access: &Access| Access { size: VECTOR_BYTES, offset: None, align: access.align.at(VECTOR_BYTES.into()), ..*access };
+    let moving = |access: &Access| Access {
+        size: VECTOR_BYTES,
+        offset: None,
+        align: access.align.at(VECTOR_BYTES.into()),
+        ..*access
+    };
     let accesses: Vec<Access> = func.accesses_of(inst).iter().map(moving).collect();
     func[block].insts.pop();
     let mut builder = Builder { origin: func.origin(inst), func, block };

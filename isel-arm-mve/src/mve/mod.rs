@@ -4,10 +4,22 @@
 //! use lanec_isel_arm_mve::mve::{HardwareLoops, LoopKind};
 //! use lanec_isel_arm_mve::{Processor, Subtarget, isa};
 //!
-//! let text = "func @clear(p32) {\nentry:\n %start: p32 = params\n jump next\nnext:
-//!     %at: p32 = phi [entry: %start], [next: %after]\n %left: i32 = phi [entry: i32 100], [next: %fewer]
-//!     store %at, i32 0\n %after: p32 = ptr_add %at, i32 4\n %fewer: i32 = add %left, i32 -1
-//!     %more: i1 = icmp ne %fewer, i32 0\n branch %more, next, done\ndone:\n return\n}";
+//! let text = "lir 1
+//! function @clear(p32) {
+//! b0:
+//!   %start:p32 = params
+//!   jump b1
+//! b1:
+//!   %at:p32 = phi b0: %start, b1: %after
+//!   %left:i32 = phi b0: 100:i32, b1: %fewer
+//!   store[size=4 align=4] %at, 0:i32
+//!   %after:p32 = ptr_add %at, 4:i32
+//!   %fewer:i32 = add %left, -1:i32
+//!   %more:i1 = icmp[ne] %fewer, 0:i32
+//!   branch %more, b1, b2
+//! b2:
+//!   return
+//! }";
 //! let mut program = lanec_ir::text::parse(text, &[isa()])?;
 //!
 //! let mut reports = Vec::new();
@@ -45,13 +57,15 @@ mod share;
 mod steps;
 mod transfer;
 
-use lanec_ir::{Builder, Block, Function, Opcode, Operand};
+use lanec_ir::{Block, Builder, Function, Opcode, Operand};
 
 pub use bulk::ExpandBulk;
 pub(crate) use lanes::class_of;
 pub(crate) use legal::{add_rules, keeps, legal_types};
 pub(crate) use loops::has_hardware_loops;
-pub use loops::{FinishLoops, FoldRemainders, FuseLoopStarts, HardwareLoops, LoopKind, LoopReport, Obstacle, PredicateTails};
+pub use loops::{
+    FinishLoops, FoldRemainders, FuseLoopStarts, HardwareLoops, LoopKind, LoopReport, Obstacle, PredicateTails,
+};
 pub use lower::LowerVectors;
 pub(crate) use opcodes::rows as intrinsic_rows;
 pub use predication::{FormVptBlocks, OrderPredicates};

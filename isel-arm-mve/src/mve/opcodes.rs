@@ -83,7 +83,9 @@ pub(crate) fn rows() -> impl Iterator<Item = OpInfo> {
         let accesses = op.traits().intersects(Traits::LOAD | Traits::STORE);
         OpInfo::new(name, effects_of(op)).with_aux(if accesses { AuxKind::Access } else { AuxKind::None })
     });
-    let accessing = |row: &OpInfo| if row.effects.intersects(Effects::READS | Effects::WRITES) { row.with_aux(AuxKind::Access) } else { *row };
+    let accessing = |row: &OpInfo| {
+        if row.effects.intersects(Effects::READS | Effects::WRITES) { row.with_aux(AuxKind::Access) } else { *row }
+    };
     KEPT.iter().map(accessing).chain(early).chain(intrinsics::names().map(|(name, effects)| OpInfo::new(name, effects)))
 }
 

@@ -43,8 +43,11 @@ fn pipe_of(func: &Function, inst: Inst) -> Option<Pipe> {
     use Op as R;
     let op = op_of(func.opcode(inst)).filter(|&op| is_vector_row(op))?;
     let multiplies = matches!(op, R::VMUL | R::VMUL_SCALAR | R::VMULH | R::VRMULH)
-        || [R::VQDMULH..=R::VQRDMULH_SCALAR, R::VMULLB..=R::VQDMULLT_SCALAR, R::VFMA..=R::VQRDMLSDHX].iter().any(|rows| rows.contains(&op));
-    let has_floats = op.traits().contains(Traits::MVE_FP) || element_of(op, func.sources(inst)).is_some_and(super::lanes::is_float);
+        || [R::VQDMULH..=R::VQRDMULH_SCALAR, R::VMULLB..=R::VQDMULLT_SCALAR, R::VFMA..=R::VQRDMLSDHX]
+            .iter()
+            .any(|rows| rows.contains(&op));
+    let has_floats =
+        op.traits().contains(Traits::MVE_FP) || element_of(op, func.sources(inst)).is_some_and(super::lanes::is_float);
     Some(match op.traits() {
         traits if traits.intersects(Traits::LOAD | Traits::STORE) => Pipe::Memory,
         _ if multiplies || has_floats || is_reduction(op) => Pipe::Multiplier,
@@ -54,13 +57,16 @@ fn pipe_of(func: &Function, inst: Inst) -> Option<Pipe> {
 
 impl Node {
     fn of(func: &Function, inst: Inst) -> Node {
-        let touches_predicate = guard_of(func, inst).is_some() || func.results(inst).iter().any(|result| result.ty() == PREDICATE);
+        let touches_predicate =
+            guard_of(func, inst).is_some() || func.results(inst).iter().any(|result| result.ty() == PREDICATE);
         Node {
             inst,
             pipe: pipe_of(func, inst),
             reads: RegisterSet::read_by(func, inst),
             writes: RegisterSet::written_by(func, inst),
-            is_fixed: touches_predicate || func.effects(inst).contains(Effects::ORDERED) || func.sources(inst).last().is_some_and(|last| last.mods().0 != 0),
+            is_fixed: touches_predicate
+                || func.effects(inst).contains(Effects::ORDERED)
+                || func.sources(inst).last().is_some_and(|last| last.mods().0 != 0),
         }
     }
 
@@ -69,8 +75,13 @@ impl Node {
         let [ours, theirs] = [self, earlier].map(|node| func.effects(node.inst));
         let touches_memory = |effects: Effects| effects.intersects(Effects::READS | Effects::WRITES);
         let is_apart = || matches!((func.accesses_of(self.inst), func.accesses_of(earlier.inst)), ([ours], [theirs]) if !ours.may_alias(theirs));
-        let conflicts = touches_memory(ours) && touches_memory(theirs) && (ours | theirs).contains(Effects::WRITES) && !is_apart();
-        !(conflicts || self.is_fixed || earlier.is_fixed || self.writes.overlaps(earlier.reads | earlier.writes) || self.reads.overlaps(earlier.writes))
+        let conflicts =
+            touches_memory(ours) && touches_memory(theirs) && (ours | theirs).contains(Effects::WRITES) && !is_apart();
+        !(conflicts
+            || self.is_fixed
+            || earlier.is_fixed
+            || self.writes.overlaps(earlier.reads | earlier.writes)
+            || self.reads.overlaps(earlier.writes))
     }
 
     /// The cycles that it would wait right after `last`.
@@ -107,8 +118,13 @@ impl ScheduleBeats {
 
     /// The first instruction that can run without a stall. A scalar one is kept for a gap that no other can fill.
     fn choose(&self, func: &Function, last: &Node) -> usize {
-        let is_ready = |&index: &usize| self.waiting[..index].iter().all(|earlier| self.waiting[index].may_pass(func, earlier));
+        let is_ready =
+            |&index: &usize| self.waiting[..index].iter().all(|earlier| self.waiting[index].may_pass(func, earlier));
         let cost = |&index: &usize| 2 * self.waiting[index].stall(last) + u32::from(self.waiting[index].pipe.is_none());
-        if last.is_fixed { 0 } else { (0..self.waiting.len().min(WINDOW)).filter(is_ready).min_by_key(cost).unwrap_or(0) }
+        if last.is_fixed {
+            0
+        } else {
+            (0..self.waiting.len().min(WINDOW)).filter(is_ready).min_by_key(cost).unwrap_or(0)
+        }
     }
 }

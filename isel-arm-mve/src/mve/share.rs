@@ -36,7 +36,11 @@ fn key_of(func: &Function, inst: Inst) -> Option<Key> {
     let is_plain = |source: &Operand| !matches!(source.ty(), FLAGS | PREDICATE) && source.reg().is_none();
     let mut key = [Operand::ABSENT; 4];
     key.get_mut(..sources.len())?.copy_from_slice(sources);
-    (is_kind && result.is_value() && result == result.plain() && sources.iter().all(is_plain)).then_some((func.opcode(inst), result.ty(), key))
+    (is_kind && result.is_value() && result == result.plain() && sources.iter().all(is_plain)).then_some((
+        func.opcode(inst),
+        result.ty(),
+        key,
+    ))
 }
 
 impl ShareVectors {
@@ -55,7 +59,8 @@ impl ShareVectors {
             let mut insts = std::mem::take(&mut func[block].insts);
             insts.retain(|&inst| {
                 self.renames.apply(func, inst);
-                self.load_into_core(func, inst).is_none() && key_of(func, inst).is_none_or(|key| self.stays(func, inst, key, block))
+                self.load_into_core(func, inst).is_none()
+                    && key_of(func, inst).is_none_or(|key| self.stays(func, inst, key, block))
             });
             func[block].insts = insts;
         }
@@ -81,7 +86,9 @@ impl ShareVectors {
     fn stays(&mut self, func: &mut Function, inst: Inst, key: Key, block: Block) -> bool {
         let (result, Flow { loops, dominators, .. }) = (func.result(inst), &self.flow);
         let home_of = |operand: Operand| operand.as_value().map(|value| self.homes[value]);
-        let inner = loops.of(block).filter(|&inner| key.2.iter().filter_map(|&source| home_of(source)).all(|home| !loops.contains(inner, home)));
+        let inner = loops.of(block).filter(|&inner| {
+            key.2.iter().filter_map(|&source| home_of(source)).all(|home| !loops.contains(inner, home))
+        });
         let above = inner.and_then(|inner| dominators.parent(loops.header(inner)));
         let home = above.filter(|&above| func[above].frequency < func[block].frequency).unwrap_or(block);
         // From further away a vector would hold its register for long, to save one instruction.

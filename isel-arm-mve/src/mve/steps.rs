@@ -46,10 +46,14 @@ fn delay(func: &mut Function, block: Block, phi: Inst) -> Option<()> {
     let old = Some(func.result(phi)).filter(|old| old.ty() == VECTOR && func[block].insts.len() <= REACH)?;
     let new = func.sources(phi)[func.pred_index(Graph::Linear, block, block)?];
     let (insts, step) = (&func[block].insts, func.producer(new)?);
-    let reads = |inst: Inst, value: Operand| func.sources(inst).iter().any(|source| source.as_value() == value.as_value());
+    let reads =
+        |inst: Inst, value: Operand| func.sources(inst).iter().any(|source| source.as_value() == value.as_value());
     let (from, to) = (insts.iter().position(|&inst| inst == step)?, insts.iter().rposition(|&inst| reads(inst, old))?);
-    let is_free = func.effects(step).is_speculatable() && func.results(step).len() == 1 && func.sources(step).iter().all(|source| source.ty() != PREDICATE);
-    (is_free && from < to && !insts[from..=to].iter().any(|&inst| reads(inst, new))).then(|| func[block].insts[from..=to].rotate_left(1))
+    let is_free = func.effects(step).is_speculatable()
+        && func.results(step).len() == 1
+        && func.sources(step).iter().all(|source| source.ty() != PREDICATE);
+    (is_free && from < to && !insts[from..=to].iter().any(|&inst| reads(inst, new)))
+        .then(|| func[block].insts[from..=to].rotate_left(1))
 }
 
 fn fold(func: &mut Function, block: Block, place: usize) -> Option<()> {
@@ -63,7 +67,9 @@ fn fold(func: &mut Function, block: Block, place: usize) -> Option<()> {
     };
     let (later, step) = (place + 1..near.end, near.find(is_step).filter(|_| pointer.is_value())?);
     let new = func.result(insts[step]);
-    let reads = |at: usize, value: Operand| at != step && func.sources(insts[at]).iter().any(|source| source.as_value() == value.as_value());
+    let reads = |at: usize, value: Operand| {
+        at != step && func.sources(insts[at]).iter().any(|source| source.as_value() == value.as_value())
+    };
     if (step..=place).any(|at| reads(at, new)) || later.into_iter().any(|at| reads(at, pointer)) {
         return None;
     }

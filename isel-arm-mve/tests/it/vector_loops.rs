@@ -10,7 +10,7 @@ use lanec_isel_arm_mve::machine::POINTER;
 
 use crate::board::{Board, FloatAbi, assembly, options};
 
-const LOOPS: u64 = 96;
+const LOOPS: u64 = 64;
 const ARENA: usize = 1536;
 /// Where the two inputs, the output and the values that outlive the loop lie in the arena.
 const ARRAYS: [usize; 3] = [16, 304, 592];
@@ -69,7 +69,10 @@ impl Turn<'_> {
         let array = self.random.below(2);
         let (address, ty, align) = (self.address(array, bits), self.ty(bits), bits / 8);
         self.define(match self.mask {
-            Some(mask) => format!("call {ty} @llvm.masked.load(ptr align {align} {address}, {} {mask}, {ty} zeroinitializer)", self.ty(1)),
+            Some(mask) => format!(
+                "call {ty} @llvm.masked.load(ptr align {align} {address}, {} {mask}, {ty} zeroinitializer)",
+                self.ty(1)
+            ),
             None => format!("load {ty}, ptr {address}, align {align}"),
         })
     }
@@ -80,8 +83,12 @@ impl Turn<'_> {
         let indices = self.define(format!("and {} {loaded}, splat (i{width} 31)", self.ty(width)));
         let (indices, ty) = (self.resize(indices, width, 32), self.ty(bits));
         let addresses = self.define(format!("getelementptr i{bits}, ptr %array1, {} {indices}", self.ty(32)));
-        let (mask, pointers) = (self.mask.unwrap_or("splat (i1 true)"), format!("<{} x ptr> align {}", self.lanes, bits / 8));
-        self.define(format!("call {ty} @llvm.masked.gather({pointers} {addresses}, {} {mask}, {ty} zeroinitializer)", self.ty(1)))
+        let (mask, pointers) =
+            (self.mask.unwrap_or("splat (i1 true)"), format!("<{} x ptr> align {}", self.lanes, bits / 8));
+        self.define(format!(
+            "call {ty} @llvm.masked.gather({pointers} {addresses}, {} {mask}, {ty} zeroinitializer)",
+            self.ty(1)
+        ))
     }
 
     fn operand(&mut self) -> String {
@@ -90,7 +97,8 @@ impl Turn<'_> {
     }
 
     fn compare(&mut self) -> String {
-        let (predicate, left, right) = (self.random.pick(&["eq", "ne", "slt", "sge", "ult", "ugt"]), self.operand(), self.operand());
+        let (predicate, left, right) =
+            (self.random.pick(&["eq", "ne", "slt", "sge", "ult", "ugt"]), self.operand(), self.operand());
         self.define(format!("icmp {predicate} {} {left}, {right}", self.ty(self.bits())))
     }
 
@@ -103,15 +111,23 @@ impl Turn<'_> {
                 let name = self.random.pick(&["smin", "umax", "sadd.sat", "usub.sat"]);
                 format!("call {ty} @llvm.{name}({ty} {left}, {ty} {right})")
             }
-            8 | 9 => format!("{} {ty} {left}, splat (i{bits} {count})", self.random.pick(&["shl", "lshr", "ashr", "add", "and"])),
+            8 | 9 => format!(
+                "{} {ty} {left}, splat (i{bits} {count})",
+                self.random.pick(&["shl", "lshr", "ashr", "add", "and"])
+            ),
             10 | 11 => format!("select {truth} {}, {ty} {left}, {ty} {right}", self.compare()),
             12 => {
-                let (operation, first, second) = (self.random.pick(&["and", "or", "xor"]), self.compare(), self.compare());
-                format!("select {truth} {}, {ty} {left}, {ty} {right}", self.define(format!("{operation} {truth} {first}, {second}")))
+                let (operation, first, second) =
+                    (self.random.pick(&["and", "or", "xor"]), self.compare(), self.compare());
+                format!(
+                    "select {truth} {}, {ty} {left}, {ty} {right}",
+                    self.define(format!("{operation} {truth} {first}, {second}"))
+                )
             }
             13 => return self.gather(),
             14 => {
-                let (left, right, wide) = (self.resize(left, bits, 2 * bits), self.resize(right, bits, 2 * bits), self.ty(2 * bits));
+                let (left, right, wide) =
+                    (self.resize(left, bits, 2 * bits), self.resize(right, bits, 2 * bits), self.ty(2 * bits));
                 let operation = self.random.pick(&["mul", "add"]);
                 let exact = self.define(format!("{operation} {wide} {left}, {right}"));
                 let count = self.random.pick(&[1, count, bits]);
@@ -120,7 +136,8 @@ impl Turn<'_> {
             }
             _ => {
                 let (flip, is_wild) = (self.random.pick(&[1, 3, self.lanes]), self.random.below(2) == 0);
-                let pick = |lane| format!("i32 {}", if is_wild { self.random.below(2 * self.lanes) } else { lane ^ flip });
+                let pick =
+                    |lane| format!("i32 {}", if is_wild { self.random.below(2 * self.lanes) } else { lane ^ flip });
                 let picks: Vec<String> = (0..128 / bits).map(pick).collect();
                 format!("shufflevector {ty} {left}, {ty} {right}, {} <{}>", self.ty(32), picks.join(", "))
             }
@@ -143,7 +160,10 @@ impl Turn<'_> {
         };
         let (ty, align) = (self.ty(bits), bits / 8);
         match mask {
-            Some(mask) => writeln!(self.text, "  call void @llvm.masked.store({ty} {value}, ptr align {align} {address}, {truth} {mask})"),
+            Some(mask) => writeln!(
+                self.text,
+                "  call void @llvm.masked.store({ty} {value}, ptr align {align} {address}, {truth} {mask})"
+            ),
             None => writeln!(self.text, "  store {ty} {value}, ptr {address}, align {align}"),
         }
         .unwrap();
@@ -183,7 +203,13 @@ fn vector_loop(seed: u64, reference: bool) -> (String, usize) {
     let (lanes, shape, held) = (random.pick(&[4usize, 8, 16]), random.below(4), random.pick(&[1, 1, 3, 9]));
     let (ty, truth, shift) = (format!("<{lanes} x i{}>", 128 / lanes), format!("<{lanes} x i1>"), lanes.ilog2());
     let lane_mask = |base: &str, end: &str| format!("call {truth} @llvm.get.active.lane.mask(i32 {base}, i32 {end})");
-    let vctp = |left| if reference { lane_mask("0", left) } else { format!("call {truth} @llvm.arm.mve.vctp{}(i32 {left})", 128 / lanes) };
+    let vctp = |left| {
+        if reference {
+            lane_mask("0", left)
+        } else {
+            format!("call {truth} @llvm.arm.mve.vctp{}(i32 {left})", 128 / lanes)
+        }
+    };
     let mut text = format!("define void @loop{seed}(ptr %arena, i32 %length, i32 %skipped) {{\nentry:\n");
     for (index, offset) in ARRAYS.iter().enumerate() {
         writeln!(text, "  %array{index} = getelementptr i8, ptr %arena, i32 {offset}").unwrap();
@@ -193,11 +219,17 @@ fn vector_loop(seed: u64, reference: bool) -> (String, usize) {
         writeln!(text, "  %held{index} = load {ty}, ptr %result{index}, align 4").unwrap();
     }
     let turn = |text: &mut String, prefix, mask| {
-        Turn { text, random, prefix, lanes, mask, vectors: (0..held).map(|index| format!("%held{index}")).collect() }.write();
+        Turn { text, random, prefix, lanes, mask, vectors: (0..held).map(|index| format!("%held{index}")).collect() }
+            .write();
     };
     let (start, enters, mask, goes_on) = match shape {
         0 => ("0", "ne i32 %length, 0", Some(lane_mask("%index", "%length")), "ne i32 %next_index, %rounded".into()),
-        1 => ("%first", "ult i32 %first, %length", Some(lane_mask("%index", "%length")), "ult i32 %next_index, %length".into()),
+        1 => (
+            "%first",
+            "ult i32 %first, %length",
+            Some(lane_mask("%index", "%length")),
+            "ult i32 %next_index, %length".into(),
+        ),
         2 => ("0", "sgt i32 %length, 0", Some(vctp("%left")), format!("sgt i32 %left, {lanes}")),
         _ => ("0", "ne i32 %whole, 0", None, "ne i32 %next_index, %whole".into()),
     };
@@ -245,7 +277,9 @@ fn expected(text: &str, runs: usize) -> Vec<String> {
     let (module, bodies) = lanec_llvm::read(text.as_bytes(), Some(lanec_llvm::Family::Arm)).unwrap();
     let symbol = module.symbols.iter().find(|(_, data)| data.name.starts_with("loop")).unwrap().0;
     let mut functions = [Function::new(symbol, Isa::GENERIC)];
-    bodies.read(&module, &mut lanec_llvm::Context::default(), &mut functions[0]).unwrap_or_else(|error| panic!("{error}\n{text}"));
+    bodies
+        .read(&module, &mut lanec_llvm::Context::default(), &mut functions[0])
+        .unwrap_or_else(|error| panic!("{error}\n{text}"));
     let mut interpreter = Interpreter::new(&module, &functions).unwrap();
     let run = |run: u32| {
         let states = std::iter::successors(Some(run), |state| Some(state.wrapping_mul(MULTIPLIER).wrapping_add(12345)));

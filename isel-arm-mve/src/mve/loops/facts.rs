@@ -37,7 +37,11 @@ pub(super) fn comparison(func: &Function, condition: Operand, truth: bool) -> Op
     let compare = func.producer(condition).filter(|&inst| func.opcode(inst) == O::ICMP)?;
     let ([left, right], predicate) = (func.args(compare), func[compare].int_predicate());
     let predicate = if truth { predicate } else { predicate.inverse() };
-    (left.ty().bits() == u32::BITS).then_some(if left.is_const() { (predicate.swapped(), right, left) } else { (predicate, left, right) })
+    (left.ty().bits() == u32::BITS).then_some(if left.is_const() {
+        (predicate.swapped(), right, left)
+    } else {
+        (predicate, left, right)
+    })
 }
 
 /// `number` as the integer that it is with or without a sign.
@@ -67,7 +71,9 @@ impl<'a> Facts<'a> {
         let [left, right] = [left, right].map(|side| Linear::of(func, side, None));
         self.facts.push(match predicate.unsigned() {
             IntPredicate::Eq => return None,
-            IntPredicate::Ugt | IntPredicate::Uge => Fact { predicate: predicate.swapped(), lesser: right, greater: left },
+            IntPredicate::Ugt | IntPredicate::Uge => {
+                Fact { predicate: predicate.swapped(), lesser: right, greater: left }
+            }
             _ => Fact { predicate, lesser: left, greater: right },
         });
         Some(())
@@ -105,7 +111,10 @@ impl<'a> Facts<'a> {
     pub fn is_less(&self, lesser: &Linear, greater: &Linear, signed: bool) -> bool {
         let wanted = if signed { IntPredicate::Slt } else { IntPredicate::Ult };
         lesser.as_constant().is_some_and(|lesser| widen(lesser, signed) < self.least(greater, signed))
-            || self.facts.iter().any(|fact| fact.predicate == wanted && fact.lesser == *lesser && fact.greater == *greater)
+            || self
+                .facts
+                .iter()
+                .any(|fact| fact.predicate == wanted && fact.lesser == *lesser && fact.greater == *greater)
     }
 
     pub fn is_nonzero(&self, sum: &Linear) -> bool {
@@ -114,7 +123,9 @@ impl<'a> Facts<'a> {
             fact.predicate.unsigned() != IntPredicate::Ule && (difference == *sum || difference * -1 == *sum)
         };
         let is_quotient = match sum.terms[..] {
-            [(Atom::Quotient(dividend, shift), scale)] if sum.constant == 0 && (1..=1i64 << shift).contains(&scale.into()) => {
+            [(Atom::Quotient(dividend, shift), scale)]
+                if sum.constant == 0 && (1..=1i64 << shift).contains(&scale.into()) =>
+            {
                 self.least(&Linear::of(self.func, dividend, None), false) >> shift > 0
                     || self.least(&Atom::Quotient(dividend, shift).into(), false) > 0
             }

@@ -61,7 +61,9 @@ impl FinishLoops {
         self.order.clear();
         let mut moved = Vec::new();
         for latch in func.blocks() {
-            let Some(top) = ending(func, latch, &[Op::LE, Op::LETP]).and_then(|end| target(func, end)) else { continue };
+            let Some(top) = ending(func, latch, &[Op::LE, Op::LETP]).and_then(|end| target(func, end)) else {
+                continue;
+            };
             if let (&[_], &[header]) = (func.preds(top), func.succs(top))
                 && header.block <= latch
             {
@@ -95,7 +97,8 @@ fn finish_start(func: &mut Function, block: Block) -> Option<()> {
         return None;
     }
     let &[edge] = func.preds(block) else { return None };
-    let guard = ending(func, edge.block, &[Op::WLS]).filter(|_| count == COUNTER && !func[block].insts.iter().any(is_vector))?;
+    let guard = ending(func, edge.block, &[Op::WLS])
+        .filter(|_| count == COUNTER && !func[block].insts.iter().any(is_vector))?;
     let [count, exit] = func.args(guard);
     let skipped = (edge.block.index() + 1..exit.as_block().filter(|&exit| exit > edge.block)?.index()).map(Block::new);
     if skipped.take(SKIPPED).map(|block| func[block].insts.len() + 1).sum::<usize>() < SKIPPED {
@@ -107,7 +110,8 @@ fn finish_start(func: &mut Function, block: Block) -> Option<()> {
 
 /// What [`PredicateTails`](super::PredicateTails) has seen has a further source, so these are the allocator's.
 fn move_whole_vectors(func: &mut Function, block: Block) {
-    let half = |vector: Operand, index: u16| vector.reg().map_or(vector, |reg| Operand::register(DOUBLE, reg.plus(2 * index)));
+    let half =
+        |vector: Operand, index: u16| vector.reg().map_or(vector, |reg| Operand::register(DOUBLE, reg.plus(2 * index)));
     let further = |offset: Operand, index: u16| Operand::i32(immediate(offset) + i32::from(index) * 8);
     let insts = std::mem::take(&mut func[block].insts);
     let mut builder = Builder::new(func, block);
@@ -120,9 +124,15 @@ fn move_whole_vectors(func: &mut Function, block: Block) {
             }
         };
         match (op_of(head.opcode), &operands[..]) {
-            (Some(Op::VORR), &[to, from, _]) => both(Op::FMOV, 1, &|index| [half(to, index), half(from, index), Operand::i32(Element::F64 as i32)]),
-            (Some(Op::VLDRW), &[to, base, offset]) => both(Op::FLDR_DOUBLE, 1, &|index| [half(to, index), base, further(offset, index)]),
-            (Some(Op::VSTRW), &[from, base, offset]) => both(Op::FSTR_DOUBLE, 0, &|index| [half(from, index), base, further(offset, index)]),
+            (Some(Op::VORR), &[to, from, _]) => {
+                both(Op::FMOV, 1, &|index| [half(to, index), half(from, index), Operand::i32(Element::F64 as i32)])
+            }
+            (Some(Op::VLDRW), &[to, base, offset]) => {
+                both(Op::FLDR_DOUBLE, 1, &|index| [half(to, index), base, further(offset, index)])
+            }
+            (Some(Op::VSTRW), &[from, base, offset]) => {
+                both(Op::FSTR_DOUBLE, 0, &|index| [half(from, index), base, further(offset, index)])
+            }
             _ => builder.keep(inst),
         }
     }

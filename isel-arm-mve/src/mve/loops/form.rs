@@ -2,7 +2,10 @@
 
 use lanec_arm_isa::Op;
 use lanec_ir::analysis::Loop;
-use lanec_ir::{Block, Function, Inst, IntPredicate, Opcode as O, Operand, Origin, Renames, Result, Stage, Table, Type, UseCounts, Value};
+use lanec_ir::{
+    Block, Function, Inst, IntPredicate, Opcode as O, Operand, Origin, Renames, Result, Stage, Table, Type, UseCounts,
+    Value,
+};
 use lanec_opt::DeadCode;
 use lanec_opt::analysis::{Flow, SimpleLoop};
 use smallvec::SmallVec;
@@ -66,16 +69,22 @@ impl HardwareLoops {
         func.find_value_blocks(&mut self.homes);
         self.renames.clear();
         let (mut reads_link, mut has_masks) = (false, false);
-for opcode in func.all_insts().map(|inst| func.opcode(inst)) {
-reads_link |= opcode == O::RETURN_ADDRESS;
-has_masks |= opcode == O::ACTIVE_LANE_MASK;
-}
-if has_masks { self.uses.compute(func); }
+        for opcode in func.all_insts().map(|inst| func.opcode(inst)) {
+            reads_link |= opcode == O::RETURN_ADDRESS;
+            has_masks |= opcode == O::ACTIVE_LANE_MASK;
+        }
+        if has_masks {
+            self.uses.compute(func);
+        }
         let mut formed = 0;
         for id in self.flow.loops.all() {
             let latch = self.flow.latch(func, id).unwrap_or(self.flow.loops.header(id));
             let origin = func.origin(func.terminator(latch));
-            let plan = if reads_link { Err((Obstacle::ReturnAddress, origin)) } else { plan(func, &self.flow, &self.homes, has_masks.then_some(&self.uses), id, origin) };
+            let plan = if reads_link {
+                Err((Obstacle::ReturnAddress, origin))
+            } else {
+                plan(func, &self.flow, &self.homes, has_masks.then_some(&self.uses), id, origin)
+            };
             let (inner, plan) = match plan {
                 Ok((_, plan)) if subtarget.goal == Goal::MinimumSize && !matches!(plan.tail, Some(Ok(_))) => continue,
                 Ok(planned) => planned,
@@ -100,7 +109,14 @@ if has_masks { self.uses.compute(func); }
     }
 }
 
-fn plan<'a>(func: &Function, flow: &'a Flow, homes: &'a Table<Value, Block>, uses: Option<&UseCounts>, id: Loop, origin: Origin) -> Result<(SimpleLoop<'a>, Plan), Refusal> {
+fn plan<'a>(
+    func: &Function,
+    flow: &'a Flow,
+    homes: &'a Table<Value, Block>,
+    uses: Option<&UseCounts>,
+    id: Loop,
+    origin: Origin,
+) -> Result<(SimpleLoop<'a>, Plan), Refusal> {
     if !flow.loops.is_innermost(id) {
         return Err((Obstacle::InnerLoop, origin));
     }
@@ -113,7 +129,8 @@ fn plan<'a>(func: &Function, flow: &'a Flow, homes: &'a Table<Value, Block>, use
     }
     let inner = SimpleLoop::new(func, flow, homes, id).ok_or((Obstacle::NoCounter, origin))?;
     let test = inner.exit_test(func).ok_or((Obstacle::NoCounter, origin))?;
-    let (facts, idle_without) = (Facts::at(func, &flow.dominators, inner.preheader), uses.and_then(|uses| idle_without(func, &inner, uses)));
+    let (facts, idle_without) =
+        (Facts::at(func, &flow.dominators, inner.preheader), uses.and_then(|uses| idle_without(func, &inner, uses)));
     let counting = Counting { func, inner: &inner, test, facts, idle_without };
     let turns = counting.turns().ok_or((Obstacle::UnknownCount, func.origin(test.compare)))?;
     let has_vectors = body().any(|inst| func.operands(inst).iter().any(|operand| is_full(operand.ty())));
@@ -121,7 +138,8 @@ fn plan<'a>(func: &Function, flow: &'a Flow, homes: &'a Table<Value, Block>, use
     if turns.as_constant().is_some_and(|turns| turns <= FEW_TURNS) && !matches!(tail, Some(Ok(_))) {
         return Err((Obstacle::FewTurns, origin));
     }
-    let guard = entry_condition(func, inner.preheader).and_then(|(condition, truth)| comparison(func, condition, truth));
+    let guard =
+        entry_condition(func, inner.preheader).and_then(|(condition, truth)| comparison(func, condition, truth));
     let existing = guard.map(|guard| guard.1).into_iter().chain([test.counter.start, test.limit]).collect();
     Ok((inner, Plan { turns, existing, tail }))
 }
@@ -145,12 +163,19 @@ fn elements_left(counting: &Counting, inst: Inst) -> Option<Linear> {
     }
 }
 
-fn find_tail(counting: &Counting, turns: &Turns, body: impl Iterator<Item = Inst>, origin: Origin) -> Result<Tail, Refusal> {
+fn find_tail(
+    counting: &Counting,
+    turns: &Turns,
+    body: impl Iterator<Item = Inst>,
+    origin: Origin,
+) -> Result<Tail, Refusal> {
     let (func, mut found) = (counting.func, Err((Obstacle::NoLaneMask, origin)));
     for inst in body {
         let Some(left) = elements_left(counting, inst).filter(|_| is_mask(func.result(inst).ty())) else { continue };
         let (lanes, elements) = (func.result(inst).ty().lanes(), left.at_turn(0));
-        if left.scale_of(Atom::Turn) != -(lanes as i32) || !elements.all_values(|value| counting.inner.is_invariant(value)) {
+        if left.scale_of(Atom::Turn) != -(lanes as i32)
+            || !elements.all_values(|value| counting.inner.is_invariant(value))
+        {
             continue;
         }
         match (&mut found, counting.elements(turns, &elements, lanes)) {
@@ -184,11 +209,16 @@ fn test_the_count(func: &mut Function, preheader: Block, turns: &Turns) -> Optio
     let (predicate, tested, bound) = comparison(func, condition, truth)?;
     let least = bound.as_const()? + u64::from(predicate == IntPredicate::Ugt);
     let (dividend, shift) = match turns {
-        Turns::Sum(turns) if turns.constant == 0 => turns.as_quotient().map(|(dividend, shift)| (Linear::of(func, dividend, None), shift))?,
+        Turns::Sum(turns) if turns.constant == 0 => {
+            turns.as_quotient().map(|(dividend, shift)| (Linear::of(func, dividend, None), shift))?
+        }
         Turns::Floor(total, shift) => (total.clone(), *shift),
         _ => return None,
     };
-    if !matches!(predicate, IntPredicate::Ugt | IntPredicate::Uge) || least != 1 << shift || Linear::of(func, tested, None) != dividend {
+    if !matches!(predicate, IntPredicate::Ugt | IntPredicate::Uge)
+        || least != 1 << shift
+        || Linear::of(func, tested, None) != dividend
+    {
         return None;
     }
     let guard = func.preds(preheader)[0].block;
@@ -201,12 +231,19 @@ fn test_the_count(func: &mut Function, preheader: Block, turns: &Turns) -> Optio
 }
 
 /// Replaces the masks of `tail` by one `vctp` of a new counter, and gives what the loop counter would start from.
-fn count_elements(func: &mut Function, inner: &SimpleLoop, tail: &Tail, existing: &[Operand], renames: &mut Renames) -> Operand {
+fn count_elements(
+    func: &mut Function,
+    inner: &SimpleLoop,
+    tail: &Tail,
+    existing: &[Operand],
+    renames: &mut Renames,
+) -> Operand {
     let ty = func.result(tail.masks[0]).ty();
     let lanes = Operand::i32(ty.lanes() as i32);
     let (first, start) = before_end(func, inner.preheader, |builder| {
         let first = tail.elements.emit(builder, existing);
-        let is_negative = matches!(tail.start, Elements::UnlessNegative).then(|| builder.icmp(IntPredicate::Slt, first, Operand::i32(0)));
+        let is_negative = matches!(tail.start, Elements::UnlessNegative)
+            .then(|| builder.icmp(IntPredicate::Slt, first, Operand::i32(0)));
         (first, is_negative.map_or(first, |is_negative| builder.select(is_negative, lanes, first)))
     });
     let left = before_end(func, inner.latch, |builder| {
@@ -228,12 +265,15 @@ fn count_elements(func: &mut Function, inner: &SimpleLoop, tail: &Tail, existing
 /// A select after the loop, between an accumulator's last two values by the last mask, can be made on every turn.
 fn pull_in_selects(func: &mut Function, inner: &SimpleLoop, masks: &[Inst]) -> Option<()> {
     let exit = func.succs(inner.latch).iter().map(|edge| edge.block).find(|&block| block != inner.header)?;
-    let back = func.pred_index(lanec_ir::Graph::Linear, inner.latch, inner.header).filter(|_| func.preds(exit).len() == 1)?;
+    let back =
+        func.pred_index(lanec_ir::Graph::Linear, inner.latch, inner.header).filter(|_| func.preds(exit).len() == 1)?;
     let mut insts = std::mem::take(&mut func[exit].insts);
     insts.retain(|&inst| {
         let (O::SELECT, &[mask, next, last]) = (func.opcode(inst), func.sources(inst)) else { return true };
         let phi = inner.header_phi(func, last).filter(|&phi| func.sources(phi)[back] == next);
-        let Some(phi) = phi.filter(|_| func.producer(mask).is_some_and(|mask| masks.contains(&mask))) else { return true };
+        let Some(phi) = phi.filter(|_| func.producer(mask).is_some_and(|mask| masks.contains(&mask))) else {
+            return true;
+        };
         func.sources_mut(phi)[back] = func.result(inst);
         before_end(func, inner.latch, |builder| builder.keep(inst));
         false

@@ -79,7 +79,10 @@ impl<'a> Likeness<'a> {
 
     fn stores(&self, block: Block) -> impl Iterator<Item = Inst> + use<'a> {
         let func = self.func;
-        func[block].insts[..func.terminators_start(block)].iter().copied().filter(move |&inst| func.effects(inst).must_stay())
+        func[block].insts[..func.terminators_start(block)]
+            .iter()
+            .copied()
+            .filter(move |&inst| func.effects(inst).must_stay())
     }
 
     /// How many stores come before `inst`, if it is in `block`.
@@ -121,7 +124,9 @@ impl<'a> Likeness<'a> {
         }
         let producer = func.producer(theirs)?;
         let unmasked = match (func.opcode(producer), func.sources(producer)) {
-            (O::SELECT, &[mask, active, _]) | (O::AND, &[mask, active] | &[active, mask]) if mask == self.mask => Some(active),
+            (O::SELECT, &[mask, active, _]) | (O::AND, &[mask, active] | &[active, mask]) if mask == self.mask => {
+                Some(active)
+            }
             _ => None,
         };
         if let Some(active) = unmasked {
@@ -137,7 +142,9 @@ impl<'a> Likeness<'a> {
             return false;
         }
         let ours = Linear::of(self.func, ours, Some(self.inner));
-        let theirs = Linear::with_phis(self.func, theirs, &|phi| if let State::Sum(sum) = self.state(phi)? { Some(sum.clone()) } else { None });
+        let theirs = Linear::with_phis(self.func, theirs, &|phi| {
+            if let State::Sum(sum) = self.state(phi)? { Some(sum.clone()) } else { None }
+        });
         ours.all_values(|value| self.inner.is_invariant(value))
             && (ours == theirs || self.turns.is_some_and(|turns| ours.at_turn(turns) == theirs.at_turn(turns)))
     }
@@ -163,22 +170,30 @@ impl<'a> Likeness<'a> {
             }
             _ => !touches_memory && func[ours].aux == func[theirs].aux,
         };
-        if opcode != func.opcode(ours) || opcode == O::PHI || !is_alike || effects.contains(Effects::ORDERED) || sources.len() != own.len() {
+        if opcode != func.opcode(ours)
+            || opcode == O::PHI
+            || !is_alike
+            || effects.contains(Effects::ORDERED)
+            || sources.len() != own.len()
+        {
             return None;
         }
         let least = if is_masked || touches_memory { Like::OnWholeTurns } else { Like::Same };
         let mut in_order = |swapped: bool| {
             let known = self.pairs.len();
             let place = |index: usize| if swapped && index < 2 { 1 - index } else { index };
-            let like = (0..own.len()).try_fold(least, |like, index| Some(like.max(self.matches(own[place(index)], sources[index])?)));
+            let like = (0..own.len())
+                .try_fold(least, |like, index| Some(like.max(self.matches(own[place(index)], sources[index])?)));
             self.pairs.truncate(if like.is_some() { usize::MAX } else { known });
             like
         };
-        in_order(false).or_else(|| (effects.contains(Effects::COMMUTATIVE) || is_symmetric(opcode)).then(|| in_order(true))?)
+        in_order(false)
+            .or_else(|| (effects.contains(Effects::COMMUTATIVE) || is_symmetric(opcode)).then(|| in_order(true))?)
     }
 
     fn is_within_mask(&self, mask: Operand) -> bool {
-        mask == self.mask || is_mask(mask.ty()) && made_by::<2>(self.func, mask, O::AND).is_some_and(|both| both.contains(&self.mask))
+        mask == self.mask
+            || is_mask(mask.ty()) && made_by::<2>(self.func, mask, O::AND).is_some_and(|both| both.contains(&self.mask))
     }
 
     fn is_zeroing_load(&self, vector: Operand) -> bool {
@@ -189,13 +204,17 @@ impl<'a> Likeness<'a> {
 
     /// Whether tail predication will leave the lanes of `vector` past the last element as they are.
     fn keeps_tail(&self, vector: Operand) -> bool {
-        let Some(inst) = self.func.producer(vector).filter(|_| self.is_in(self.shape.remainder, vector)) else { return true };
+        let Some(inst) = self.func.producer(vector).filter(|_| self.is_in(self.shape.remainder, vector)) else {
+            return true;
+        };
         let ignores_zero = vector.ty().is_int() || self.func[inst].flags.contains(Flags::NSZ);
         let is_zero = |operand| self.is_zeroing_load(operand);
         match (self.func.opcode(inst), self.func.sources(inst)) {
             (O::SELECT, &[mask, _, inactive]) => self.is_within_mask(mask) && self.keeps_tail(inactive),
             (O::ADD | O::FADD, &[kept, zero] | &[zero, kept]) if ignores_zero && is_zero(zero) => self.keeps_tail(kept),
-            (O::FMA | O::FMULADD, &[left, right, kept]) => ignores_zero && is_zero(left) && is_zero(right) && self.keeps_tail(kept),
+            (O::FMA | O::FMULADD, &[left, right, kept]) => {
+                ignores_zero && is_zero(left) && is_zero(right) && self.keeps_tail(kept)
+            }
             (O::BITCAST, &[source]) => self.keeps_tail(source),
             _ => is_zero(vector),
         }
@@ -208,35 +227,52 @@ impl<'a> Likeness<'a> {
         let mut vectors = sources.iter().copied().filter(|source| is_full(source.ty()));
         let reach = match row_of(opcode) {
             Some(op) if is_reduction(op) && !is_masked => {
-                return is_sum(op) && grain(op, sources) <= Some(size) && vectors.any(|vector| self.is_zeroing_load(vector));
+                return is_sum(op)
+                    && grain(op, sources) <= Some(size)
+                    && vectors.any(|vector| self.is_zeroing_load(vector));
             }
             Some(op) => grain(op, sources),
-            None if matches!(opcode, O::BITCAST | O::SELECT | O::AND | O::OR | O::XOR | O::LOAD | O::STORE | O::MASKED_STORE) => Some(1),
+            None if matches!(
+                opcode,
+                O::BITCAST | O::SELECT | O::AND | O::OR | O::XOR | O::LOAD | O::STORE | O::MASKED_STORE
+            ) =>
+            {
+                Some(1)
+            }
             None if lanec_ir::eval::is_lanewise(opcode) => Some(func.sources(inst)[0].ty().lane().bytes()),
             None => (vectors.clone().count() == 0).then_some(1),
         };
         let local = |reach| row_of(opcode).map_or(0, |op| local_inputs(op, reach, size));
-reach.is_some_and(|reach| reach <= size || vectors.skip(local(reach)).all(|vector| self.keeps_tail(vector)))
+        reach.is_some_and(|reach| reach <= size || vectors.skip(local(reach)).all(|vector| self.keeps_tail(vector)))
     }
 
     /// The new body, given each phi of the old one with the value of the remainder that it is to carry.
     pub fn finish(self, carried: &[(Inst, Operand)]) -> Option<Steps> {
         let (func, Shape { body, remainder, .. }) = (self.func, self.shape);
         let same = self.pairs.iter().filter(|pair| pair.2 == Like::Same).map(|pair| (pair.0, pair.1));
-        let states = self.states.iter().filter_map(|(value, state)| if let State::Phi(phi) = *state { Some((*value, func.result(phi))) } else { None });
+        let states = self.states.iter().filter_map(|(value, state)| {
+            if let State::Phi(phi) = *state { Some((*value, func.result(phi))) } else { None }
+        });
         let mut steps = Steps { insts: Vec::new(), known: same.chain(states).collect(), mask: self.mask };
         let mut made = SmallVec::<[Operand; 16]>::from_slice(&[self.mask]);
         for &inst in &func[remainder].insts[..func.terminators_start(remainder)] {
-            let like = self.pairs.iter().find(|pair| pair.2 == Like::OnWholeTurns && func.results(inst).contains(&pair.0));
+            let like =
+                self.pairs.iter().find(|pair| pair.2 == Like::OnWholeTurns && func.results(inst).contains(&pair.0));
             if like.is_none() && !func.effects(inst).must_stay() {
                 continue;
             }
-            let is_at_hand = |source: &Operand| made.contains(source) || steps.known.iter().any(|known| known.0 == *source) || self.is_from_before(*source);
+            let is_at_hand = |source: &Operand| {
+                made.contains(source)
+                    || steps.known.iter().any(|known| known.0 == *source)
+                    || self.is_from_before(*source)
+            };
             match (func.opcode(inst), func.sources(inst)) {
                 _ if !self.suits_tail_predication(inst) => return None,
                 (_, sources) if sources.iter().all(is_at_hand) => {}
                 // Only a masked store reads it, so its other lanes do not matter.
-                (O::SELECT, &[mask, _, inactive]) if mask == self.mask && self.is_only_stored(func.result(inst), carried) && !is_zero(inactive) => {
+                (O::SELECT, &[mask, _, inactive])
+                    if mask == self.mask && self.is_only_stored(func.result(inst), carried) && !is_zero(inactive) =>
+                {
                     steps.known.push((inactive, Operand::undef(inactive.ty())));
                 }
                 _ => return None,
@@ -245,10 +281,13 @@ reach.is_some_and(|reach| reach <= size || vectors.skip(local(reach)).all(|vecto
             steps.insts.push((inst, func[inst].flags & own_flags));
             made.extend(func.results(inst).iter().copied());
         }
-        let is_made = |&(_, result): &(Inst, Operand)| made.contains(&result) && (!result.ty().is_vector() || self.keeps_tail(result));
+        let is_made = |&(_, result): &(Inst, Operand)| {
+            made.contains(&result) && (!result.ty().is_vector() || self.keeps_tail(result))
+        };
         // The old body's loads would read past the last element, so nothing that stays may depend on them.
         let needed = func[body].phis.iter().filter(|&&phi| carried.iter().all(|carried| carried.0 != phi));
-        let needed = needed.map(|&phi| self.inner.phi_sources(func, phi)[1]).chain(steps.known.iter().map(|known| known.1));
+        let needed =
+            needed.map(|&phi| self.inner.phi_sources(func, phi)[1]).chain(steps.known.iter().map(|known| known.1));
         let loaded = self.loaded_values();
         (carried.iter().all(is_made) && needed.into_iter().all(|value| !loaded.contains(&value))).then_some(steps)
     }
@@ -259,7 +298,8 @@ reach.is_some_and(|reach| reach <= size || vectors.skip(local(reach)).all(|vecto
     }
 
     fn is_only_stored(&self, value: Operand, carried: &[(Inst, Operand)]) -> bool {
-        let mut users = self.func[self.shape.remainder].insts.iter().filter(|&&inst| self.func.sources(inst).contains(&value));
+        let mut users =
+            self.func[self.shape.remainder].insts.iter().filter(|&&inst| self.func.sources(inst).contains(&value));
         users.all(|&user| self.unmasked(user).0 == O::STORE) && carried.iter().all(|carried| carried.1 != value)
     }
 
@@ -267,7 +307,8 @@ reach.is_some_and(|reach| reach <= size || vectors.skip(local(reach)).all(|vecto
     fn loaded_values(&self) -> Vec<Operand> {
         let (func, mut loaded) = (self.func, Vec::new());
         for &inst in &func[self.shape.body].insts {
-            if !func.effects(inst).is_speculatable() || func.sources(inst).iter().any(|source| loaded.contains(source)) {
+            if !func.effects(inst).is_speculatable() || func.sources(inst).iter().any(|source| loaded.contains(source))
+            {
                 loaded.extend(func.results(inst));
             }
         }
@@ -278,27 +319,42 @@ reach.is_some_and(|reach| reach <= size || vectors.skip(local(reach)).all(|vecto
 /// Whether the first two sources of the early opcode may change places.
 fn is_symmetric(opcode: O) -> bool {
     use lanec_arm_isa::Op as R;
-    matches!(row_of(opcode), Some(R::VABD | R::VHADD | R::VRHADD | R::VQDMULH | R::VQRDMULH | R::VRMULH | R::VMULLB | R::VMULLT))
+    matches!(
+        row_of(opcode),
+        Some(R::VABD | R::VHADD | R::VRHADD | R::VQDMULH | R::VQRDMULH | R::VRMULH | R::VMULLB | R::VMULLT)
+    )
 }
 
 impl Steps {
     /// Puts them in place of the stores of `body`, under `mask`. Gives what each value of the remainder has become.
     pub fn emit(mut self, func: &mut Function, body: Block, mask: Operand) -> impl Fn(Operand) -> Operand + use<> {
-        let translate = |known: &[(Operand, Operand)], value: Operand| known.iter().rfind(|known| known.0 == value).map_or(value, |known| known.1);
+        let translate = |known: &[(Operand, Operand)], value: Operand| {
+            known.iter().rfind(|known| known.0 == value).map_or(value, |known| known.1)
+        };
         self.known.push((self.mask, mask));
         before_end(func, body, |builder| {
             let mut insts = std::mem::take(&mut builder.func[body].insts);
             insts.retain(|&inst| !builder.func.effects(inst).must_stay());
             builder.func[body].insts = insts;
             for &(inst, flags) in &self.insts {
-                let (mut head, results) = (builder.func[inst].head().with_flags(flags), builder.func.results(inst).to_vec());
+                let (mut head, results) =
+                    (builder.func[inst].head().with_flags(flags), builder.func.results(inst).to_vec());
                 if let Some(&access) = builder.func.accesses_of(inst).first() {
                     // It now moves through its object, in steps that keep no more than its lanes aligned.
-                    let lane = builder.func.operands(inst).iter().find(|operand| operand.ty().is_vector()).map_or(1, |data| data.ty().lane().bytes());
+                    let lane = builder
+                        .func
+                        .operands(inst)
+                        .iter()
+                        .find(|operand| operand.ty().is_vector())
+                        .map_or(1, |data| data.ty().lane().bytes());
                     let flags = access.flags - lanec_ir::AccessFlags::DEREFERENCEABLE;
-                    head = builder.accessing(head, lanec_ir::Access { offset: None, align: access.align.at(lane.into()), flags, ..access });
+                    head = builder.accessing(
+                        head,
+                        lanec_ir::Access { offset: None, align: access.align.at(lane.into()), flags, ..access },
+                    );
                 }
-                let sources: Vec<Operand> = builder.func.sources(inst).iter().map(|&source| translate(&self.known, source)).collect();
+                let sources: Vec<Operand> =
+                    builder.func.sources(inst).iter().map(|&source| translate(&self.known, source)).collect();
                 builder.origin = builder.func.origin(inst);
                 let copy = builder.inst(head, &results.iter().map(|result| result.ty()).collect::<Vec<_>>(), &sources);
                 self.known.extend(results.into_iter().zip(builder.func.results(copy).iter().copied()));

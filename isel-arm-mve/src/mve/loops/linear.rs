@@ -156,7 +156,8 @@ impl Linear {
         if let Some(known) = existing.iter().copied().find(is_it) {
             return known;
         }
-        let (added, subtracted) = (self.terms.iter().filter(|term| term.1 > 0), self.terms.iter().filter(|term| term.1 < 0));
+        let (added, subtracted) =
+            (self.terms.iter().filter(|term| term.1 > 0), self.terms.iter().filter(|term| term.1 < 0));
         let (mut total, mut constant) = (None, self.constant);
         for &(atom, scale) in added.chain(subtracted) {
             let term = emit_term(builder, atom, scale.unsigned_abs());
@@ -176,7 +177,9 @@ impl Linear {
 fn emit_term(builder: &mut Builder, atom: Atom, scale: u32) -> Operand {
     let value = match atom {
         Atom::Value(value) => builder.cast(O::BITCAST, Type::I32, value),
-        Atom::Quotient(dividend, shift) if scale == 1 << shift => return builder.binary_imm(O::AND, dividend, -1 << shift),
+        Atom::Quotient(dividend, shift) if scale == 1 << shift => {
+            return builder.binary_imm(O::AND, dividend, -1 << shift);
+        }
         Atom::Quotient(dividend, shift) => builder.binary_imm(O::LSHR, dividend, shift.into()),
         Atom::Turn => unreachable!("the turn is known only inside its loop"),
     };
@@ -206,14 +209,18 @@ impl Reader<'_> {
         Some(match (func.opcode(inst), func.sources(inst), number) {
             (O::PHI, ..) => (self.phis)(operand)?,
             (O::ADD | O::PTR_ADD, &[left, right], _) => self.read(left) + self.read(right),
-            (O::OR, &[left, right], _) if func[inst].flags.contains(Flags::DISJOINT) => self.read(left) + self.read(right),
+            (O::OR, &[left, right], _) if func[inst].flags.contains(Flags::DISJOINT) => {
+                self.read(left) + self.read(right)
+            }
             (O::SUB, &[left, right], _) => self.read(left) - self.read(right),
             (O::XOR, &[source, _], Some(u32::MAX)) => Linear::from(-1) - self.read(source),
             (O::MUL, &[source, _], Some(factor)) => self.read(source) * factor as i32,
             (O::SHL, &[source, _], Some(shift @ ..32)) => self.read(source) * (1 << shift),
             (O::LSHR, &[source, _], Some(shift @ 1..32)) => self.quotient(source, shift),
             (O::AND, &[source, _], Some(mask @ 1..)) => self.masked(source, mask)?,
-            (O::BITCAST | O::COPY, &[source], _) if !source.ty().is_float() && !source.ty().is_vector() => self.read(source),
+            (O::BITCAST | O::COPY, &[source], _) if !source.ty().is_float() && !source.ty().is_vector() => {
+                self.read(source)
+            }
             _ => return None,
         })
     }

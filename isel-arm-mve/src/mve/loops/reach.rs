@@ -67,7 +67,9 @@ pub(super) fn zeros(op: Op, sources: &[Operand]) -> Zeros {
         R::VAND | R::VMUL | R::VMUL_SCALAR | R::VMULH | R::VQDMULH | R::VQDMULH_SCALAR if !floats => Zeros::FromAny,
         R::VNEG | R::VSHL_SCALAR | R::VQSHL_SCALAR | R::VRSHL_SCALAR | R::VQRSHL_SCALAR if !floats => Zeros::FromAll,
         R::VORR | R::VEOR | R::VADD | R::VSUB | R::VMUL | R::VQADD | R::VQSUB | R::VHADD | R::VHSUB => Zeros::FromAll,
-        R::VABS | R::VQABS | R::VABD | R::VMIN | R::VMAX | R::VSHL_IMM | R::VQSHL_IMM | R::VSHR | R::VRSHR => Zeros::FromAll,
+        R::VABS | R::VQABS | R::VABD | R::VMIN | R::VMAX | R::VSHL_IMM | R::VQSHL_IMM | R::VSHR | R::VRSHR => {
+            Zeros::FromAll
+        }
         R::VMOVLB | R::VBIC_IMM | R::VCVT_FROM_INT | R::VCVT_TO_INT => Zeros::FromAll,
         _ => Zeros::Unknown,
     }
@@ -81,7 +83,9 @@ pub(super) fn passed_on(func: &Function, inst: Inst, op: Op, is_zero: impl Fn(us
     let ignores_zero = !floats || flags.contains(Flags::NSZ);
     let is_finite = flags.contains(Flags::NNAN | Flags::NINF);
     match op {
-        Op::VADD | Op::VQADD | Op::VORR | Op::VEOR if ignores_zero => [0, 1].into_iter().find(|&kept| is_zero(1 - kept)),
+        Op::VADD | Op::VQADD | Op::VORR | Op::VEOR if ignores_zero => {
+            [0, 1].into_iter().find(|&kept| is_zero(1 - kept))
+        }
         Op::VSUB | Op::VQSUB if ignores_zero => is_zero(1).then_some(0),
         Op::VMAXA | Op::VMLA_SCALAR => is_zero(1).then_some(0),
         Op::VFMA | Op::VFMS | Op::VFMA_SCALAR if ignores_zero => {

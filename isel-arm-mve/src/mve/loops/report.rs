@@ -65,7 +65,9 @@ impl fmt::Display for LoopReport {
         match (self.kind, self.obstacle) {
             (LoopKind::TailPredicated, _) => out.write_str("a tail-predicated loop"),
             (LoopKind::Hardware, None) => out.write_str("a hardware loop"),
-            (LoopKind::Hardware, Some((obstacle, _))) => write!(out, "a hardware loop, but not tail-predicated: {obstacle}"),
+            (LoopKind::Hardware, Some((obstacle, _))) => {
+                write!(out, "a hardware loop, but not tail-predicated: {obstacle}")
+            }
             (LoopKind::Ordinary, None) => out.write_str("not a hardware loop"),
             (LoopKind::Ordinary, Some((obstacle, _))) => write!(out, "not a hardware loop: {obstacle}"),
         }

@@ -43,7 +43,8 @@ fn fuse(func: &mut Function, preheader: Block, place: usize) -> Option<()> {
     };
     let ([count], compare) = (func.args(start), func.producer(flags)?);
     let is_compare = func.opcode(compare) == opcode(Op::CMP_IMM) && func.sources(compare) == [count, Operand::i32(0)];
-    let is_by_product = func.results(compare) == [count, flags] && op_of(func.opcode(compare))?.traits().contains(Traits::S);
+    let is_by_product =
+        func.results(compare) == [count, flags] && op_of(func.opcode(compare))?.traits().contains(Traits::S);
     let loses_counter = func[preheader].insts.iter().any(|&inst| matches!(func.opcode(inst), CALL | ASSEMBLY));
     if !(is_compare || is_by_product) || enters.as_block() != Some(preheader) || skips == enters || loses_counter {
         return None;
@@ -68,7 +69,11 @@ fn hoist_vector_set_up(func: &mut Function, preheader: Block, guard: Block) {
     const MOST: usize = 8;
     let work = &func[preheader].insts[..func.terminators_start(preheader) - 1];
     let has_vectors = work.iter().any(|&inst| op_of(func.opcode(inst)).is_some_and(is_vector_row));
-    if has_vectors && work.len() <= MOST && work.iter().all(|&inst| func.effects(inst).is_speculatable()) && func[preheader].phis.is_empty() {
+    if has_vectors
+        && work.len() <= MOST
+        && work.iter().all(|&inst| func.effects(inst).is_speculatable())
+        && func[preheader].phis.is_empty()
+    {
         let (length, end) = (work.len(), func.terminators_start(guard));
         let work: Vec<_> = func[preheader].insts.drain(..length).collect();
         func[guard].insts.splice(end..end, work);

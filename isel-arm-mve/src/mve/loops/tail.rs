@@ -6,7 +6,9 @@
 
 use lanec_arm_isa::{Op, Role, Traits};
 use lanec_ir::analysis::Liveness;
-use lanec_ir::{Block, Constraints, Effects, Function, Graph, Inst, Opcode, Operand, Renames, Result, Stage, Table, Value};
+use lanec_ir::{
+    Block, Constraints, Effects, Function, Graph, Inst, Opcode, Operand, Renames, Result, Stage, Table, Value,
+};
 use lanec_opt::DeadCode;
 use smallvec::SmallVec;
 
@@ -107,14 +109,17 @@ impl PredicateTails {
         let (mask, size) = (func.result(vctp), element_in(element).map_or(1, bytes_of));
         let edge = func.pred_index(Graph::Linear, block, exit).unwrap_or(0);
         let passed = func[exit].phis.iter().map(|&phi| func.sources(phi)[edge]);
-        let leaving: Vec<Operand> = self.liveness.live_in(exit).iter().map(|&value| func.operand(value)).chain(passed).collect();
+        let leaving: Vec<Operand> =
+            self.liveness.live_in(exit).iter().map(|&value| func.operand(value)).chain(passed).collect();
 
         let mut body = Body { func, block, tails: &mut self.tails, mask, size, keeps_tails: false };
         leaving.into_iter().for_each(|value| body.read_tail(value));
         body.find_zeros();
-        let verdict = (0..body.func[block].insts.len()).rev().try_for_each(|place| body.check(body.func[block].insts[place]));
+        let verdict =
+            (0..body.func[block].insts.len()).rev().try_for_each(|place| body.check(body.func[block].insts[place]));
         if verdict.is_ok() {
-            (0..body.func[block].insts.len()).for_each(|place| _ = body.rewrite(body.func[block].insts[place], &mut self.renames));
+            (0..body.func[block].insts.len())
+                .for_each(|place| _ = body.rewrite(body.func[block].insts[place], &mut self.renames));
             let [_, elements] = body.func.args(start);
             body.func.rewrite(start, opcode(Op::DLSTP), &[elements, element]);
             body.func.rewrite(end, opcode(Op::LETP), &[COUNTER, top, Operand::i32(body.keeps_tails.into())]);
@@ -148,12 +153,19 @@ impl Body<'_> {
     /// The next loop has another tail.
     fn forget(&mut self) {
         for &inst in &self.func[self.block].insts {
-            self.func.results(inst).iter().filter_map(|result| result.as_value()).for_each(|value| self.tails[value] = Tail::empty());
+            self.func
+                .results(inst)
+                .iter()
+                .filter_map(|result| result.as_value())
+                .for_each(|value| self.tails[value] = Tail::empty());
         }
     }
 
     fn is_zero(&self, operand: Operand) -> bool {
-        let is_cleared = |inst| self.func.opcode(inst) == opcode(Op::VMOV_IMM) && matches!(*self.func.sources(inst), [bits, _] | [bits, _, COUNTER] if is_zero(bits));
+        let is_cleared = |inst| {
+            self.func.opcode(inst) == opcode(Op::VMOV_IMM)
+                && matches!(*self.func.sources(inst), [bits, _] | [bits, _, COUNTER] if is_zero(bits))
+        };
         self.has(operand, Tail::ZERO) || self.func.producer(operand).is_some_and(is_cleared)
     }
 
@@ -183,7 +195,11 @@ impl Body<'_> {
                 _ if self.is_masked(inst) && (result.ty() == PREDICATE || op.traits().contains(Traits::LOAD)) => true,
                 _ if self.is_masked(inst) => self.inactive(inst).is_some_and(|index| self.is_zero(sources[index])),
                 (Op::VPSEL, _) => self.has(sources[2], Tail::ZERO) && self.is_zero(sources[1]),
-                _ if guard_of(self.func, inst).is_some() || grain(op, sources).is_none_or(|grain| grain > self.size) => false,
+                _ if guard_of(self.func, inst).is_some()
+                    || grain(op, sources).is_none_or(|grain| grain > self.size) =>
+                {
+                    false
+                }
                 (_, Zeros::FromAny) => inputs.iter().any(|&input| self.is_zero(input)),
                 (_, Zeros::FromAll) => inputs.iter().all(|&input| self.is_zero(input)),
                 (_, Zeros::Unknown) => false,
@@ -205,7 +221,10 @@ impl Body<'_> {
     }
 
     fn is_read(&self, inst: Inst) -> bool {
-        self.func.results(inst).iter().any(|&result| (is_vector(result) || result.ty() == PREDICATE) && self.has(result, Tail::READ))
+        self.func
+            .results(inst)
+            .iter()
+            .any(|&result| (is_vector(result) || result.ty() == PREDICATE) && self.has(result, Tail::READ))
     }
 
     /// Checks that `inst` does all that can be seen of it without its tail, and marks the tails that it then reads.
@@ -231,7 +250,8 @@ impl Body<'_> {
         if traits.contains(Traits::STORE) || self.func.effects(inst).contains(Effects::ORDERED) {
             return Err((Obstacle::UnmaskedStore, inst));
         }
-        let adds_nothing = (is_sum(op) || op == Op::VMAXAV) && grain <= self.size && inputs.iter().any(|&input| self.is_zero(input));
+        let adds_nothing =
+            (is_sum(op) || op == Op::VMAXAV) && grain <= self.size && inputs.iter().any(|&input| self.is_zero(input));
         if is_reduction(op) && !adds_nothing {
             return Err((Obstacle::UnmaskedReduction, inst));
         }
@@ -247,7 +267,8 @@ impl Body<'_> {
         if self.func.opcode(inst) == opcode(Op::FMSR) {
             return Err((Obstacle::NotPredicable, inst));
         }
-        let moves_vectors = matches!(self.func.opcode(inst), Opcode::COPY | Opcode::BUILD) && sources.iter().all(|&source| is_vector(source));
+        let moves_vectors = matches!(self.func.opcode(inst), Opcode::COPY | Opcode::BUILD)
+            && sources.iter().all(|&source| is_vector(source));
         if !moves_vectors || self.is_read(inst) {
             sources.iter().for_each(|&source| self.read_tail(source));
         }
@@ -265,7 +286,8 @@ impl Body<'_> {
             // A move into the other arm leaves its tail alone (M15).
             None if op == Op::VPSEL && is_read => {
                 let guard = if sources[2] == self.mask { COUNTER } else { under(sources[2]) };
-                (head, results[0]) = (opcode(Op::VORR).into(), if sources[1].is_value() { results[0].tied(2) } else { results[0] });
+                (head, results[0]) =
+                    (opcode(Op::VORR).into(), if sources[1].is_value() { results[0].tied(2) } else { results[0] });
                 sources = SmallVec::from_slice(&[sources[0], sources[0], sources[1], guard]);
             }
             None if op.traits().contains(Traits::VPT) => {
@@ -280,7 +302,10 @@ impl Body<'_> {
                 if sources.len() > source_count(op) && !is_read && !is_early {
                     sources.pop();
                 }
-                results.iter_mut().filter(|result| result.tie() >= Some(sources.len())).for_each(|result| *result = untied(*result));
+                results
+                    .iter_mut()
+                    .filter(|result| result.tie() >= Some(sources.len()))
+                    .for_each(|result| *result = untied(*result));
                 sources.push(COUNTER);
             }
             _ => {}

@@ -84,7 +84,8 @@ impl Arguments<'_> {
             true => builder.accessing(early(op), Access::new(Space::FLAT, 0, Align::BYTE)),
             false => early(op).into(),
         };
-        let inst = sources.iter().all(|source| !source.is_absent()).then(|| builder.inst(head, self.results, &sources))?;
+        let inst =
+            sources.iter().all(|source| !source.is_absent()).then(|| builder.inst(head, self.results, &sources))?;
         Some(builder.func.results(inst).into())
     }
 
@@ -98,8 +99,10 @@ impl Arguments<'_> {
     fn generic(self, builder: &mut Builder, choices: [O; 2], sources: &[Operand]) -> Option<Results> {
         let (ty, operation) = (self.result(), choices[usize::from(self.result().is_float())]);
         let letter = if ty.is_float() { 'F' } else { 'I' };
-        let fits = self.results.len() == 1 && is_full(ty) && !ty.is_pointer() && operation.signature()?.starts_with(letter);
-        (fits && sources.iter().all(|source| source.ty() == ty)).then(|| Results::from_slice(&[builder.op(operation, ty, sources)]))
+        let fits =
+            self.results.len() == 1 && is_full(ty) && !ty.is_pointer() && operation.signature()?.starts_with(letter);
+        (fits && sources.iter().all(|source| source.ty() == ty))
+            .then(|| Results::from_slice(&[builder.op(operation, ty, sources)]))
     }
 
     fn binary(self, builder: &mut Builder, integers: O, floats: O) -> Option<Results> {
@@ -130,7 +133,9 @@ impl Arguments<'_> {
     /// A generic shift, unless its count would make that poison.
     fn shift(self, builder: &mut Builder, operation: O) -> Option<Results> {
         match self[1].as_signed()? {
-            count if (0..self.result().lane_bits().into()).contains(&count) => self.with(builder, operation, self[0], count),
+            count if (0..self.result().lane_bits().into()).contains(&count) => {
+                self.with(builder, operation, self[0], count)
+            }
             _ => self.leading(builder, Op::VSHR, 2, self.flagged(0, 2)).filter(|_| operation != O::SHL),
         }
     }
@@ -157,7 +162,8 @@ impl Arguments<'_> {
 
     /// A sum of products: three flags, then `count` sources of which the last is a vector.
     fn dot_product(self, builder: &mut Builder, ops: [Op; 4], count: usize) -> Option<Results> {
-        let sources: SmallVec<[Operand; 5]> = (3..3 + count).map(|index| self[index]).chain([self.flagged(2 + count, 0)]).collect();
+        let sources: SmallVec<[Operand; 5]> =
+            (3..3 + count).map(|index| self[index]).chain([self.flagged(2 + count, 0)]).collect();
         self.row(builder, self.pick(&[1, 2], &ops), &sources)
     }
 

@@ -7,7 +7,10 @@ use smallvec::SmallVec;
 use super::intrinsics::{GATHERS, SCATTERS};
 use super::{Results, Rewriter};
 use crate::machine::POINTER;
-use crate::mve::lanes::{Sign, VECTOR_BITS, VECTOR_BYTES, has_register_lanes, container, element, full, is_all_ones, is_full, is_promoted, is_zero};
+use crate::mve::lanes::{
+    Sign, VECTOR_BITS, VECTOR_BYTES, container, element, full, has_register_lanes, is_all_ones, is_full, is_promoted,
+    is_zero,
+};
 use crate::mve::opcodes::{LOAD_FOUR, LOAD_TWO, STORE_FOUR, STORE_TWO, early};
 
 /// The furthest that a gather of words reaches from each of its addresses.
@@ -42,7 +45,8 @@ impl Rewriter<'_> {
     /// The same as the load, masked load or gather `load`, of integers.
     pub(super) fn integer_load(&mut self, load: Inst) -> Option<Operand> {
         let (head, ty) = (self.func()[load].head(), self.func().results(load)[0].ty().as_int());
-        let is_load = matches!(head.opcode, O::LOAD | O::MASKED_LOAD | O::GATHER) && self.func().accesses_of(load)[0].is_plain();
+        let is_load =
+            matches!(head.opcode, O::LOAD | O::MASKED_LOAD | O::GATHER) && self.func().accesses_of(load)[0].is_plain();
         let mut sources = is_load.then(|| Results::from_slice(self.func().sources(load)))?;
         if let Some(others) = sources.get_mut(2) {
             *others = (!others.is_value()).then(|| others.with_ty(ty))?;
@@ -54,25 +58,34 @@ impl Rewriter<'_> {
     pub(super) fn zeroing_load(&mut self, inst: Inst) -> Option<Operand> {
         let [address, mask, others] = self.func().args(inst);
         let loaded = (!others.is_undef() && !is_zero(others)).then(|| {
-            self.builder.op(self.builder.func[inst].head(), others.ty(), &[address, mask, Operand::constant(others.ty(), 0)])
+            self.builder.op(
+                self.builder.func[inst].head(),
+                others.ty(),
+                &[address, mask, Operand::constant(others.ty(), 0)],
+            )
         })?;
         Some(self.builder.select(mask, loaded, others))
     }
 
     /// A load of several registers, as one for each.
     pub(super) fn wide_load(&mut self, inst: Inst) -> Option<Operand> {
-        let (ty, [address], access) = (self.func().result(inst).ty(), self.func().args(inst), self.func().accesses_of(inst)[0]);
-        let pieces: Vec<Operand> = register_offsets(ty)?.map(|offset| {
-            let address = self.builder.offset_address(address, offset);
-            self.builder.load(full(ty.lane()), address, access.piece(offset, VECTOR_BYTES))
-        }).collect();
+        let (ty, [address], access) =
+            (self.func().result(inst).ty(), self.func().args(inst), self.func().accesses_of(inst)[0]);
+        let pieces: Vec<Operand> = register_offsets(ty)?
+            .map(|offset| {
+                let address = self.builder.offset_address(address, offset);
+                self.builder.load(full(ty.lane()), address, access.piece(offset, VECTOR_BYTES))
+            })
+            .collect();
         Some(self.builder.op(O::BUILD, ty, &pieces))
     }
 
     pub(super) fn store(&mut self, inst: Inst) -> Option<()> {
         self.reshaping_store(inst).or_else(|| {
             let ([address, data], access) = (self.func().args(inst), self.func().accesses_of(inst)[0]);
-            for (offset, piece) in register_offsets(data.ty()).filter(|_| self.func().opcode(inst) == O::STORE)?.zip(self.pieces(data)) {
+            for (offset, piece) in
+                register_offsets(data.ty()).filter(|_| self.func().opcode(inst) == O::STORE)?.zip(self.pieces(data))
+            {
                 let address = self.builder.offset_address(address, offset);
                 self.builder.store(address, piece, access.piece(offset, VECTOR_BYTES));
             }
@@ -83,14 +96,19 @@ impl Rewriter<'_> {
     /// A store that takes in a truncation or an interleaving shuffle.
     fn reshaping_store(&mut self, inst: Inst) -> Option<()> {
         let ([address, data], access) = (self.func().args(inst), *self.func().accesses_of(inst).first()?);
-        let producer = self.func().producer(data).filter(|_| access.is_plain() && is_lane_aligned(&access, data.ty()))?;
+        let producer =
+            self.func().producer(data).filter(|_| access.is_plain() && is_lane_aligned(&access, data.ty()))?;
         let (head, mut sources) = (self.func()[inst].head(), Results::from_slice(self.func().sources(inst)));
         sources[1] = match (self.func().opcode(producer), self.func().sources(producer)) {
             (O::SHUFFLE, _) if head.opcode == O::STORE => return self.interleaving_store(producer, address, access),
-            (O::FPTRUNC, &[wide]) if wide.ty() == full(Type::F32) && data.ty().lane() == Type::F16 && self.has_floats => {
+            (O::FPTRUNC, &[wide])
+                if wide.ty() == full(Type::F32) && data.ty().lane() == Type::F16 && self.has_floats =>
+            {
                 self.narrow_piece(wide, Type::F16)
             }
-            (O::TRUNC | O::FPTRUNC, &[wide]) if head.opcode == O::STORE && wide.ty().bits() > VECTOR_BITS && self.is_sole_use(data) => {
+            (O::TRUNC | O::FPTRUNC, &[wide])
+                if head.opcode == O::STORE && wide.ty().bits() > VECTOR_BITS && self.is_sole_use(data) =>
+            {
                 match self.truncation_in_registers(data.ty(), wide, true) {
                     Some(narrow) => narrow,
                     None => return self.store_pieces(wide, data.ty().lane(), address, access),
@@ -119,14 +137,16 @@ impl Rewriter<'_> {
         let length = (self.func().result(shuffle).ty().lanes() as usize / ways) as u32;
         let strand = |way: usize| {
             let (vector, first) = self.picked(shuffle, way, true).filter(|(_, first)| first.is_multiple_of(length))?;
-            let follows = |lane: u32| self.picked(shuffle, way + ways * lane as usize, true) == Some((vector, first + lane));
+            let follows =
+                |lane: u32| self.picked(shuffle, way + ways * lane as usize, true) == Some((vector, first + lane));
             (vector.ty().lanes().is_multiple_of(length) && (1..length).all(follows)).then_some((vector, first))
         };
         (0..ways).map(strand).collect()
     }
 
     fn interleaving_store(&mut self, shuffle: Inst, address: Operand, access: Access) -> Option<()> {
-        let ty = Some(self.func().result(shuffle).ty()).filter(|ty| matches!(ty.lane_bits(), 8 | 16 | 32) && is_full(full(ty.lane())))?;
+        let ty = Some(self.func().result(shuffle).ty())
+            .filter(|ty| matches!(ty.lane_bits(), 8 | 16 | 32) && is_full(full(ty.lane())))?;
         let ways = [2, 4].into_iter().find(|&ways| ty.bits() == ways as u32 * VECTOR_BITS)?;
         let mut sources = SmallVec::<[Operand; 6]>::from_slice(&[address]);
         for (vector, first) in self.strands(shuffle, ways)? {
@@ -149,10 +169,16 @@ impl Rewriter<'_> {
         }
         let ways = [2, 4].into_iter().find(|&ways| source.ty().lanes() == ways * ty.lanes())?;
         let (_, first) = self.picked(inst, 0, false).filter(|&(_, first)| first < ways)?;
-        (0..ty.lanes()).all(|lane| self.picked(inst, lane as usize, false) == Some((source, first + ways * lane))).then_some(())?;
+        (0..ty.lanes())
+            .all(|lane| self.picked(inst, lane as usize, false) == Some((source, first + ways * lane)))
+            .then_some(())?;
         if is_promoted(ty) && is_full(source.ty()) {
             let groups = self.builder.cast(O::BITCAST, container(ty), source);
-            let low = if first == 0 { groups } else { self.builder.binary_imm(O::LSHR, groups, (first * ty.lane_bits()).into()) };
+            let low = if first == 0 {
+                groups
+            } else {
+                self.builder.binary_imm(O::LSHR, groups, (first * ty.lane_bits()).into())
+            };
             return Some(self.builder.cast(O::TRUNC, ty, low));
         }
         if let Some(moved) = self.stride_sources(inst, source) {
@@ -174,21 +200,32 @@ impl Rewriter<'_> {
     fn stride_sources(&mut self, shuffle: Inst, vector: Operand) -> Option<Operand> {
         let (operation, ty) = (self.func().producer(vector)?, self.func().result(shuffle).ty());
         let (head, sources) = (self.func()[operation].head(), Results::from_slice(self.func().sources(operation)));
-        let is_simple = |source: &Operand| source.ty() == vector.ty() && (source.is_const() || self.plain_load(*source).is_some());
-        if !lanec_ir::eval::is_lanewise(head.opcode) || self.func().results(operation).len() != 1 || !sources.iter().all(is_simple) {
+        let is_simple =
+            |source: &Operand| source.ty() == vector.ty() && (source.is_const() || self.plain_load(*source).is_some());
+        if !lanec_ir::eval::is_lanewise(head.opcode)
+            || self.func().results(operation).len() != 1
+            || !sources.iter().all(is_simple)
+        {
             return None;
         }
         let mut picks = self.func().sources(shuffle).to_vec();
-        let strides: Results = sources.iter().map(|&source| {
-            (picks[0], picks[1]) = (source, Operand::undef(source.ty()));
-            if source.is_const() { source.with_ty(ty) } else { self.builder.op(O::SHUFFLE, ty, &picks) }
-        }).collect();
+        let strides: Results = sources
+            .iter()
+            .map(|&source| {
+                (picks[0], picks[1]) = (source, Operand::undef(source.ty()));
+                if source.is_const() { source.with_ty(ty) } else { self.builder.op(O::SHUFFLE, ty, &picks) }
+            })
+            .collect();
         Some(self.builder.op(head, ty, &strides))
     }
 
     /// The scalar that is in every lane of `vector`.
     fn uniform(&self, vector: Operand) -> Option<Operand> {
-        if vector.is_value() { self.made_by(vector, O::SPLAT).map(|[lane]| lane) } else { Some(vector.with_ty(vector.ty().lane())) }
+        if vector.is_value() {
+            self.made_by(vector, O::SPLAT).map(|[lane]| lane)
+        } else {
+            Some(vector.with_ty(vector.ty().lane()))
+        }
     }
 
     /// How one instruction can reach `addresses`, for lanes of type `data`.
@@ -201,7 +238,9 @@ impl Rewriter<'_> {
         let (base, offsets) = match based {
             Some(based) => based,
             None if data.lanes() != 4 => return None,
-            None if data.lane_bits() == 32 && extra % 4 == 0 && extra.abs() <= BASES_REACH => return Some(Places::Bases(sum, extra as i32)),
+            None if data.lane_bits() == 32 && extra % 4 == 0 && extra.abs() <= BASES_REACH => {
+                return Some(Places::Bases(sum, extra as i32));
+            }
             None => (Operand::constant(POINTER, 0), self.builder.cast(O::BITCAST, full(Type::I32), sum)),
         };
         let scale = data.lane().bytes().ilog2();
@@ -222,8 +261,13 @@ impl Rewriter<'_> {
         if let Some([narrow]) = self.made_by(offsets, O::ZEXT) {
             return (narrow.ty().lane_bits() <= ty.lane_bits()).then(|| self.builder.cast(O::ZEXT, ty, narrow));
         }
-        let lanes = self.func().sources(self.func().producer(offsets).filter(|&inst| self.func().opcode(inst) == O::BUILD)?);
-        let narrow = |lane: &Operand| lane.as_const().filter(|&offset| offset <= ty.lane_mask()).map(|offset| Operand::constant(ty.lane(), offset));
+        let lanes =
+            self.func().sources(self.func().producer(offsets).filter(|&inst| self.func().opcode(inst) == O::BUILD)?);
+        let narrow = |lane: &Operand| {
+            lane.as_const()
+                .filter(|&offset| offset <= ty.lane_mask())
+                .map(|offset| Operand::constant(ty.lane(), offset))
+        };
         let lanes: Vec<Operand> = lanes.iter().map(narrow).collect::<Option<_>>()?;
         (lanes.len() == ty.lanes() as usize).then(|| self.builder.op(O::BUILD, ty, &lanes))
     }
@@ -275,7 +319,8 @@ impl Rewriter<'_> {
         let (op, mut sources) = match self.places(addresses, ty)? {
             Places::Bases(bases, offset) => (Op::VSTRW_BASES, vec![register, bases, Operand::i32(offset)]),
             Places::Offsets { base, offsets, shift } => {
-                let sources = vec![register, base, offsets, Operand::i32(shift as i32), element(register.ty(), Sign::Bits)];
+                let sources =
+                    vec![register, base, offsets, Operand::i32(shift as i32), element(register.ty(), Sign::Bits)];
                 (SCATTERS[ty.lane().bytes().ilog2() as usize], sources)
             }
         };

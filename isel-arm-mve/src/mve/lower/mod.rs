@@ -7,7 +7,9 @@ mod reductions;
 mod widths;
 
 use lanec_arm_isa::Op;
-use lanec_ir::{Block, Builder, Error, Function, Inst, Opcode as O, Operand, Origin, Renames, Result, Stage, Table, UseCounts};
+use lanec_ir::{
+    Block, Builder, Error, Function, Inst, Opcode as O, Operand, Origin, Renames, Result, Stage, Table, UseCounts,
+};
 use smallvec::SmallVec;
 
 use super::lanes::{Sign, container, element, is_mask};
@@ -62,7 +64,9 @@ impl LowerVectors {
         }
         rewriter.sweep(Rewriter::idiom);
         match func.all_insts().find(|&inst| lowered_index(func.opcode(inst)).is_some()) {
-            Some(inst) => Err(Error::invalid(func.origin(inst), format!("`{}` has the wrong types", func.info(inst).name))),
+            Some(inst) => {
+                Err(Error::invalid(func.origin(inst), format!("`{}` has the wrong types", func.info(inst).name)))
+            }
             None => Ok(true),
         }
     }
@@ -129,10 +133,15 @@ impl Rewriter<'_> {
     }
 
     fn idiom(&mut self, inst: Inst) -> Option<Results> {
-        let (operation, sources) = (self.func().opcode(inst), Results::from_slice(self.func().sources(inst).get(..4).unwrap_or(self.func().sources(inst))));
+        let (operation, sources) = (
+            self.func().opcode(inst),
+            Results::from_slice(self.func().sources(inst).get(..4).unwrap_or(self.func().sources(inst))),
+        );
         let ty = self.func().results(inst).first().map(|result| result.ty()).unwrap_or_default();
         let result = match (operation, &sources[..]) {
-            (O::STORE | O::MASKED_STORE, &[_, data, ..]) if data.ty().is_vector() => return self.store(inst).map(|()| Results::new()),
+            (O::STORE | O::MASKED_STORE, &[_, data, ..]) if data.ty().is_vector() => {
+                return self.store(inst).map(|()| Results::new());
+            }
             (O::SCATTER, _) => return self.scatter(inst).map(|()| Results::new()),
             (O::REDUCE, _) => self.reduction(inst, None),
             (O::REDUCE_IN_ORDER, &[start, vector]) => self.reordered(inst, start, vector),
@@ -140,7 +149,9 @@ impl Rewriter<'_> {
                 self.accumulation(operation, left, right).or_else(|| self.accumulation(operation, right, left))
             }
             _ if !ty.is_vector() => None,
-            (O::ADD | O::FADD, &[left, right]) => self.sum_of(inst, left, right).or_else(|| self.sum_of(inst, right, left)),
+            (O::ADD | O::FADD, &[left, right]) => {
+                self.sum_of(inst, left, right).or_else(|| self.sum_of(inst, right, left))
+            }
             (O::ACTIVE_LANE_MASK, &[base, end]) if base == Operand::i32(0) && is_mask(ty) => {
                 Some(self.builder.op(early(Op::VCTP), ty, &[end, element(container(ty), Sign::Bits)]))
             }

@@ -10,11 +10,14 @@ use crate::mve::opcodes::early;
 impl Rewriter<'_> {
     /// The sources of type `narrow` that both of `wide` extend in the same way, and whether that is by sign.
     pub(super) fn both_extended(&self, wide: [Operand; 2], narrow: Option<Type>) -> Option<([Operand; 2], bool)> {
-        let (left, signed) = self.extended(wide[0]).filter(|(left, _)| narrow.is_none_or(|narrow| left.ty() == narrow))?;
+        let (left, signed) =
+            self.extended(wide[0]).filter(|(left, _)| narrow.is_none_or(|narrow| left.ty() == narrow))?;
         let right = match wide[1].as_signed() {
             Some(number) => {
                 let cut = Operand::int(left.ty(), number);
-                Some(cut).filter(|cut| if signed { cut.as_signed() == Some(number) } else { cut.as_const() == wide[1].as_const() })
+                Some(cut).filter(|cut| {
+                    if signed { cut.as_signed() == Some(number) } else { cut.as_const() == wide[1].as_const() }
+                })
             }
             None => self.extended(wide[1]).filter(|right| right.1 == signed).map(|right| right.0),
         };
@@ -26,7 +29,8 @@ impl Rewriter<'_> {
         self.both_extended(wide, Some(narrow)).or_else(|| {
             [wide, [wide[1], wide[0]]].into_iter().find_map(|[vector, splat]| {
                 let (left, signed) = self.extended(vector).filter(|(left, _)| left.ty() == narrow)?;
-                let (lane, _) = self.extended(self.made_by::<1>(splat, O::SPLAT)?[0]).filter(|lane| lane.1 == signed)?;
+                let (lane, _) =
+                    self.extended(self.made_by::<1>(splat, O::SPLAT)?[0]).filter(|lane| lane.1 == signed)?;
                 let right = (lane.ty() == narrow.lane()).then(|| self.builder.op(O::SPLAT, narrow, &[lane]))?;
                 Some((if vector == wide[0] { [left, right] } else { [right, left] }, signed))
             })
@@ -71,14 +75,19 @@ impl Rewriter<'_> {
             Some([source, least]) if least.as_signed().is_some_and(|least| least <= -greatest) => source,
             _ => operand,
         };
-        let [shifted, _] = self.made_by(unbounded(wide), O::SMIN).filter(|[_, most]| most.as_signed() == Some(greatest))?;
-        let [product, _] = self.made_by(unbounded(shifted), O::ASHR).filter(|[_, count]| count.as_const() == Some((bits - 1).into()))?;
+        let [shifted, _] =
+            self.made_by(unbounded(wide), O::SMIN).filter(|[_, most]| most.as_signed() == Some(greatest))?;
+        let [product, _] = self
+            .made_by(unbounded(shifted), O::ASHR)
+            .filter(|[_, count]| count.as_const() == Some((bits - 1).into()))?;
         self.made_by(product, O::MUL)
     }
 
     /// The row that halves `sum`, and its two terms.
     fn mean(&self, sum: Operand) -> Option<(Op, [Operand; 2])> {
-        let Some([left, right]) = self.made_by(sum, O::ADD) else { return Some((Op::VHSUB, self.made_by(sum, O::SUB)?)) };
+        let Some([left, right]) = self.made_by(sum, O::ADD) else {
+            return Some((Op::VHSUB, self.made_by(sum, O::SUB)?));
+        };
         let is_one = |operand: Operand| operand.as_const() == Some(1);
         Some(match (self.made_by(left, O::ADD), self.made_by(right, O::ADD)) {
             (Some(terms), _) if is_one(right) => (Op::VRHADD, terms),
@@ -120,7 +129,8 @@ impl Rewriter<'_> {
 
     /// The source of `x == least ? greatest : -x`, spelt with a select or as a saturating subtraction.
     fn saturating_negation(&self, condition: Operand, then: Operand, otherwise: Operand) -> Option<Operand> {
-        let ([source, least], [zero, negated]) = (self.compared(condition, IntPredicate::Eq)?, self.made_by(otherwise, O::SUB)?);
+        let ([source, least], [zero, negated]) =
+            (self.compared(condition, IntPredicate::Eq)?, self.made_by(otherwise, O::SUB)?);
         let greatest = then.ty().lane_mask() >> 1;
         let is_clamped = then.as_const() == Some(greatest) && least.as_const() == Some(greatest + 1);
         (is_clamped && is_zero(zero) && negated == source).then_some(source)
@@ -132,7 +142,12 @@ impl Rewriter<'_> {
     }
 
     /// `vqneg` and `vqabs`, as `arm_mve.h` spells them.
-    pub(super) fn saturating_sign_change(&mut self, condition: Operand, then: Operand, otherwise: Operand) -> Option<Operand> {
+    pub(super) fn saturating_sign_change(
+        &mut self,
+        condition: Operand,
+        then: Operand,
+        otherwise: Operand,
+    ) -> Option<Operand> {
         let ty = Some(then.ty()).filter(|&ty| is_full(ty) && ty.is_int() && ty.lane_bits() <= 32)?;
         if let Some(source) = self.saturating_negation(condition, then, otherwise) {
             return Some(self.builder.binary(O::SSUB_SAT, Operand::int(ty, 0), source));

@@ -5,7 +5,9 @@ use lanec_ir::{Flags, Head, Inst, IntPredicate, Opcode as O, Operand, Type};
 use smallvec::SmallVec;
 
 use super::{Results, Rewriter};
-use crate::mve::lanes::{ALL_LANES, Sign, VECTOR_BITS, container, element, has_register_lanes, is_full, is_mask, is_promoted, is_zero};
+use crate::mve::lanes::{
+    ALL_LANES, Sign, VECTOR_BITS, container, element, has_register_lanes, is_full, is_mask, is_promoted, is_zero,
+};
 use crate::mve::opcodes::{FROM_PREDICATE, early, row_of};
 
 /// What one instruction can add up: the lanes of a vector, or the products of two.
@@ -58,7 +60,8 @@ impl Rewriter<'_> {
         if start.ty() == Type::I32 {
             return self.builder.op(early(op), Type::I32, &[&[start], rest].concat());
         }
-        let halves = if is_zero(start) { [Operand::i32(0); 2] } else { self.builder.op2(O::SPLIT, [Type::I32; 2], &[start]) };
+        let halves =
+            if is_zero(start) { [Operand::i32(0); 2] } else { self.builder.op2(O::SPLIT, [Type::I32; 2], &[start]) };
         let halves = self.builder.op2(early(op), [Type::I32; 2], &[&halves, rest].concat());
         self.builder.op(O::BUILD, Type::I64, &halves)
     }
@@ -70,7 +73,9 @@ impl Rewriter<'_> {
         if is_mask(ty) {
             return self.any_or_all(operation, vector).filter(|_| start.is_none());
         }
-        if let Some(terms) = self.terms(vector).filter(|_| operation == O::ADD && matches!(ty.lane_bits(), 8 | 16 | 32 | 64)) {
+        if let Some(terms) =
+            self.terms(vector).filter(|_| operation == O::ADD && matches!(ty.lane_bits(), 8 | 16 | 32 | 64))
+        {
             return Some(self.sum(terms, start.unwrap_or(Operand::int(ty.lane(), 0))));
         }
         if ty.lane_bits() > 32 || ty.is_float() && !self.has_floats || !has_register_lanes(ty) {
@@ -85,7 +90,9 @@ impl Rewriter<'_> {
             return Some(start.map_or(total, |start| self.builder.binary(combine, total, start)));
         }
         match operation {
-            O::SMIN | O::SMAX | O::UMIN | O::UMAX if is_full(ty) || is_promoted(ty) => Some(self.extreme(operation, vector, start)),
+            O::SMIN | O::SMAX | O::UMIN | O::UMAX if is_full(ty) || is_promoted(ty) => {
+                Some(self.extreme(operation, vector, start))
+            }
             _ if start.is_some() || !is_full(ty) => None,
             O::MINNUM | O::MAXNUM => {
                 let op = if operation == O::MINNUM { Op::VMINNMV } else { Op::VMAXNMV };
@@ -125,12 +132,16 @@ impl Rewriter<'_> {
             let is_exact = |(factors, signed): &([Operand; 2], bool)| {
                 let spare = inner.ty().lane_bits().checked_sub(2 * factors[0].ty().lane_bits());
                 outer_sign.is_none_or(|outer| {
-                    spare.is_some_and(|spare| outer == *signed || if *signed { factors[0] == factors[1] } else { spare > 0 })
+                    spare.is_some_and(|spare| {
+                        outer == *signed || if *signed { factors[0] == factors[1] } else { spare > 0 }
+                    })
                 })
             };
             match self.both_extended(wide, None).filter(|narrow| fits(&narrow.0[0]) && is_exact(narrow)) {
                 Some((factors, signed)) => return Some(Terms { factors: factors.into(), signed, mask }),
-                None if outer_sign.is_none() && fits(&inner) => return Some(Terms { factors: wide.into(), signed: false, mask }),
+                None if outer_sign.is_none() && fits(&inner) => {
+                    return Some(Terms { factors: wide.into(), signed: false, mask });
+                }
                 None => {}
             }
         }
@@ -182,7 +193,8 @@ impl Rewriter<'_> {
             let neighbours = self.builder.op(O::SHUFFLE, ty, &sources);
             vector = self.builder.binary(combine, vector, neighbours);
         }
-        let lanes = [0, 1, 2, 3].map(|word| self.builder.op(O::EXTRACT_LANE, ty.lane(), &[vector, Operand::i32((word * per_word) as i32)]));
+        let lanes = [0, 1, 2, 3]
+            .map(|word| self.builder.op(O::EXTRACT_LANE, ty.lane(), &[vector, Operand::i32((word * per_word) as i32)]));
         let [low, high] = [0, 2].map(|first| self.builder.binary(combine, lanes[first], lanes[first + 1]));
         self.builder.binary(combine, low, high)
     }

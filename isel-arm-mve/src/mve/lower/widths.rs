@@ -30,7 +30,9 @@ struct Region {
 /// How many registers the lanes of `ty` fill, if those are lanes that loads can widen to.
 fn register_count(ty: Type) -> Option<u32> {
     let has_lanes = matches!(ty.lane(), Type::I16 | Type::I32 | Type::F32);
-    (has_lanes && ty.bits().is_multiple_of(VECTOR_BITS)).then(|| ty.bits() / VECTOR_BITS).filter(|&count| count <= MOST_PIECES)
+    (has_lanes && ty.bits().is_multiple_of(VECTOR_BITS))
+        .then(|| ty.bits() / VECTOR_BITS)
+        .filter(|&count| count <= MOST_PIECES)
 }
 
 fn is_narrow_lane(ty: Type) -> bool {
@@ -55,7 +57,9 @@ impl Rewriter<'_> {
             return None;
         }
         let (before, middle, after) = match (from.lane(), ty.lane()) {
-            (Type::I8 | Type::I16, Type::F32) => (if operation == O::SITOFP { O::SEXT } else { O::ZEXT }, words, operation),
+            (Type::I8 | Type::I16, Type::F32) => {
+                (if operation == O::SITOFP { O::SEXT } else { O::ZEXT }, words, operation)
+            }
             (Type::F32, Type::I8 | Type::I16) => (operation, words, O::TRUNC),
             (Type::F16, Type::I8) if ty.lanes() > 4 => (operation, ty.with_lane(Type::I16), O::TRUNC),
             (Type::F16, Type::I32) => (O::FPEXT, ty.with_lane(Type::F32), operation),
@@ -77,7 +81,9 @@ impl Rewriter<'_> {
             };
         }
         let pieces = match self.plain_load(source) {
-            Some((load, address, access)) => self.before(load, |this| this.load_pieces(operation, ty, source.ty(), address, access)),
+            Some((load, address, access)) => {
+                self.before(load, |this| this.load_pieces(operation, ty, source.ty(), address, access))
+            }
             None => {
                 let (address, access) = self.temporary(source.ty());
                 self.builder.store(address, source, access);
@@ -118,11 +124,13 @@ impl Rewriter<'_> {
         let piece = full(ty.lane());
         let narrow = piece.with_lane(from.lane().as_int());
         let offsets = (0..from.bytes()).step_by(narrow.bytes() as usize);
-        offsets.map(|offset| {
-            let address = self.builder.offset_address(address, offset);
-            let loaded = self.builder.load(narrow, address, access.piece(offset, narrow.bytes()));
-            self.widen_piece(operation, piece, loaded)
-        }).collect()
+        offsets
+            .map(|offset| {
+                let address = self.builder.offset_address(address, offset);
+                let loaded = self.builder.load(narrow, address, access.piece(offset, narrow.bytes()));
+                self.widen_piece(operation, piece, loaded)
+            })
+            .collect()
     }
 
     /// Stores the truncation of `wide` to `lane` in pieces, if stores can narrow it.
@@ -219,7 +227,9 @@ impl Rewriter<'_> {
                 let part = |first| lanes[first..].iter().step_by(count).copied().collect::<Results>();
                 return Some((0..count).map(|first| self.builder.op(head, piece, &part(first))).collect());
             }
-            (O::ZEXT | O::SEXT, &[source]) => return self.widened(region, source, ty.lane_bits(), head.opcode == O::SEXT),
+            (O::ZEXT | O::SEXT, &[source]) => {
+                return self.widened(region, source, ty.lane_bits(), head.opcode == O::SEXT);
+            }
             (O::FPEXT, &[source]) if self.has_floats => {
                 region.pays |= self.plain_load(source).is_none();
                 let halves = self.parts(region, source)?;
@@ -228,13 +238,19 @@ impl Rewriter<'_> {
             (O::TRUNC, &[source]) => return self.narrowed(region, source, ty),
             (O::SHUFFLE, _) => {
                 region.pays = true;
-                return self.strands(inst, count)?.iter().map(|&(strand, _)| is_full(strand.ty()).then_some(strand)).collect();
+                return self
+                    .strands(inst, count)?
+                    .iter()
+                    .map(|&(strand, _)| is_full(strand.ty()).then_some(strand))
+                    .collect();
             }
             (O::MUL, &[left, right]) => {
-                let narrow = self.both_extended([left, right], None).filter(|(narrow, _)| narrow[0].ty().lane_bits() <= half);
+                let narrow =
+                    self.both_extended([left, right], None).filter(|(narrow, _)| narrow[0].ty().lane_bits() <= half);
                 if let Some(([left, right], signed)) = narrow.filter(|(narrow, _)| narrow[0].ty().lane_bits() >= 8) {
                     region.pays = true;
-                    let [left, right] = [self.widened(region, left, half, signed)?, self.widened(region, right, half, signed)?];
+                    let [left, right] =
+                        [self.widened(region, left, half, signed)?, self.widened(region, right, half, signed)?];
                     let lanes = element(Type::int(half), Sign::of(signed));
                     return Some(self.both_halves([Op::VMULLB, Op::VMULLT], piece, &[&left, &right], &[lanes]));
                 }
@@ -255,7 +271,10 @@ impl Rewriter<'_> {
             let column = match source.ty() {
                 ty if !ty.is_vector() => Results::from_elem(source, count),
                 ty if ty.lane() == Type::I1 => {
-                    let compare = self.func().producer(source).filter(|&inst| matches!(self.func().opcode(inst), O::ICMP | O::FCMP))?;
+                    let compare = self
+                        .func()
+                        .producer(source)
+                        .filter(|&inst| matches!(self.func().opcode(inst), O::ICMP | O::FCMP))?;
                     self.lane_by_lane(region, compare, mask_of(piece), count)?
                 }
                 _ => self.parts(region, source)?,
@@ -268,7 +287,8 @@ impl Rewriter<'_> {
 
     /// The bottom row and then the top row, on each register of `columns`.
     fn both_halves(&mut self, ops: [Op; 2], piece: Type, columns: &[&Results], rest: &[Operand]) -> Results {
-        let sources = |index: usize| columns.iter().map(|column| column[index]).chain(rest.iter().copied()).collect::<Results>();
+        let sources =
+            |index: usize| columns.iter().map(|column| column[index]).chain(rest.iter().copied()).collect::<Results>();
         let all = ops.into_iter().flat_map(|op| (0..columns[0].len()).map(move |index| (op, index)));
         all.map(|(op, index)| self.builder.op(early(op), piece, &sources(index))).collect()
     }
@@ -282,9 +302,14 @@ impl Rewriter<'_> {
         } else if !is_narrow_lane(from) {
             return None;
         } else if is_full(ty) {
-            return Some(Results::from_slice(&[self.builder.op(if signed { O::SEXT } else { O::ZEXT }, ty, &[source])]));
+            return Some(Results::from_slice(&[self.builder.op(
+                if signed { O::SEXT } else { O::ZEXT },
+                ty,
+                &[source],
+            )]));
         }
-        let (halves, lanes) = (self.widened(region, source, bits / 2, signed)?, element(Type::int(bits / 2), Sign::of(signed)));
+        let (halves, lanes) =
+            (self.widened(region, source, bits / 2, signed)?, element(Type::int(bits / 2), Sign::of(signed)));
         Some(self.both_halves([Op::VMOVLB, Op::VMOVLT], full(ty.lane()), &[&halves], &[lanes]))
     }
 
@@ -296,7 +321,8 @@ impl Rewriter<'_> {
         let piece = if ty.is_float() { full(Type::F16) } else { full(Type::int(wide.ty().lane_bits() / 2)) };
         parts = self.merge_halves(&parts, ops, piece, &rest);
         if piece.lane() != ty.lane() {
-            parts = self.merge_halves(&parts, [None, Some(Op::VMOVNT)], full(ty.lane()), &[element(piece, Sign::Either)]);
+            parts =
+                self.merge_halves(&parts, [None, Some(Op::VMOVNT)], full(ty.lane()), &[element(piece, Sign::Either)]);
         }
         Some(parts)
     }
@@ -317,31 +343,50 @@ impl Rewriter<'_> {
         let (ty, half) = (wide.ty(), wide.ty().lane_bits() / 2);
         if lane.is_float() {
             let ops = [Some(Op::VCVTB_TO_HALF), Some(Op::VCVTT_TO_HALF)];
-            return (self.has_floats && lane == Type::F16).then(|| Narrowing { source: wide, ops, rest: Results::new() });
+            return (self.has_floats && lane == Type::F16).then(|| Narrowing {
+                source: wide,
+                ops,
+                rest: Results::new(),
+            });
         }
         let bounded = |operand, operation, bound: i64| {
-            self.made_by(operand, operation).filter(|[_, limit]| limit.as_signed() == Some(bound)).map(|[source, _]| source)
+            self.made_by(operand, operation)
+                .filter(|[_, limit]| limit.as_signed() == Some(bound))
+                .map(|[source, _]| source)
         };
         let between = |least, most| {
             let low_first = bounded(wide, O::SMIN, most).or(bounded(wide, O::UMIN, most).filter(|_| least == 0));
-            low_first.and_then(|inner| bounded(inner, O::SMAX, least)).or_else(|| bounded(bounded(wide, O::SMAX, least)?, O::SMIN, most))
+            low_first
+                .and_then(|inner| bounded(inner, O::SMAX, least))
+                .or_else(|| bounded(bounded(wide, O::SMAX, least)?, O::SMIN, most))
         };
         let (signed_most, most) = ((1 << (half - 1)) - 1, (1 << half) - 1);
         let saturating = [Op::VQMOVNB, Op::VQMOVNT, Op::VQSHRNB, Op::VQSHRNT];
-        let (source, sign, ops) = match (between(!signed_most, signed_most), between(0, most), bounded(wide, O::UMIN, most)) {
-            (Some(source), ..) => (source, Sign::Signed, saturating),
-            (_, Some(source), _) => (source, Sign::Signed, [Op::VQMOVUNB, Op::VQMOVUNT, Op::VQSHRUNB, Op::VQSHRUNT]),
-            (.., Some(source)) => (source, Sign::Unsigned, saturating),
-            _ => (wide, Sign::Either, [Op::VMOVNB, Op::VMOVNT, Op::VSHRNB, Op::VSHRNT]),
-        };
+        let (source, sign, ops) =
+            match (between(!signed_most, signed_most), between(0, most), bounded(wide, O::UMIN, most)) {
+                (Some(source), ..) => (source, Sign::Signed, saturating),
+                (_, Some(source), _) => {
+                    (source, Sign::Signed, [Op::VQMOVUNB, Op::VQMOVUNT, Op::VQSHRUNB, Op::VQSHRUNT])
+                }
+                (.., Some(source)) => (source, Sign::Unsigned, saturating),
+                _ => (wide, Sign::Either, [Op::VMOVNB, Op::VMOVNT, Op::VSHRNB, Op::VSHRNT]),
+            };
         let logical = self.made_by(source, O::LSHR).filter(|_| sign != Sign::Signed);
         let shift = logical.or(self.made_by(source, O::ASHR).filter(|_| sign != Sign::Unsigned));
-        let shift = shift.and_then(|[source, count]| Some((source, count.as_const().filter(|count| (1..=half.into()).contains(count))?)));
+        let shift = shift.and_then(|[source, count]| {
+            Some((source, count.as_const().filter(|count| (1..=half.into()).contains(count))?))
+        });
         Some(match shift {
-            Some((source, count)) => {
-                Narrowing { source, ops: [Some(ops[2]), Some(ops[3])], rest: Results::from_slice(&[Operand::i32(count as i32), element(ty, sign)]) }
-            }
-            None => Narrowing { source, ops: [Some(ops[0]).filter(|_| sign != Sign::Either), Some(ops[1])], rest: Results::from_slice(&[element(ty, sign)]) },
+            Some((source, count)) => Narrowing {
+                source,
+                ops: [Some(ops[2]), Some(ops[3])],
+                rest: Results::from_slice(&[Operand::i32(count as i32), element(ty, sign)]),
+            },
+            None => Narrowing {
+                source,
+                ops: [Some(ops[0]).filter(|_| sign != Sign::Either), Some(ops[1])],
+                rest: Results::from_slice(&[element(ty, sign)]),
+            },
         })
     }
 }

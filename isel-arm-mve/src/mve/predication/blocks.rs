@@ -48,13 +48,19 @@ fn form_blocks(func: &mut Function, block: Block) {
 
 /// The block that starts `insts`, and how many of them it stands for.
 fn gather(func: &Function, insts: &[Inst], ends_function: bool) -> (Slots, usize) {
-    let run = |from: usize| insts[from..].iter().take(BlockMask::CAPACITY + 1).take_while(|&&inst| guard_of(func, inst).is_some()).count();
+    let run = |from: usize| {
+        insts[from..].iter().take(BlockMask::CAPACITY + 1).take_while(|&&inst| guard_of(func, inst).is_some()).count()
+    };
     let mut taken = run(0).min(BlockMask::CAPACITY);
     let (mut slots, mut is_else): (Slots, _) = (insts[..taken].iter().map(|&inst| (inst, false)).collect(), false);
     while taken > 0 && insts.get(taken).is_some_and(|&inst| func.opcode(inst) == opcode(Op::VPNOT)) {
         let (start, end) = (taken + 1, taken + 1 + run(taken + 1));
-        let is_rewritten = insts[start..end].iter().any(|&inst| !func.results(inst).is_empty() && func.result(inst).ty() == PREDICATE);
-        if start == end || slots.len() + end - start > BlockMask::CAPACITY || !(is_rewritten || is_spent(func, &insts[end..], ends_function)) {
+        let is_rewritten =
+            insts[start..end].iter().any(|&inst| !func.results(inst).is_empty() && func.result(inst).ty() == PREDICATE);
+        if start == end
+            || slots.len() + end - start > BlockMask::CAPACITY
+            || !(is_rewritten || is_spent(func, &insts[end..], ends_function))
+        {
             break;
         }
         is_else = !is_else;
@@ -73,12 +79,15 @@ fn is_spent(func: &Function, insts: &[Inst], ends_function: bool) -> bool {
 }
 
 fn open(builder: &mut Builder, slots: &Slots) {
-    let mask = slots[1..].iter().try_fold(BlockMask::SINGLE, |mask, slot| mask.with(slot.1)).expect("the slots fit a block");
+    let mask =
+        slots[1..].iter().try_fold(BlockMask::SINGLE, |mask, slot| mask.with(slot.1)).expect("the slots fit a block");
     let (mask, first) = (Operand::i32(mask.0.into()), slots[0].0);
     let predicate = guard_of(builder.func, first).unwrap_or_default();
     builder.origin = builder.func.origin(first);
     let mut previous = match take_compare(builder.func, builder.block) {
-        Some((op, [left, right, condition, element])) => builder.emit(opcode(op), &[predicate], &[left, right, condition, element, mask]),
+        Some((op, [left, right, condition, element])) => {
+            builder.emit(opcode(op), &[predicate], &[left, right, condition, element, mask])
+        }
         None => builder.emit(opcode(Op::VPST), &[], &[mask, predicate]),
     };
     for &(inst, is_else) in slots {

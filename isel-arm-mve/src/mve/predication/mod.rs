@@ -26,7 +26,10 @@ pub(super) fn under(predicate: Operand) -> Operand {
 /// The predicate that `inst` runs under.
 #[inline]
 pub(super) fn guard_of(func: &Function, inst: Inst) -> Option<Operand> {
-    func.sources(inst).last().filter(|last| last.ty() == PREDICATE && LANES.get(last.mods().0.into()) != 0).map(|last| last.plain())
+    func.sources(inst)
+        .last()
+        .filter(|last| last.ty() == PREDICATE && LANES.get(last.mods().0.into()) != 0)
+        .map(|last| last.plain())
 }
 
 fn touches_predicate(func: &Function, inst: Inst) -> bool {

@@ -36,7 +36,9 @@ impl OrderPredicates {
     /// Runs the pass on selected code.
     pub fn run(&mut self, func: &mut Function) -> Result<()> {
         func.expect_stage(Stage::Selected, "order-predicates")?;
-        let has_predicates = |block: &Block| func[*block].insts.iter().any(|&inst| func.results(inst).last().is_some_and(|last| last.ty() == PREDICATE));
+        let has_predicates = |block: &Block| {
+            func[*block].insts.iter().any(|&inst| func.results(inst).last().is_some_and(|last| last.ty() == PREDICATE))
+        };
         let blocks: Vec<Block> = func.blocks().filter(has_predicates).collect();
         if !blocks.is_empty() {
             self.uses.compute(func);
@@ -44,7 +46,12 @@ impl OrderPredicates {
         for block in blocks {
             let end = func.terminators_start(block);
             let insts = std::mem::take(&mut func[block].insts);
-            let mut sweep = Sweep { builder: Builder::new(func, block), uses: &mut self.uses, makers: SmallVec::new(), current: None };
+            let mut sweep = Sweep {
+                builder: Builder::new(func, block),
+                uses: &mut self.uses,
+                makers: SmallVec::new(),
+                current: None,
+            };
             insts[..end].iter().for_each(|&inst| sweep.visit(inst));
             while !sweep.makers.is_empty() {
                 sweep.retire_oldest();
@@ -80,7 +87,9 @@ impl Sweep<'_> {
     /// Appends `inst`, after whatever brings its predicate into `p0`.
     fn place(&mut self, inst: Inst) {
         if touches_predicate(self.func(), inst) {
-            if let Some(index) = self.func().sources(inst).iter().position(|source| source.ty() == PREDICATE && source.is_value()) {
+            if let Some(index) =
+                self.func().sources(inst).iter().position(|source| source.ty() == PREDICATE && source.is_value())
+            {
                 let source = self.func().sources(inst)[index];
                 self.builder.origin = self.func().origin(inst);
                 let holder = self.fetch(source.plain());
@@ -88,7 +97,9 @@ impl Sweep<'_> {
                 self.uses.add(holder, 1);
                 self.builder.func.sources_mut(inst)[index] = source.replaced_by(holder);
             }
-            if let Some(result) = self.func().results(inst).last().filter(|result| result.ty() == PREDICATE).map(|result| result.plain()) {
+            if let Some(result) =
+                self.func().results(inst).last().filter(|result| result.ty() == PREDICATE).map(|result| result.plain())
+            {
                 self.current = Some((result, result));
             }
         }
@@ -132,9 +143,15 @@ impl Sweep<'_> {
     /// Whether two predicates are opposite or the same, if they are known to be either.
     fn is_opposite(&self, first: Operand, second: Operand) -> Option<bool> {
         let func = self.func();
-        let plain = |predicate| made_by(func, predicate, opcode(Op::VPNOT)).map_or((predicate, false), |[source]| (source, true));
+        let plain = |predicate| {
+            made_by(func, predicate, opcode(Op::VPNOT)).map_or((predicate, false), |[source]| (source, true))
+        };
         let ((first, first_inverted), (second, second_inverted)) = (plain(first), plain(second));
-        let is_opposite = if first == second { Some(false) } else { self.opposite_makers(func.producer(first)?, func.producer(second)?) };
+        let is_opposite = if first == second {
+            Some(false)
+        } else {
+            self.opposite_makers(func.producer(first)?, func.producer(second)?)
+        };
         Some(is_opposite? ^ first_inverted ^ second_inverted)
     }
 
@@ -145,12 +162,19 @@ impl Sweep<'_> {
         }
         let bits = |source| made_by(func, source, CONSTANT).and_then(|[bits]| bits.as_const());
         match (op_of(func.opcode(first)), func.sources(first), func.sources(second)) {
-            (None, &[ours], &[theirs]) if func.opcode(first) == Opcode::COPY => match (bits(ours)? ^ bits(theirs)?) as i32 & ALL_LANES {
-                0 => Some(false),
-                differences => (differences == ALL_LANES).then_some(true),
-            },
-            (Some(op @ (Op::VCMP | Op::VCMP_SCALAR)), [left, right, condition, rest @ ..], [near, far, other, same @ ..]) if rest == same => {
-                let [condition, other] = [condition, other].map(|&condition| Condition::from_operand(immediate(condition)));
+            (None, &[ours], &[theirs]) if func.opcode(first) == Opcode::COPY => {
+                match (bits(ours)? ^ bits(theirs)?) as i32 & ALL_LANES {
+                    0 => Some(false),
+                    differences => (differences == ALL_LANES).then_some(true),
+                }
+            }
+            (
+                Some(op @ (Op::VCMP | Op::VCMP_SCALAR)),
+                [left, right, condition, rest @ ..],
+                [near, far, other, same @ ..],
+            ) if rest == same => {
+                let [condition, other] =
+                    [condition, other].map(|&condition| Condition::from_operand(immediate(condition)));
                 let may_mirror = op == Op::VCMP && !element_in(rest[0]).is_some_and(is_float);
                 let mirrored = other.map(Condition::swapped).filter(|_| may_mirror && (left, right) == (far, near));
                 let other = other.filter(|_| (left, right) == (near, far)).or(mirrored)?;

@@ -111,7 +111,11 @@ impl Selector<'_> {
     fn bitwise(&mut self, operation: O, left: Operand, right: Operand) -> Recipe {
         let ty = left.ty();
         if operation == O::XOR {
-            return if is_all_ones(right) { Recipe::new(Op::VMVN, &[left]) } else { Recipe::new(Op::VEOR, &[left, right]) };
+            return if is_all_ones(right) {
+                Recipe::new(Op::VMVN, &[left])
+            } else {
+                Recipe::new(Op::VEOR, &[left, right])
+            };
         }
         let is_and = operation == O::AND;
         if let Some(constant) = right.as_const() {
@@ -138,7 +142,9 @@ impl Selector<'_> {
         let half = u64::from(ty.lane_bits() / 2);
         match (self.input.opcode(producer), self.input.sources(producer)) {
             _ if !matches!(half, 8 | 16) => None,
-            (O::AND, &[source, mask]) if mask.as_const() == Some(ty.lane_mask() >> half) => Some((source, false, false)),
+            (O::AND, &[source, mask]) if mask.as_const() == Some(ty.lane_mask() >> half) => {
+                Some((source, false, false))
+            }
             (O::LSHR, &[source, count]) if count.as_const() == Some(half) => Some((source, true, false)),
             (O::ASHR, &[source, count]) if count.as_const() == Some(half) => Some(match self.made_by(source, O::SHL) {
                 Some([source, same]) if same == count => (source, false, true),
@@ -149,7 +155,8 @@ impl Selector<'_> {
     }
 
     fn widening_product(&self, left: Operand, right: Operand) -> Option<Recipe> {
-        let ((first, top, signed), (second, also_top, also_signed)) = (self.half_extended(left)?, self.half_extended(right)?);
+        let ((first, top, signed), (second, also_top, also_signed)) =
+            (self.half_extended(left)?, self.half_extended(right)?);
         let element = element(Type::int(left.ty().lane_bits() / 2), Sign::of(signed));
         let op = if top { Op::VMULLT } else { Op::VMULLB };
         (top == also_top && signed == also_signed).then(|| Recipe::new(op, &[first, second, element]))
@@ -181,13 +188,20 @@ impl Selector<'_> {
         if operation == O::SHL || count == 0 {
             return Recipe::new(Op::VSHL_IMM, &[source, amount, element(ty, Sign::Either)]);
         }
-        let Some(producer) = self.input.producer(source) else { return Recipe::new(Op::VSHR, &[source, amount, lanes]) };
+        let Some(producer) = self.input.producer(source) else {
+            return Recipe::new(Op::VSHR, &[source, amount, lanes]);
+        };
         let is_exact = self.input[producer].flags.contains(if signed { Flags::NSW } else { Flags::NUW });
         match (self.input.opcode(producer), self.input.sources(producer)) {
-            (O::SHL, &[narrow, same]) if signed && count >= 8 && same.as_const() == Some(count as u64) && count as u32 * 2 == ty.lane_bits() => {
+            (O::SHL, &[narrow, same])
+                if signed
+                    && count >= 8
+                    && same.as_const() == Some(count as u64)
+                    && count as u32 * 2 == ty.lane_bits() =>
+            {
                 let top = self.made_by(narrow, O::LSHR).filter(|&[_, by]| by == same);
-let (op, narrow) = top.map_or((Op::VMOVLB, narrow), |[pairs, _]| (Op::VMOVLT, pairs));
-Recipe::new(op, &[narrow, element(Type::int(count as u32), Sign::Signed)])
+                let (op, narrow) = top.map_or((Op::VMOVLB, narrow), |[pairs, _]| (Op::VMOVLT, pairs));
+                Recipe::new(op, &[narrow, element(Type::int(count as u32), Sign::Signed)])
             }
             (O::ADD, &[left, right]) if is_exact && count == 1 => Recipe::new(Op::VHADD, &[left, right, lanes]),
             (O::ADD, &[left, half]) if is_exact && half.as_const() == Some(1 << (count - 1)) => {
@@ -211,19 +225,25 @@ Recipe::new(op, &[narrow, element(Type::int(count as u32), Sign::Signed)])
 
     /// The greater of two vectors less the lesser.
     fn distance(&self, greater: Operand, lesser: Operand) -> Option<Recipe> {
-        [(O::SMAX, O::SMIN, Sign::Signed), (O::UMAX, O::UMIN, Sign::Unsigned)].into_iter().find_map(|(max, min, sign)| {
-            let ([left, right], others) = (self.made_by(greater, max)?, self.made_by(lesser, min)?);
-            let is_same = others == [left, right] || others == [right, left];
-            is_same.then(|| Recipe::new(Op::VABD, &[left, right, element(left.ty(), sign)]))
-        })
+        [(O::SMAX, O::SMIN, Sign::Signed), (O::UMAX, O::UMIN, Sign::Unsigned)].into_iter().find_map(
+            |(max, min, sign)| {
+                let ([left, right], others) = (self.made_by(greater, max)?, self.made_by(lesser, min)?);
+                let is_same = others == [left, right] || others == [right, left];
+                is_same.then(|| Recipe::new(Op::VABD, &[left, right, element(left.ty(), sign)]))
+            },
+        )
     }
 
     fn fused(&self, left: Operand, right: Operand, addend: Operand) -> Recipe {
         let lanes = element(addend.ty(), Sign::Either);
         let has_scalar = self.splatted(left).or(self.splatted(right)).is_some();
         match (self.made_by(left, O::FNEG), self.made_by(right, O::FNEG), self.splatted(addend)) {
-            (Some([left]), None, _) if self.splatted(left).is_none() => Recipe::new(Op::VFMS, &[addend, left, right, lanes]),
-            (None, Some([right]), _) if self.splatted(right).is_none() => Recipe::new(Op::VFMS, &[addend, left, right, lanes]),
+            (Some([left]), None, _) if self.splatted(left).is_none() => {
+                Recipe::new(Op::VFMS, &[addend, left, right, lanes])
+            }
+            (None, Some([right]), _) if self.splatted(right).is_none() => {
+                Recipe::new(Op::VFMS, &[addend, left, right, lanes])
+            }
             (.., Some(scalar)) if !has_scalar => {
                 let [kept, other] = if self.uses(left) == 1 { [left, right] } else { [right, left] };
                 Recipe::new(Op::VFMAS_SCALAR, &[kept, other, scalar, lanes])
@@ -236,9 +256,11 @@ Recipe::new(op, &[narrow, element(Type::int(count as u32), Sign::Signed)])
     fn scaled_conversion(&self, converted: Operand, scale: Operand) -> Option<Recipe> {
         let fraction = exponent_of(scale).map(i32::wrapping_neg).filter(|fraction| (1..=32).contains(fraction))?;
         let signed = self.made_by(converted, O::SITOFP).map(|[source]| (source, Sign::Signed));
-        let (source, sign) = signed.or_else(|| self.made_by(converted, O::UITOFP).map(|[source]| (source, Sign::Unsigned)))?;
+        let (source, sign) =
+            signed.or_else(|| self.made_by(converted, O::UITOFP).map(|[source]| (source, Sign::Unsigned)))?;
         let is_exact = source.ty().lane_bits() == 32 || sign == Sign::Signed && fraction <= 14;
-        is_exact.then(|| Recipe::new(Op::VCVT_FROM_FIXED, &[source, Operand::i32(fraction), element(source.ty(), sign)]))
+        is_exact
+            .then(|| Recipe::new(Op::VCVT_FROM_FIXED, &[source, Operand::i32(fraction), element(source.ty(), sign)]))
     }
 
     fn to_integers(&self, source: Operand, lanes: Operand) -> Recipe {
@@ -259,5 +281,6 @@ Recipe::new(op, &[narrow, element(Type::int(count as u32), Sign::Signed)])
 fn exponent_of(constant: Operand) -> Option<i32> {
     const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
     let number = constant.as_float().filter(|number| number.is_normal() && *number > 0.0)?;
-    (number.to_bits().trailing_zeros() >= FRACTION_BITS).then(|| (number.to_bits() >> FRACTION_BITS) as i32 + 1 - f64::MAX_EXP)
+    (number.to_bits().trailing_zeros() >= FRACTION_BITS)
+        .then(|| (number.to_bits() >> FRACTION_BITS) as i32 + 1 - f64::MAX_EXP)
 }

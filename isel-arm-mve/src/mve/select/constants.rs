@@ -33,7 +33,8 @@ pub(super) fn immediate_form(op: Op, constant: Operand) -> Option<[Operand; 2]> 
 /// The one instruction that makes a vector of `pattern`, which repeats within a word.
 fn repeat(pattern: u64) -> Recipe {
     let lane = narrowest_lane(pattern);
-    let immediate = |op, pattern| immediate_form(op, Operand::constant(Type::I64, pattern)).map(|form| Recipe::new(op, &form));
+    let immediate =
+        |op, pattern| immediate_form(op, Operand::constant(Type::I64, pattern)).map(|form| Recipe::new(op, &form));
     let float = || float_immediate(f32::from_bits(pattern as u32).into());
     immediate(Op::VMOV_IMM, pattern)
         .or_else(|| immediate(Op::VMVN_IMM, !pattern))
@@ -79,7 +80,8 @@ impl Selector<'_> {
                 }
             }
         }
-        let bits = lanes.iter().rev().fold(0u128, |bits, lane| bits << ty.bits() | u128::from(lane.as_const().unwrap_or(0)));
+        let bits =
+            lanes.iter().rev().fold(0u128, |bits, lane| bits << ty.bits() | u128::from(lane.as_const().unwrap_or(0)));
         self.constant_halves([bits as u64, (bits >> u64::BITS) as u64])
     }
 

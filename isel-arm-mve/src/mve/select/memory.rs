@@ -26,7 +26,9 @@ impl Selector<'_> {
         // Memory is little-endian and a predicate has a bit for each byte, so any width that is aligned will do,
         // unless it joins lanes that a mask may tell apart.
         let op = match is_full(ty) {
-            true => rows[access.align.bytes().min(if is_masked { ty.lane().bytes() } else { 4 }).min(4).ilog2() as usize],
+            true => {
+                rows[access.align.bytes().min(if is_masked { ty.lane().bytes() } else { 4 }).min(4).ilog2() as usize]
+            }
             false => rows[2 + ty.lane().bytes() as usize],
         };
         let Address::Offset(base, offset) = self.address(pointer, 0, transfer_of(op)?) else { return None };
@@ -59,7 +61,8 @@ impl Selector<'_> {
         let load = input.producer(narrow).filter(|&inst| matches!(input.opcode(inst), O::LOAD | O::MASKED_LOAD))?;
         let access = input[input[load].access()];
         let mut earlier = input[self.block].insts[..self.position].iter().rev().take(REACH);
-        let stop = earlier.find(|&&inst| inst == load || input.effects(inst).intersects(Effects::WRITES | Effects::ORDERED));
+        let stop =
+            earlier.find(|&&inst| inst == load || input.effects(inst).intersects(Effects::WRITES | Effects::ORDERED));
         (stop == Some(&load) && access.is_plain() && access.align.bytes() >= narrow.ty().lane().bytes()).then_some(load)
     }
 

@@ -35,9 +35,10 @@ impl Selector<'_> {
             _ if !has_vector() || !self.subtarget.has(Features::MVE) => false,
             O::BUILD => class_of(input.result(inst).ty()).is_some(),
             O::SPLIT => class_of(input.sources(inst)[0].ty()).is_some(),
-            _ => input.operands(inst).iter().any(|operand| {
-                class_of(operand.ty()).is_some() || operation == O::STORE && is_promoted(operand.ty())
-            }),
+            _ => input
+                .operands(inst)
+                .iter()
+                .any(|operand| class_of(operand.ty()).is_some() || operation == O::STORE && is_promoted(operand.ty())),
         }
     }
 
@@ -73,13 +74,15 @@ impl Selector<'_> {
             }
             (O::LOAD | O::MASKED_LOAD, _) => self.vector_load(inst, false)?,
             (opcodes::FROM_PREDICATE, &[mask]) if is_mask(mask.ty()) => self.predicate_bits(mask),
-            (opcodes::TO_PREDICATE, &[bits]) if is_mask(result.ty()) => match self.made_by(bits, opcodes::FROM_PREDICATE) {
-                Some([mask]) => self.register(mask),
-                None => {
-                    let bits = self.word(bits, 0);
-                    self.copy(PREDICATE, bits)
+            (opcodes::TO_PREDICATE, &[bits]) if is_mask(result.ty()) => {
+                match self.made_by(bits, opcodes::FROM_PREDICATE) {
+                    Some([mask]) => self.register(mask),
+                    None => {
+                        let bits = self.word(bits, 0);
+                        self.copy(PREDICATE, bits)
+                    }
                 }
-            },
+            }
             (opcodes::ADD_WITH_CARRY | opcodes::SUBTRACT_WITH_CARRY, _)
             | (opcodes::MASKED_ADD_WITH_CARRY | opcodes::MASKED_SUBTRACT_WITH_CARRY, _) => return self.long_sum(inst),
             (operation, _) if !operation.is_generic() => return self.early_row(inst),

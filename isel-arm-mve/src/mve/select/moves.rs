@@ -39,9 +39,9 @@ impl Selector<'_> {
         let (whole, class, bits) = (self.register(vector), self.class_of(result.ty()), result.ty().bits());
         let register = match bits {
             _ if !whole.is_value() => {
-self.bind_to(result, Operand::constant(result.ty(), 0));
-return Some(());
-}
+                self.bind_to(result, Operand::constant(result.ty(), 0));
+                return Some(());
+            }
             32 => single(whole, index),
             64 => whole.part(2 * index as u16, DOUBLE),
             16 if class == SINGLE && index.is_multiple_of(2) => single(whole, index / 2),
@@ -175,7 +175,10 @@ return Some(());
         }
         let (bits, mut vector) = (source.ty().lane_bits(), Operand::undef(VECTOR));
         if let Some([whole]) = self.made_by(source, O::TRUNC).filter(|[whole]| whole.ty() == ty) {
-            if let Some([pairs, _]) = self.made_by(whole, O::LSHR).filter(|[_, count]| count.as_const() == Some(bits.into()) && 2 * bits == ty.lane_bits()) {
+            if let Some([pairs, _]) = self
+                .made_by(whole, O::LSHR)
+                .filter(|[_, count]| count.as_const() == Some(bits.into()) && 2 * bits == ty.lane_bits())
+            {
                 return self.row(Op::VMOVLT, &[pairs, element(source.ty(), Sign::of(signed))]);
             }
             vector = self.register(whole);

@@ -50,8 +50,12 @@ impl Selector<'_> {
             (O::ICMP | O::FCMP, _) => self.compare_lanes(inst, false, None),
             (O::XOR, &[source, ones]) if is_all_ones(ones) => self.opposite(source),
             (O::AND | O::OR | O::XOR, &[left, right]) => self.combine_predicates(operation, left, right),
-            (O::SELECT, &[left, right, no]) if is_zero(no) && left.ty() == ty => self.combine_predicates(O::AND, left, right),
-            (O::SELECT, &[left, yes, right]) if is_all_ones(yes) && left.ty() == ty => self.combine_predicates(O::OR, left, right),
+            (O::SELECT, &[left, right, no]) if is_zero(no) && left.ty() == ty => {
+                self.combine_predicates(O::AND, left, right)
+            }
+            (O::SELECT, &[left, yes, right]) if is_all_ones(yes) && left.ty() == ty => {
+                self.combine_predicates(O::OR, left, right)
+            }
             (O::SELECT, sources @ [_, _, _]) => {
                 let [condition, then, otherwise] = [0, 1, 2].map(|index| self.predicate_bits(sources[index]));
                 let differences = self.temporary(Op::EOR, &[then, otherwise, NO_SHIFT]);
@@ -176,7 +180,12 @@ impl Selector<'_> {
     }
 
     /// One `vcmp`, given the tests for its sources as they stand and exchanged. A scalar is best the second.
-    fn test(&mut self, tests: [Option<(Condition, Sign)>; 2], sources: [Operand; 2], within: Option<Operand>) -> Option<Operand> {
+    fn test(
+        &mut self,
+        tests: [Option<(Condition, Sign)>; 2],
+        sources: [Operand; 2],
+        within: Option<Operand>,
+    ) -> Option<Operand> {
         let swaps = tests[0].is_none() || tests[1].is_some() && self.splatted(sources[0]).is_some();
         let (condition, sign) = tests[usize::from(swaps)]?;
         let [left, right] = if swaps { [sources[1], sources[0]] } else { sources };
@@ -195,19 +204,23 @@ impl Selector<'_> {
         let is_one = !matches!(operation, O::SELECT | O::ZEXT | O::SEXT | O::BITCAST | O::COPY | O::FREEZE);
         let is_pure = self.input.effects(producer).is_speculatable() && self.input.results(producer).len() == 1;
         // Otherwise `inactive` needs a copy first, and `vpsel` is shorter.
-        let is_spent = inactive.is_value() && (self.uses(inactive) == 1 || sources.iter().any(|&source| self.has_lanes_of(source, mask, inactive)));
+        let is_spent = inactive.is_value()
+            && (self.uses(inactive) == 1 || sources.iter().any(|&source| self.has_lanes_of(source, mask, inactive)));
         (is_row && is_one && is_pure && is_spent).then_some(producer)
     }
 
     /// Whether `vector` is `inactive` in the lanes that `mask` leaves out.
     fn has_lanes_of(&self, vector: Operand, mask: Operand, inactive: Operand) -> bool {
-        let selected = Some(vector).filter(|vector| vector.ty().is_vector()).and_then(|vector| self.made_by(vector, O::SELECT));
+        let selected =
+            Some(vector).filter(|vector| vector.ty().is_vector()).and_then(|vector| self.made_by(vector, O::SELECT));
         vector == inactive || selected.is_some_and(|[own, _, otherwise]| own == mask && otherwise == inactive)
     }
 
     pub(super) fn select_lanes(&mut self, mask: Operand, then: Operand, otherwise: Operand) -> Option<Operand> {
         let ends_loop = self.made_by::<0>(mask, early(Op::VCTP)).is_some();
-        let inverted = self.predicable(Operand::ABSENT, otherwise, then).filter(|_| self.sole_compare(mask).is_some() && !ends_loop);
+        let inverted = self
+            .predicable(Operand::ABSENT, otherwise, then)
+            .filter(|_| self.sole_compare(mask).is_some() && !ends_loop);
         let (producer, inactive, inverts) = match (self.predicable(mask, then, otherwise), inverted) {
             (Some(producer), _) => (producer, otherwise, false),
             (None, Some(producer)) => (producer, then, true),
@@ -218,7 +231,9 @@ impl Selector<'_> {
         };
         let recipe = self.early_recipe(producer).map(|early| early.0).or_else(|| self.recipe(producer))?;
         let predicate = if inverts { self.opposite(mask)? } else { self.predicate(mask) };
-        if !recipe.accumulates() || self.has_lanes_of(*recipe.sources.first()?, if inverts { Operand::ABSENT } else { mask }, inactive) {
+        if !recipe.accumulates()
+            || self.has_lanes_of(*recipe.sources.first()?, if inverts { Operand::ABSENT } else { mask }, inactive)
+        {
             let inactive = (!recipe.accumulates()).then_some(inactive);
             return Some(self.cook(recipe, Some(Guard { predicate, inactive }))?[0]);
         }
@@ -248,7 +263,15 @@ impl Selector<'_> {
     }
 
     /// `bits` with `width` of them from `start` on set as `lane` is in `source`, a mask of type `from`.
-    fn move_lane_bits(&mut self, bits: Operand, start: u32, width: u32, source: Operand, from: Type, lane: u32) -> Operand {
+    fn move_lane_bits(
+        &mut self,
+        bits: Operand,
+        start: u32,
+        width: u32,
+        source: Operand,
+        from: Type,
+        lane: u32,
+    ) -> Operand {
         let number = |number: u32| Operand::i32(number as i32);
         let spread = match from {
             Type::I1 => source,

@@ -82,12 +82,14 @@ impl Selector<'_> {
         let (&sources, indices) = self.input.sources(inst).split_first_chunk::<2>()?;
         let count = indices.len() as u32;
         let is_defined = |&index: &u32| sources.get((index / count) as usize).is_some_and(|source| !source.is_undef());
-        let mut picks: Picks = indices.iter().map(|index| index.as_const().map(|index| index as u32).filter(is_defined)).collect();
+        let mut picks: Picks =
+            indices.iter().map(|index| index.as_const().map(|index| index as u32).filter(is_defined)).collect();
         while let Some(wider) = widened(&picks).filter(|_| picks.len() > 2) {
             picks = wider;
         }
         let is_used = |side: u32| picks.iter().flatten().any(|pick| pick / picks.len() as u32 == side);
-        let registers = [0, 1].map(|side| if is_used(side) { self.register(sources[side as usize]) } else { Operand::undef(VECTOR) });
+        let registers = [0, 1]
+            .map(|side| if is_used(side) { self.register(sources[side as usize]) } else { Operand::undef(VECTOR) });
         self.permute(registers, &picks)
     }
 
@@ -96,12 +98,17 @@ impl Selector<'_> {
         let ty = full(Type::int(crate::mve::lanes::VECTOR_BITS / count));
         let source_of = |pick: u32| (sources[(pick / count) as usize], pick % count);
         if count == 2 {
-            let half = |&pick: &Option<u32>| pick.map(source_of).map_or(Operand::undef(DOUBLE), |(source, half)| source.part(2 * half as u16, DOUBLE));
+            let half = |&pick: &Option<u32>| {
+                pick.map(source_of)
+                    .map_or(Operand::undef(DOUBLE), |(source, half)| source.part(2 * half as u16, DOUBLE))
+            };
             return Some(self.join(&picks.iter().map(half).collect::<Operands>()));
         }
         let (start, cost) = Start::best(picks, 2)?;
         if count == 4 && (cost > start.cost() || matches!(start, Start::Whole(_))) {
-            let word = |&pick: &Option<u32>| pick.map(source_of).map_or(Operand::undef(SINGLE), |(source, word)| single(source, word));
+            let word = |&pick: &Option<u32>| {
+                pick.map(source_of).map_or(Operand::undef(SINGLE), |(source, word)| single(source, word))
+            };
             return Some(self.join(&picks.iter().map(word).collect::<Operands>()));
         }
         if count == 8 && self.subtarget.has(Features::FP16) && cost > picks.len() {
@@ -146,7 +153,9 @@ impl Selector<'_> {
                 continue;
             }
             let [low, high] = [pair[0], pair[1]].map(|pick| match pick.map(&source_of) {
-                Some((source, lane)) if lane % 2 == 1 => self.temporary_of(SINGLE, Op::FMOVX, &[single(source, lane / 2)]),
+                Some((source, lane)) if lane % 2 == 1 => {
+                    self.temporary_of(SINGLE, Op::FMOVX, &[single(source, lane / 2)])
+                }
                 Some((source, lane)) => single(source, lane / 2),
                 None => Operand::undef(SINGLE),
             });
