@@ -7,7 +7,9 @@ Then call `install()` before tinygrad opens a device with its LLVM renderer.
 import ctypes
 import functools
 import os
+import sys
 import threading
+import types
 import weakref
 
 from tinygrad.device import CompileError, Compiler
@@ -53,7 +55,10 @@ class LanecCompiler(Compiler):
 
 
 def install() -> None:
-    """Makes tinygrad's AMD LLVM renderer compile with lanec."""
-    from tinygrad.runtime.support import compiler_llvm
+    """Makes tinygrad's AMD LLVM renderer compile with lanec.
 
-    setattr(compiler_llvm, "AMDLLVMCompiler", LanecCompiler)  # noqa: B010
+    Importing tinygrad's own module of LLVM compilers loads libLLVM. So unless that has happened, a module with only
+    this compiler takes its place, and tinygrad's LLVM renderer for the CPU is then not available.
+    """
+    name = "tinygrad.runtime.support.compiler_llvm"
+    vars(sys.modules.setdefault(name, types.ModuleType(name)))["AMDLLVMCompiler"] = LanecCompiler

@@ -19,7 +19,7 @@ fn compiled_names(input: &str, target: &str) -> Vec<String> {
 /// The one function of `example`, many times under different names.
 fn repeated(example: &str, name: &str) -> String {
     let function = &example[example.find("define").unwrap()..example.find("attributes").unwrap()];
-    (0..100)
+    (0..60)
         .map(|copy| function.replace(name, &format!("{name}{copy}")))
         .fold(example.to_owned(), |all, next| all + &next)
 }

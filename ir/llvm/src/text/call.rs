@@ -147,7 +147,7 @@ impl<'a> Parser<'a> {
 
     fn is_attribute_on_this_line(&self) -> bool {
         let before = &self.cursor.text[..self.cursor.at];
-        let starts_line = before.iter().rfind(|&&byte| byte != b' ' && byte != b'\t') == Some(&b'\n');
+        let starts_line = matches!(before.iter().rfind(|&&byte| byte != b' ' && byte != b'\t'), Some(b'\n' | b'\r'));
         !starts_line && (self.cursor.peek() == b'"' || is_call_attribute(self.cursor.peek_word()))
     }
 }

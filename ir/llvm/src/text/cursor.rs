@@ -74,7 +74,7 @@ impl<'t> Cursor<'t> {
     fn skip_comment(&mut self) -> bool {
         let rest = self.rest();
         let end = match rest {
-            [b';', ..] => memchr::memchr(b'\n', rest),
+            [b';', ..] => memchr::memchr2(b'\n', b'\r', rest),
             [b'/', b'*', inside @ ..] => memchr::memmem::find(inside, b"*/").map(|end| end + "/**/".len()),
             _ => return false,
         };
@@ -86,7 +86,7 @@ impl<'t> Cursor<'t> {
     #[inline]
     pub fn next_line(&mut self) {
         let rest = self.rest();
-        self.advance(memchr::memchr(b'\n', rest).unwrap_or(rest.len()));
+        self.advance(memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()));
     }
 
     #[inline]

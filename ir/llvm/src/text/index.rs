@@ -195,7 +195,7 @@ fn closing_brace(text: &[u8], open: usize) -> Option<usize> {
     let (mut at, mut depth) = (open, 0usize);
     loop {
         let brace = at + memchr::memchr2(b'{', b'}', &text[at..])?;
-        at += memchr::memrchr(b'\n', &text[at..brace]).map_or(0, |newline| newline + 1);
+        at += memchr::memrchr2(b'\n', b'\r', &text[at..brace]).map_or(0, |newline| newline + 1);
         loop {
             match *text.get(at)? {
                 b'{' => depth += 1,
@@ -206,7 +206,7 @@ fn closing_brace(text: &[u8], open: usize) -> Option<usize> {
                     at = Cursor::new(text, at).at;
                     break;
                 }
-                b'\n' => break,
+                b'\n' | b'\r' => break,
                 _ => {}
             }
             at += 1;

@@ -57,6 +57,7 @@ fn text_as_people_save_it_gives_the_same() {
     for (_, text) in CASES {
         let variants = [
             text.replace('\n', "\r\n"),
+            text.replace('\n', " ; old Mac\r"),
             format!("\u{feff}{text}"),
             text.replace("  ", "\t"),
             text.replace('\n', " ; } \" ü\n\n  "),

@@ -33,7 +33,7 @@ pub const FLOATS: Table = &[
     ("(mat2x3(1, 2, 3, 4, 5, 6) * vec2(f, 10)).y + 100 * (vec3(f, 0, 2) * mat2x3(1, 2, 3, 4, 5, 6)).y", 1652.0),
     ("(mat2(f, 2, 3, 4) * mat2(5, 6, 7, 8))[1][0] + 100 * outerProduct(vec3(f, 2, 3), vec2(4, 5))[1][2]", 1531.0),
     ("transpose(mat2x3(f, 2, 3, 4, 5, 6))[2][1]", 6.0),
-    ("determinant(mat4(2 * f, 0, 1, 0, 1, 3, 0, 0, 0, 1, 4, 1, 1, 0, 0, 5))", 122.0),
+    ("determinant(mat4(2 * f, 0, 1, 0, 1, 3, 0, 0, 0, 1, 4, 1, 1, 0, 0, 5))", 128.0),
     ("inverse(mat3(f, 0, 5, 2, 1, 6, 3, 4, 0))[1][0]", 18.0),
     (
         "unpackHalf2x16(packHalf2x16(vec2(f, -2.5))).y + unpackUnorm4x8(0x33000000u * i).w + unpackSnorm2x16(0x8000u * i).x",
@@ -75,7 +75,7 @@ pub const INTEGERS: Table = &[
         7.0,
     ),
     ("pick(-4 * i) + 10 * pick(i) + 100 * pick(0)", 321.0),
-    ("SIZE * 100 + DOUBLED", 714.0),
+    ("SIZE * 100 + DOUBLED + by_rows[0].x", 724.0),
 ];
 
 /// A shader in which the sixth of eight work-items writes the value of each expression.

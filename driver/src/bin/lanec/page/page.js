@@ -121,11 +121,18 @@ function bankPicture(name, ranges, lineCount) {
   return [element("h2", {}, title, element("small", { textContent: ` at most ${peak} live` })), canvas];
 }
 
+// The same ranges, with registers renumbered so that those which nothing uses take no room.
+function withoutGaps(ranges) {
+  const units = ranges.flatMap(([, , size, first]) => (first < 0 ? [] : Array.from({ length: size }, (_, unit) => first + unit)));
+  const used = [...new Set(units)].sort((a, b) => a - b);
+  return ranges.map((range) => range.with(3, used.indexOf(range[3])));
+}
+
 function showPictures() {
   const snapshot = state.func.snapshots[state.pass];
   const banks = snapshot.banks.flatMap((name, bank) => {
     const ranges = snapshot.ranges.filter((range) => range[1] === bank);
-    return ranges.length ? bankPicture(name, ranges, linesOf(snapshot).length) : [];
+    return ranges.length ? bankPicture(name, withoutGaps(ranges), linesOf(snapshot).length) : [];
   });
   const remarks = Object.values(state.func.figures ?? {}).filter(Array.isArray).flat();
   const loops = remarks.length ? [element("h2", {}, "Loops"), ...remarks.map((text) => element("p", {}, text))] : [];
