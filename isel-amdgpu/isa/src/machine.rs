@@ -295,7 +295,23 @@ pub const FIRST_VGPR: usize = 256;
 #[inline]
 pub fn units(operand: ir::Operand) -> Range<usize> {
     const STARTS: [usize; 4] = [0, FIRST_VGPR, scalar::SCC as usize, 0];
-    let (Some(reg), Some(class)) = (operand.reg(), operand.ty().class()) else { return 0..0 };
-    let start = STARTS[usize::from(reg.bank().0 & 3)] + usize::from(reg.unit());
-    start.min(UNITS)..(start + usize::from(CLASSES[usize::from(class.0)].size)).min(UNITS)
+    let Some(reg) = operand.reg() else { return 0..0 };
+    let start = (STARTS[usize::from(reg.bank().0) % STARTS.len()] + usize::from(reg.unit())) % UNITS;
+    let [sgprs, vgprs, flags] = registers(operand.ty());
+    start..(start + usize::from(sgprs | vgprs | flags)).min(UNITS)
+}
+
+/// How many registers of each bank a value of type `ty` takes, by [`BankId`].
+#[inline]
+pub fn registers(ty: ir::Type) -> [u8; 3] {
+    static SIZES: [[u8; 4]; 256] = {
+        let (mut sizes, mut index) = ([[0; 4]; 256], 0);
+        while index < CLASSES.len() {
+            sizes[index][CLASSES[index].bank.0 as usize] = CLASSES[index].size as u8;
+            index += 1;
+        }
+        sizes
+    };
+    let [sgprs, vgprs, flags, _] = SIZES[usize::from(ty.class().map_or(u8::MAX, |class| class.0))];
+    [sgprs, vgprs, flags]
 }

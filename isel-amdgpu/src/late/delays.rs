@@ -59,7 +59,7 @@ impl Delays {
         for block in func.blocks() {
             self.insertions.clear();
             self.since_open_hint = None;
-            for issue in issues(func, &func[block].insts) {
+            for issue in issues(func, block) {
                 self.step(&issue, target.wave);
             }
             insert(func, block, &self.insertions);

@@ -20,7 +20,7 @@ mod waits;
 use std::ops::Range;
 
 use lanec_amdgpu_isa::{Op, machine};
-use lanec_ir::{Flags, Function, Inst, Operand, Result};
+use lanec_ir::{Block, Flags, Function, Inst, Operand, Result};
 
 pub use clauses::Clauses;
 pub use delays::Delays;
@@ -55,55 +55,80 @@ impl Finisher {
 /// What a wave issues at once: an instruction, or a dual-issue pair.
 #[derive(Clone, Copy)]
 struct Issue<'a> {
+    func: &'a Function,
     /// Where it starts in its block.
     index: usize,
     /// The operation of the instruction, or of the pair's first.
     op: Op,
     inst: Inst,
-    results: [&'a [Operand]; 2],
-    sources: [&'a [Operand]; 2],
+    second: Option<Inst>,
 }
 
-impl Issue<'_> {
+impl<'a> Issue<'a> {
+    /// The sources of the instruction, or of the pair's first.
+    #[inline]
+    fn sources(&self) -> &'a [Operand] {
+        self.func.sources(self.inst)
+    }
+
+    /// The [`machine::units`] of one of those.
+    fn source(&self, index: usize) -> Range<usize> {
+        self.sources().get(index).map_or(0..0, |&source| machine::units(source))
+    }
+
     /// Calls `visit` with the [`machine::units`] of each source.
     #[inline]
     fn reads(&self, visit: impl FnMut(Range<usize>)) {
-        visit_units(self.sources, visit);
+        self.visit(Function::sources, visit);
     }
 
     /// Calls `visit` with the [`machine::units`] of each result.
     #[inline]
     fn writes(&self, visit: impl FnMut(Range<usize>)) {
-        visit_units(self.results, visit);
+        self.visit(Function::results, visit);
+    }
+
+    #[inline]
+    fn visit(&self, operands: impl Fn(&Function, Inst) -> &[Operand], mut visit: impl FnMut(Range<usize>)) {
+        let (mut inst, mut next) = (self.inst, self.second);
+        loop {
+            for &operand in operands(self.func, inst) {
+                if operand.reg().is_some() {
+                    visit(machine::units(operand));
+                }
+            }
+            let Some(second) = next.take() else { return };
+            inst = second;
+        }
     }
 }
 
-#[inline]
-fn visit_units(halves: [&[Operand]; 2], mut visit: impl FnMut(Range<usize>)) {
-    for operands in halves {
-        for &operand in operands {
-            if operand.reg().is_some() {
-                visit(machine::units(operand));
+/// What the instructions of a block issue, without `params` and other generic instructions.
+struct Issues<'a> {
+    func: &'a Function,
+    insts: &'a [Inst],
+    next: usize,
+}
+
+fn issues(func: &Function, block: Block) -> Issues<'_> {
+    Issues { func, insts: &func[block].insts, next: 0 }
+}
+
+impl<'a> Iterator for Issues<'a> {
+    type Item = Issue<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Issue<'a>> {
+        loop {
+            let (index, inst) = (self.next, *self.insts.get(self.next)?);
+            let data = &self.func[inst];
+            let second = if data.flags.contains(Flags::JOINS_NEXT) { self.insts.get(index + 1).copied() } else { None };
+            self.next += 1 + usize::from(second.is_some());
+            if let Some(op) = Op::of(data.opcode) {
+                return Some(Issue { func: self.func, index, op, inst, second });
             }
         }
     }
-}
-
-/// What `insts` issue, without `params` and other generic instructions.
-#[inline]
-fn issues<'a>(func: &'a Function, insts: &'a [Inst]) -> impl Iterator<Item = Issue<'a>> {
-    let mut insts = insts.iter().copied().enumerate();
-    std::iter::from_fn(move || {
-        let (index, inst, op) = insts.find_map(|(index, inst)| Some((index, inst, Op::of(func.opcode(inst))?)))?;
-        let mut issue =
-            Issue { index, op, inst, results: [func.results(inst), &[]], sources: [func.sources(inst), &[]] };
-        if func[inst].flags.contains(Flags::JOINS_NEXT)
-            && let Some((_, second)) = insts.next()
-        {
-            (issue.results[1], issue.sources[1]) = (func.results(second), func.sources(second));
-        }
-        Some(issue)
-    })
 }
 
 /// Whether `op` leaves for code that knows nothing of what is in flight here.

@@ -64,23 +64,23 @@ const LOOP_WINDOW: usize = 256;
 /// The accesses that may be in flight between blocks.
 #[derive(Debug, Default)]
 struct InFlight {
-    /// How many in each queue, up to one more than a wait can leave.
-    counts: Counts,
+    /// Whether each queue has any. Counting them would take a loop many turns to settle.
+    busy: [bool; QUEUES.len()],
     /// Each register that one will write, in order, with the least number of later accesses in its queue.
     targets: Vec<((u16, Queue), u8)>,
 }
 
 impl State for InFlight {
     fn clear(&mut self) {
-        self.counts = Counts::default();
+        self.busy = Default::default();
         self.targets.clear();
     }
 
     fn merge(&mut self, other: &Self) -> bool {
         let (known, mut changed) = (self.targets.len(), false);
-        for (ours, theirs) in self.counts.iter_mut().zip(other.counts) {
-            changed |= theirs > *ours;
-            *ours = theirs.max(*ours);
+        for (ours, theirs) in self.busy.iter_mut().zip(other.busy) {
+            changed |= theirs && !*ours;
+            *ours |= theirs;
         }
         for &(target, later) in &other.targets {
             match self.targets[..known].binary_search_by_key(&target, |entry| entry.0) {
@@ -108,6 +108,9 @@ struct Tracker {
     queues: Vec<u8>,
     /// The registers for which `queues` has been set in this block.
     targets: Vec<u16>,
+    /// For each queue, the latest ticket that writes a register, and whether any of those is not retired.
+    last_targets: [u64; QUEUES.len()],
+    has_targets: bool,
     has_soft_waits: bool,
     /// A low estimate of the cycles since the block began.
     clock: u32,
@@ -120,9 +123,11 @@ impl Tracker {
     fn enter(&mut self, entry: &InFlight) {
         self.tickets.resize(UNITS, Default::default());
         self.queues.resize(UNITS, 0);
-        (self.retired, self.clock) = (self.issued, 0);
+        (self.retired, self.clock, self.has_targets) = (self.issued, 0, false);
         self.completions.iter_mut().for_each(Vec::clear);
-        self.issued.iter_mut().zip(entry.counts).for_each(|(issued, count)| *issued += u64::from(count));
+        for (issued, busy) in self.issued.iter_mut().zip(entry.busy) {
+            *issued += if busy { u64::from(HIGHEST_COUNT) + 1 } else { 0 };
+        }
         for &((unit, queue), later) in &entry.targets {
             self.mark(unit.into(), queue, self.issued[queue as usize] - u64::from(later));
         }
@@ -130,10 +135,12 @@ impl Tracker {
 
     fn leave(&mut self, exit: &mut InFlight) {
         exit.targets.clear();
-        exit.counts = QUEUES.map(|queue| self.count(queue).min(u64::from(HIGHEST_COUNT) + 1) as u8);
+        exit.busy = QUEUES.map(|queue| self.count(queue) != 0);
         for index in 0..self.targets.len() {
             let unit = self.targets[index];
-            exit.targets.extend(self.pending(unit.into()).map(|(queue, later)| ((unit, queue), later)));
+            if self.has_targets {
+                exit.targets.extend(self.pending(unit.into()).map(|(queue, later)| ((unit, queue), later)));
+            }
             self.queues[usize::from(unit)] = 0;
         }
         self.targets.clear();
@@ -149,6 +156,8 @@ impl Tracker {
         self.tickets[unit][queue as usize] = ticket;
         self.queues[unit] |= 1 << queue as u8;
         self.targets.push(unit as u16);
+        self.last_targets[queue as usize] = ticket.max(self.last_targets[queue as usize]);
+        self.has_targets = true;
     }
 
     /// The cycle by which all but `count` accesses of `queue` are expected to be complete, if this block issued them.
@@ -190,10 +199,10 @@ struct Walk<'a> {
 impl Walk<'_> {
     fn block(&mut self, func: &Function, block: Block) {
         let body_end = func.terminators_start(block);
-        for issue in issues(func, &func[block].insts) {
+        for issue in issues(func, block) {
             let op = issue.op;
             if op == Op::SoftWait {
-                let bits = issue.sources[0].first().and_then(|source| source.as_const());
+                let bits = issue.sources().first().and_then(|source| source.as_const());
                 self.await_accesses(bits.map_or(Accesses::all(), |bits| Accesses::from_bits_truncate(bits as u8)));
                 self.tracker.has_soft_waits = true;
                 continue;
@@ -201,10 +210,14 @@ impl Walk<'_> {
             if leaves_function(op) || op == Op::SBarrier && self.generation == Generation::Gfx9 {
                 self.await_accesses(Accesses::all());
             }
-            let queues = self.queues_of(&issue);
-            self.await_operands(&issue, queues);
-            self.flush(issue.index);
-            for queue in queues.into_iter().flatten() {
+            let queues = if op.format().is_memory() { self.queues_of(&issue) } else { [None; 2] };
+            if self.tracker.has_targets {
+                self.await_operands(&issue, queues);
+            }
+            if self.needed != NO_WAIT {
+                self.flush(issue.index);
+            }
+            for queue in queues.into_iter().map_while(|queue| queue) {
                 self.tracker.issued[queue as usize] += 1;
                 let completion = (!op.has(Flags::STORES)).then(|| self.tracker.clock + op.unit().latency());
                 self.tracker.completions[queue as usize].push(completion);
@@ -223,7 +236,7 @@ impl Walk<'_> {
     fn queues_of(&self, issue: &Issue) -> [Option<Queue>; 2] {
         let (op, is_gfx9) = (issue.op, self.generation == Generation::Gfx9);
         let vector = || {
-            let returns = issue.results[0].first().is_some_and(|result| !result.is_absent());
+            let returns = issue.func.results(issue.inst).first().is_some_and(|result| !result.is_absent());
             if returns || is_gfx9 { Queue::Loads } else { Queue::Stores }
         };
         match op.format() {
@@ -249,7 +262,7 @@ impl Walk<'_> {
         };
         if follows.is_some() && issue.op.sources().last().is_some_and(|slot| slot.place == Place::Tied) {
             // The tied source of a load is its target.
-            let address = issue.sources[0].iter().take(issue.op.sources().len() - 1);
+            let address = issue.sources().iter().take(issue.op.sources().len() - 1);
             address.for_each(|&source| self.await_units(machine::units(source), None));
         } else {
             issue.reads(|units| self.await_units(units, None));
@@ -291,10 +304,10 @@ impl Walk<'_> {
     fn await_loop_inputs(&mut self, func: &Function, block: Block) {
         let [edge] = func.succs(block) else { return };
         let latch = func.preds(edge.block).iter().map(|edge| edge.block).max().filter(|&latch| latch >= edge.block);
-        let Some(latch) = latch.filter(|_| edge.block > block && !self.tracker.targets.is_empty()) else { return };
+        let Some(latch) = latch.filter(|_| edge.block > block && self.tracker.has_targets) else { return };
         let body = (edge.block.index()..=latch.index()).take(LOOP_WINDOW);
         let mut loads_before_own = None;
-        for issue in body.flat_map(|inner| issues(func, &func[Block::new(inner)].insts)).take(LOOP_WINDOW) {
+        for issue in body.flat_map(|inner| issues(func, Block::new(inner))).take(LOOP_WINDOW) {
             issue.reads(|units| self.await_units(units, None));
             if issue.op.has(Flags::LOADS) {
                 loads_before_own.get_or_insert(self.needed[Queue::Loads as usize]);
@@ -324,7 +337,6 @@ impl Walk<'_> {
     }
 
     /// Puts the wait that is due before the instruction at `index`.
-    #[inline]
     fn flush(&mut self, index: usize) {
         if self.needed == NO_WAIT {
             return;
@@ -366,5 +378,7 @@ impl Walk<'_> {
             let retired = &mut self.tracker.retired[queue];
             *retired = self.tracker.issued[queue].saturating_sub(count.into()).max(*retired);
         }
+        self.tracker.has_targets =
+            self.tracker.last_targets.iter().zip(self.tracker.retired).any(|(&last, retired)| last > retired);
     }
 }

@@ -107,9 +107,7 @@ impl DeferUses {
 
     /// Moves what it can from `block` to the start of `join`, unless that would keep more than `room` VGPRs busy.
     fn defer(&mut self, func: &mut Function, block: Block, join: Block, room: u32) {
-        let size = |value| {
-            machine::ISA.class(func.value_type(value)).filter(|class| class.bank == VGPR).map_or(0, |class| class.size)
-        };
+        let size = |value| machine::registers(func.value_type(value))[usize::from(VGPR.0)];
         let (mut carried, mut must_wait) = (0, false);
         self.deferred.clear();
         for &inst in func[block].insts.iter().rev() {

@@ -98,7 +98,7 @@ fn is_boundary(func: &Function, inst: Inst, op: Option<Op>) -> bool {
 }
 
 fn is_in_bank(operand: Operand, bank: lanec_ir::BankId) -> bool {
-    machine::ISA.class(operand.ty()).is_some_and(|class| class.bank == bank)
+    machine::registers(operand.ty())[usize::from(bank.0)] != 0
 }
 
 /// The unit that runs `inst`, or none if it is likely to vanish in allocation.

@@ -71,6 +71,8 @@ pub struct Hoister {
     /// The positions whose predecessors are all placed, and those of them that are or lead to loads.
     ready: Positions,
     ready_for_loads: Positions,
+    /// While the first position in turn is below this, none of the latter is urgent.
+    calm_until: u32,
     order: Vec<Inst>,
     clock: u32,
     /// The registers that are live after what is placed, and the most VGPRs that have been.
@@ -90,13 +92,13 @@ impl Hoister {
         (self.clock, self.peak) = (0, plan.peak.vgprs);
         for (index, budget) in budgets.iter().enumerate() {
             let region = graph.regions[index].nodes.clone();
-            self.live = graph.regions[index].live_in;
+            (self.live, self.calm_until) = (graph.regions[index].live_in, 0);
             self.find_urgency(graph, plan, region.clone());
             let mut next = region.start;
             for _ in region.clone() {
                 // The first that is not placed is always ready.
                 next = self.ready.within(next..region.end).next().expect("the plan respects the graph");
-                let chosen = self.choose(plan, budget, next..region.end);
+                let chosen = if next + 1 == region.end { next } else { self.choose(plan, budget, next..region.end) };
                 self.place(graph, plan, next, chosen);
             }
         }
@@ -131,41 +133,61 @@ impl Hoister {
         }
     }
 
+    /// The cycle at which the instruction at `position` could issue.
+    #[inline]
+    fn start(&self, position: u32) -> u32 {
+        self.timings[position as usize].earliest.max(self.clock)
+    }
+
     /// The position to place next, of those `left`.
     #[inline]
-    fn choose(&self, plan: &Plan, budget: &Budget, left: Range<u32>) -> u32 {
+    fn choose(&mut self, plan: &Plan, budget: &Budget, left: Range<u32>) -> u32 {
         let next = left.start;
-        let window = |size: u32| next..left.end.min(next + size);
-        let start = |position: u32| self.timings[position as usize].earliest.max(self.clock);
-        let mut best = (start(next), next);
-        for position in self.ready_for_loads.within(window(LOAD_WINDOW)).take(CANDIDATES) {
-            if self.timings[position as usize].urgent_from > next || start(position) > best.0 {
+        let urgent = if next < self.calm_until { None } else { self.choose_urgent(plan, budget, left.clone()) };
+        let mut best = urgent.unwrap_or(next);
+        let mut best_start = self.start(best);
+        if urgent.is_some() && best_start == self.clock {
+            return best;
+        }
+        let mut choices = CHOICES - u32::from(best_start == self.clock);
+        for position in self.ready.within(next + 1..left.end.min(next + WINDOW)).take(CANDIDATES) {
+            let (start, height) = (self.start(position), |position: u32| self.timings[position as usize].height);
+            let is_better = start < best_start || start == self.clock && height(position) > height(best);
+            let is_taken = is_better && self.fits(plan, next, position, budget.others);
+            if is_taken {
+                (best, best_start) = (position, start);
+            }
+            choices -= u32::from(start == self.clock && is_taken == is_better);
+            if choices == 0 {
+                break;
+            }
+        }
+        best
+    }
+
+    /// The first urgent position of those that can issue soonest, unless the next in turn can issue sooner.
+    fn choose_urgent(&mut self, plan: &Plan, budget: &Budget, left: Range<u32>) -> Option<u32> {
+        /// How long candidates beyond the window or the count may go unseen.
+        const LONGEST_CALM: u32 = 16;
+        let next = left.start;
+        let (mut best, mut limit, mut calm_until) = (None, self.start(next), next + LONGEST_CALM);
+        for position in self.ready_for_loads.within(next..left.end.min(next + LOAD_WINDOW)).take(CANDIDATES) {
+            let (urgent_from, start) = (self.timings[position as usize].urgent_from, self.start(position));
+            calm_until = calm_until.min(urgent_from);
+            if urgent_from > next || start > limit {
                 continue;
             }
             if !self.fits(plan, next, position, budget.loads) {
                 break;
             }
-            if start(position) == self.clock {
-                return position;
-            }
-            if start(position) < best.0 || best.1 == next && self.timings[next as usize].urgent_from > next {
-                best = (start(position), position);
-            }
-        }
-        let mut choices = CHOICES - u32::from(best.0 == self.clock);
-        for position in self.ready.within(window(WINDOW)).skip(1).take(CANDIDATES) {
-            if choices == 0 {
+            best = Some(position);
+            if start == self.clock {
                 break;
             }
-            let height = |position: u32| self.timings[position as usize].height;
-            let better = start(position) < best.0 || start(position) == self.clock && height(position) > height(best.1);
-            choices -= u32::from(start(position) == self.clock && !better);
-            if better && self.fits(plan, next, position, budget.others) {
-                best = (start(position), position);
-                choices -= u32::from(best.0 == self.clock);
-            }
+            limit = start - 1;
         }
-        best.1
+        self.calm_until = calm_until;
+        best
     }
 
     /// Places the instruction at `position`, when that at `next` is the first in turn.
@@ -203,6 +225,7 @@ impl Hoister {
             if later.waiting_preds == 0 {
                 self.ready.set(position, true);
                 self.ready_for_loads.set(position, timing.urgent_from != NONE);
+                self.calm_until = self.calm_until.min(timing.urgent_from);
             }
         });
     }

@@ -2,8 +2,8 @@
 
 use std::ops::{Add, AddAssign, Range, Sub, SubAssign};
 
-use lanec_amdgpu_isa::machine::{self, SGPR, VGPR};
-use lanec_ir::{Function, Opcode, Operand, Table, Type, Value, analysis::Liveness};
+use lanec_amdgpu_isa::{MAX_SOURCES, machine};
+use lanec_ir::{Function, Opcode, Table, Type, Value, analysis::Liveness};
 use smallvec::SmallVec;
 
 use super::graph::{Edge, Graph, NONE, Node, NodeId};
@@ -24,9 +24,8 @@ pub struct Pressure {
 impl Pressure {
     #[inline]
     fn of(ty: Type) -> Self {
-        let size =
-            |bank| machine::ISA.class(ty).filter(|class| class.bank == bank).map_or(0, |class| class.size.into());
-        Self { vgprs: size(VGPR), sgprs: size(SGPR) }
+        let [sgprs, vgprs, _] = machine::registers(ty).map(i32::from);
+        Self { vgprs, sgprs }
     }
 
     fn max(self, other: Self) -> Self {
@@ -160,14 +159,14 @@ impl Sinker {
                 continue;
             }
             self.place(func, graph, node, region.start);
-            if self.freed == [node.wrapping_sub(1)] {
+            if matches!(self.freed[..], [only] if only + 1 == node) {
                 // It comes next anyway.
                 self.freed.clear();
             }
             self.gather_readers(func, graph, region.start);
             while let Some(earlier) = self.freed.pop() {
                 let is_placed = self.plan.positions[earlier as usize] != NONE;
-                if !is_placed && self.gain(func, graph, earlier, region.start, DEPTH) > 0 {
+                if !is_placed && self.gain(func, graph, earlier, region.start, DEPTH, false) > 0 {
                     self.place(func, graph, earlier, region.start);
                 }
             }
@@ -188,7 +187,7 @@ impl Sinker {
                     func.sources(graph.nodes[reader as usize].inst).iter().filter_map(|source| source.as_value());
                 let siblings = sources.filter(|&value| !self.is_live(value) && graph.definitions[value] == producer);
                 let shared: i32 = siblings.map(|value| self.weight(func.value_type(value))).sum();
-                if self.gain(func, graph, reader, first, 0) + shared >= 0 {
+                if self.gain(func, graph, reader, first, 0, false) + shared >= 0 {
                     self.place(func, graph, reader, first);
                 }
             }
@@ -207,22 +206,39 @@ impl Sinker {
         size.vgprs * VGPR_WEIGHT + size.sgprs * if self.live.sgprs > self.scarce_sgprs { VGPR_WEIGHT } else { 1 }
     }
 
-    /// The registers saved by placing `node` here, with the earlier nodes from `first` that only it reads.
-    fn gain(&self, func: &Function, graph: &Graph, node: NodeId, first: NodeId, depth: u32) -> i32 {
-        let inst = graph.nodes[node as usize].inst;
-        let is_wanted = |result: &&Operand| result.as_value().is_some_and(|value| depth < DEPTH || self.is_live(value));
-        let mut gain = func.results(inst).iter().filter(is_wanted).map(|result| self.weight(result.ty())).sum();
-        let sources = func.sources(inst);
-        for (index, source) in sources.iter().enumerate() {
-            let Some(value) = source.as_value().filter(|&value| !self.is_live(value)) else { continue };
-            if sources[index.saturating_sub(3)..index].iter().any(|other| other.as_value() == Some(value)) {
+    /// The registers saved by placing `node` here, with the earlier nodes from `first` that only it reads. Dead results
+    /// count only if it is `inner` to the expression. Below 1, this is only a bound.
+    fn gain(&self, func: &Function, graph: &Graph, node: NodeId, first: NodeId, depth: u32, inner: bool) -> i32 {
+        let (inst, mut gain) = (graph.nodes[node as usize].inst, 0);
+        for result in func.results(inst) {
+            if result.as_value().is_some_and(|value| inner || self.is_live(value)) {
+                gain += self.weight(result.ty());
+            }
+        }
+        // Sources that must stay where they are come first, since they often settle it.
+        let (mut movable, mut count, mut previous) = ([(NONE, 0); MAX_SOURCES], 0, None);
+        for source in func.sources(inst) {
+            let Some(value) = source.as_value().filter(|&value| !self.is_live(value) && previous != Some(value)) else {
                 continue;
+            };
+            let (producer, weight) = (graph.definitions[value], self.weight(func.value_type(value)));
+            previous = Some(value);
+            if depth > 0
+                && count < MAX_SOURCES
+                && (first..node).contains(&producer)
+                && graph.nodes[producer as usize].waiting_succs == 1
+            {
+                movable[count] = (producer, weight);
+                count += 1;
+            } else {
+                gain -= weight;
             }
-            gain -= self.weight(func.value_type(value));
-            let producer = graph.definitions[value];
-            if depth > 0 && (first..node).contains(&producer) && graph.nodes[producer as usize].waiting_succs == 1 {
-                gain += self.gain(func, graph, producer, first, depth - 1).max(0);
+        }
+        for &(producer, weight) in &movable[..count] {
+            if gain <= 0 {
+                break;
             }
+            gain -= weight - self.gain(func, graph, producer, first, depth - 1, true).clamp(0, weight);
         }
         gain
     }
@@ -281,6 +297,8 @@ impl Sinker {
                 self.freed.push(from);
             }
         }
-        self.freed[known..].sort_unstable();
+        if self.freed.len() > known + 1 {
+            self.freed[known..].sort_unstable();
+        }
     }
 }

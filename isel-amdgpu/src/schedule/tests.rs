@@ -2,7 +2,7 @@
 
 use lanec_amdgpu_isa::{Processor, Subtarget};
 
-use super::Scheduler;
+use super::{DeferUses, MergeAccesses, Scheduler};
 use crate::emit::Abi;
 use crate::late::testing::program;
 
@@ -102,4 +102,60 @@ fn chains_are_interleaved() {
         256,
     );
     assert_eq!(order, [0, 2, 1, 3, 4]);
+}
+
+/// The opcodes of each block after `pass`, with the constants of joined accesses. `text` follows the parameters.
+fn opcodes_after(pass: impl FnOnce(&mut lanec_ir::Function) -> lanec_ir::Result<()>, text: &str) -> String {
+    let text = format!("function[kernel] @k() {{[selected]\nb0:\n  %v:v1, %p:s2 = params\n{text}\n  s_endpgm\n}}");
+    let text = text.replace("[]", "[space=1 size=4 align=4]").replace("[lds]", "[space=3 size=4 align=4]");
+    let mut program = program(&text, Abi::new(Subtarget::new(Processor::Gfx1030)));
+    let func = &mut program.functions[0];
+    pass(func).unwrap();
+    let word = |&inst: &lanec_ir::Inst| {
+        let constants = func.sources(inst).iter().filter_map(|source| source.as_const()).filter(|&bits| bits != 0);
+        constants.fold(func.info(inst).name.to_owned(), |word, bits| format!("{word}:{bits}"))
+    };
+    func.blocks()
+        .map(|block| func[block].insts.iter().map(word).collect::<Vec<_>>().join(" "))
+        .collect::<Vec<_>>()
+        .join(" | ")
+}
+
+#[test]
+fn neighbours_are_joined_up_to_a_store() {
+    let text = "  %a:v1 = ds_load_b32[lds] %v, 4, 0
+  %b:v1 = ds_load_b32[lds] %v, 40, 0
+  ds_store_b32[lds] %v, %a, 256, 0
+  ds_store_b32[lds] %v, %b, 2048, 0
+  %c:v1 = ds_load_b32[lds] %v, 8, 0
+  %d:s1 = s_load_b32[] %p, _, 16, 0
+  %e:s1 = s_load_b32[] %p, _, 4, 0
+  %f:v1 = global_load_u16[] %v, %p, 2, 0
+  %g:v1 = global_load_u16[] %v, %p, 64, 0
+  %h:v1 = v_perm_b32 %g, %f, 84148480";
+    assert_eq!(
+        opcodes_after(|func| MergeAccesses::default().run(func), text),
+        "params ds_load_2addr_b32:1:10 split ds_store_2addr_stride64_b32:1:8 ds_load_b32:8 s_load_b128:4 split \
+         global_load_u16:2 global_load_d16_hi_b16:64 s_endpgm"
+    );
+}
+
+#[test]
+fn a_use_waits_until_a_guarded_load_has_started() {
+    let text = "  %a:v1 = global_load_b32[] %v, %p
+  %b:v1 = v_add_f32 %a, %a
+  %c:mask32 = v_cmp_eq_u32 %v, 0
+  branch %c, b1, b2
+b1:
+  %d:v1 = global_load_b32[] %v, %p
+  jump b2
+b2:
+  %e:v1 = phi b0: %v, b1: %d
+  global_store_b32[] %e, %b, %p";
+    let after = |text: &str| opcodes_after(|func| DeferUses::default().run(func), text);
+    assert!(after(text).ends_with("| v_add_f32 global_store_b32 s_endpgm"));
+    assert!(
+        after(&text.replace("%d:v1 = global_load_b32[] %v", "%d:v1 = global_load_b32[] %b"))
+            .contains("v_add_f32 v_cmp")
+    );
 }

@@ -4,7 +4,7 @@ mod recent;
 mod replay;
 mod scalar_reuse;
 
-use lanec_amdgpu_isa::machine::{self, FIRST_VGPR};
+use lanec_amdgpu_isa::machine::FIRST_VGPR;
 use lanec_amdgpu_isa::{Controls, Flags, Generation, Op, Subtarget, Unit, WaveSize, scalar};
 use lanec_ir::{Block, Function, Result, Stage};
 
@@ -106,7 +106,7 @@ struct Walk<'a> {
 impl Walk<'_> {
     fn block(&mut self, block: Block) {
         let body_end = self.func.terminators_start(block);
-        for issue in issues(self.func, &self.func[block].insts) {
+        for issue in issues(self.func, block) {
             self.index = issue.index;
             match self.target.generation() {
                 // An edge that the first branch takes misses the others.
@@ -134,12 +134,11 @@ impl Walk<'_> {
     fn gfx9_wait_states(&self, issue: &Issue) -> u8 {
         use Op::*;
         let recent = &self.history.recent;
-        let source = |index: usize| issue.sources[0].get(index).map_or(0..0, |&source| machine::units(source));
         let mut states = 0;
         let mut need = |event, units, distance| states = states.max(recent.shortfall(event, &units, distance));
         match issue.op {
             op if leaves_function(op) => return recent.longest_life(),
-            VReadlaneB32 | VWritelaneB32 => need(Event::VectorWrite, source(1), 4),
+            VReadlaneB32 | VWritelaneB32 => need(Event::VectorWrite, issue.source(1), 4),
             VDivFmasF32 | VDivFmasF64 => need(Event::VectorWrite, VCC, 4),
             SSendmsg | SMovrelsB32 | SMovrelsB64 | SMovreldB32 | SMovreldB64 => need(Event::ScalarWrite, M0, 1),
             SGetregB32 | SSetregB32 | SSetregImm32B32 => need(Event::Setreg, Recent::ANY, 2),
@@ -231,12 +230,11 @@ impl Walk<'_> {
     /// Some vector instructions need another between them and the one before (H14).
     #[inline]
     fn separate_vector_instructions(&mut self, issue: &Issue, leaves: bool) {
-        let source = |index: usize| issue.sources[0].get(index).map_or(0..0, |&source| machine::units(source));
         if std::mem::take(&mut self.history.follows_cmpx) && (leaves || issue.op.has(Flags::PERMUTES)) {
-            self.insert(Op::VMovB32, source(0).start.saturating_sub(FIRST_VGPR) as u16);
+            self.insert(Op::VMovB32, issue.source(0).start.saturating_sub(FIRST_VGPR) as u16);
         }
         if leaves || issue.op.unit() == Unit::Matrix {
-            let factors = if leaves { [Recent::ANY, 0..0] } else { [source(0), source(1)] };
+            let factors = if leaves { [Recent::ANY, 0..0] } else { [issue.source(0), issue.source(1)] };
             if factors.iter().any(|units| self.history.recent.shortfall(Event::MatrixWrite, units, 1) != 0) {
                 self.insert(Op::VNop, 0);
             }

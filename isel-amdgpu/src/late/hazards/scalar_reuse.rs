@@ -96,7 +96,7 @@ impl ScalarReuse {
         const EVEN: u128 = u128::MAX / 3;
         match (issue.op.is_valu(), holds_only_masks) {
             (true, true) => {
-                let masks = issue.op.sources().iter().zip(issue.sources[0]).filter(|(slot, _)| slot.ty == Type::Mask);
+                let masks = issue.op.sources().iter().zip(issue.sources()).filter(|(slot, _)| slot.ty == Type::Mask);
                 masks.for_each(|(_, &mask)| self.held |= set_of(machine::units(mask)));
             }
             (true, false) => {
