@@ -3,7 +3,15 @@
 //! ```
 //! use lanec_isel_arm_mve::{Emit, LowerFrame, Processor, Select, Subtarget, isa};
 //!
-//! let text = "func @scale(i32, i32) -> i32 {\nentry:\n %a: i32, %b: i32 = params\n %c: i32 = shl %b, i32 2\n %d: i32 = add %a, %c\n return %d\n}";
+//! let text = "lir 1
+//! isa arm
+//! function @scale(i32, i32) -> (i32) {
+//! b0:
+//!   %base:i32, %index:i32 = params
+//!   %bytes:i32 = shl %index, 2:i32
+//!   %sum:i32 = add %base, %bytes
+//!   return %sum
+//! }";
 //! let mut program = lanec_ir::text::parse(text, &[isa()])?;
 //! let (func, module) = (&mut program.functions[0], &program.module);
 //!
