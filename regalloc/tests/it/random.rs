@@ -20,6 +20,6 @@ fn random_functions_keep_their_meaning() {
             .inspect_err(|_| eprintln!("seed {seed} fails"))
             .is_err()
     };
-    let failures: Vec<u64> = (first.parse().unwrap()..end.parse().unwrap()).filter(fails).collect();
-    assert_eq!(failures, []);
+    let failures: Vec<u64> = (first.parse::<u64>().unwrap()..end.parse().unwrap()).filter(fails).collect();
+    assert!(failures.is_empty(), "these seeds fail: {failures:?}");
 }
