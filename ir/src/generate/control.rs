@@ -80,7 +80,9 @@ impl Generator<'_, '_, '_> {
     fn phi_sources(&mut self, phis: &[Inst], first: Operand) -> Vec<Operand> {
         let mut sources = vec![first];
         for &phi in &phis[1..] {
-            sources.push(self.value(self.builder.func.result(phi).ty()));
+            // Only control flow can make a phi of constants differ between lanes.
+            let ty = self.builder.func.result(phi).ty();
+            sources.push(if self.choices.one_in(3) { self.choices.constant(ty) } else { self.value(ty) });
         }
         sources
     }

@@ -35,6 +35,8 @@ pub(super) struct Generator<'a, 'input, 'data> {
     pub callees: &'a [(Symbol, Signature)],
     /// Whether all work-items of the group are here together.
     pub converged: bool,
+    /// The number of the work-item within its group, where that is known.
+    pub item: Operand,
     /// Whether no work-item can have returned yet.
     pub all_alive: bool,
 }
@@ -137,6 +139,7 @@ fn add_kernel(choices: &mut Choices<'_, '_>, program: &mut Program, callees: &[(
         false => Operand::i32(0),
     });
     generator.pool.push(item);
+    generator.item = item;
     generator.set_up_memory(&mut program.module, item, group, group_size);
     generator.body();
     func.symbol = declare(&mut program.module, "kernel", &settings, &params, None);
@@ -160,7 +163,7 @@ impl<'a, 'input, 'data> Generator<'a, 'input, 'data> {
     ) -> Self {
         func.float_mode = choices.settings.float_mode;
         let (builder, pool, unread, uniform) = (Builder::entry(func, params), Vec::new(), Vec::new(), Vec::new());
-        Self { choices, builder, pool, unread, uniform, regions: None, callees, converged: false, all_alive: true }
+        Self { choices, builder, pool, unread, uniform, regions: None, callees, converged: false, item: Operand::i32(0), all_alive: true }
     }
 
     fn body(&mut self) {

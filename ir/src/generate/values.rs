@@ -89,6 +89,7 @@ impl Generator<'_, '_, '_> {
         let left = match self.choices.below(4) {
             0 => self.value(Type::I32),
             1 => self.uniform_value(),
+            2 => self.item,
             _ => return self.value(Type::I1),
         };
         let bit = self.builder.binary_imm(Opcode::AND, left, 1 << self.choices.below(3));

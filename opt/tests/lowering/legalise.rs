@@ -8,7 +8,7 @@ use crate::{
 use lanec_ir::{
     Builder, ErrorKind, Function, Opcode, Operand, Result, Type,
     generate::{Case, Probe},
-    interpret::Interpreter,
+    interpret::{Datum, Interpreter},
     text::{self, Program},
 };
 
@@ -106,4 +106,48 @@ fn what_a_target_cannot_do_is_refused_at_its_place() {
         (ErrorKind::Unsupported, "this target cannot do `fadd` on f64")
     );
     assert_eq!(source[..error.origin().offset().unwrap()].matches('\n').count(), 4);
+}
+
+/// Calls the one function of `source` before and after legalising, with each pair of `numbers`.
+fn check_pairs(target: &Target, source: &str, numbers: impl Iterator<Item = (u64, u64)>) {
+    let before = text::parse(&format!("lir 1\n{source}"), &[]).unwrap();
+    let after = transformed(&before, |func, declaration| target.legalise(func, declaration)).unwrap();
+    let mut interpreters = [&before, &after].map(|it| Interpreter::new(&it.module, &it.functions).unwrap());
+    for pair in numbers {
+        let arguments = [pair.0, pair.1].map(|number| Datum::scalar(Type::I8, number));
+        let [expected, found] = interpreters.each_mut().map(|it| it.call(before.functions[0].symbol, &arguments));
+        assert_eq!(found.unwrap(), expected.unwrap(), "{pair:?} in {source}");
+    }
+}
+
+#[test]
+fn each_number_reaches_its_case() {
+    for (stride, target) in [1, 2, 3, 11].into_iter().flat_map(|it| [(it, targets::bare_gpu()), (it, targets::soft_cpu())]) {
+        let case = |index: u32| format!(", {}:i8, {}", (index * stride + index / 5 + 250) % 256, ["x", "y", "y"][index as usize % 3]);
+        let source = format!(
+            "function @f(i8, i8) -> (i32) {{\nb0:\n%a:i8, %b:i8 = params\nswitch %a, z{}
+            x:\nreturn 1:i32\ny:\nreturn 2:i32\nz:\nreturn 3:i32\n}}",
+            (0..20).map(case).collect::<String>()
+        );
+        check_pairs(&target, &source, (0..256).map(|number| (number, 0)));
+    }
+}
+
+#[test]
+fn atomic_updates_of_a_byte_spare_its_neighbours() {
+    const EDGES: [u64; 6] = [0, 1, 2, 0x7f, 0x80, 0xff];
+    for opcode in Opcode::generic().filter(|it| (Opcode::ATOMIC_XCHG..=Opcode::ATOMIC_DEC).contains(it)) {
+        let source = format!(
+            r#"variable[align=4 space=1 size=4] @cell = "11223344"
+            function @f(i8, i8) -> (i8, i32) {{
+            b0:
+              %a:i8, %b:i8 = params
+              store[space=1 size=1] @cell:p64.1[offset=2], %a
+              %old:i8 = {opcode:?}[space=1 size=1 order=seq_cst] @cell:p64.1[offset=2], %b
+              %word:i32 = load[space=1 size=4 align=4] @cell:p64.1
+              return %old, %word
+            }}"#
+        );
+        check_pairs(&targets::rich_gpu(), &source, EDGES.into_iter().flat_map(|old| EDGES.map(|value| (old, value))));
+    }
 }
