@@ -5,6 +5,7 @@
 //! use lanec_isel_arm_mve::{Processor, Subtarget, isa};
 //!
 //! let text = "lir 1
+//! isa arm
 //! function @clear(p32) {
 //! b0:
 //!   %start:p32 = params

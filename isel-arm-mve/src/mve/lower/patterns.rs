@@ -114,17 +114,26 @@ impl Rewriter<'_> {
     pub(super) fn sum_of(&mut self, inst: Inst, total: Operand, term: Operand) -> Option<Operand> {
         let (head, ty) = (self.func()[inst].head(), total.ty());
         let producer = self.func().producer(term).filter(|_| is_full(ty) && self.is_sole_use(term))?;
-        let both = head.flags & self.func()[producer].flags;
+        let is_neutral = |zero: Operand| match zero.as_float() {
+            Some(number) => number == 0.0 && (number.is_sign_negative() || head.flags.contains(Flags::NSZ)),
+            None => is_zero(zero),
+        };
         match (self.func().opcode(producer), self.func().sources(producer)) {
-            (O::SELECT, &[mask, active, zero]) if is_zero(zero) && (ty.is_int() || head.flags.contains(Flags::NSZ)) => {
-                let sum = self.builder.binary(head, total, active);
+            (O::SELECT, &[mask, active, zero]) if is_neutral(zero) => {
+                let sum = self
+                    .sum_of_product(inst, total, active)
+                    .unwrap_or_else(|| self.builder.binary(head, total, active));
                 Some(self.builder.select(mask, sum, total))
             }
-            (O::FMUL, &[left, right]) if both.contains(Flags::CONTRACT) && self.has_floats && ty.lane_bits() <= 32 => {
-                Some(self.builder.op(O::FMA.with_flags(both), ty, &[left, right, total]))
-            }
-            _ => None,
+            _ => self.sum_of_product(inst, total, term),
         }
+    }
+
+    fn sum_of_product(&mut self, inst: Inst, total: Operand, term: Operand) -> Option<Operand> {
+        let [left, right] = self.made_by(term, O::FMUL).filter(|_| self.is_sole_use(term))?;
+        let both = self.func()[inst].flags & self.func()[self.func().producer(term)?].flags;
+        let fuses = both.contains(Flags::CONTRACT) && self.has_floats && term.ty().lane_bits() <= 32;
+        fuses.then(|| self.builder.op(O::FMA.with_flags(both), term.ty(), &[left, right, total]))
     }
 
     /// The source of `x == least ? greatest : -x`, spelt with a select or as a saturating subtraction.
