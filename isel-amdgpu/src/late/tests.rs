@@ -311,6 +311,15 @@ fn rewritten_scalars_are_waited_for() {
 }
 
 #[test]
+fn forwarding_is_waited_for_after_any_number_of_mask_changes() {
+    let changes = "  exec = s_mov_b64 s8.2\n".repeat(12);
+    let body = format!(":\n  v1 = v_mov_b32 0\n{changes}  v2 = v_mov_b32 0\n{changes}  v3 = v_add_f32 v1, v2");
+    let func = &mut testing::kernel(&body, GFX1100_WAVE64).functions[0];
+    HAZARDS(func).unwrap();
+    assert!(func.all_insts().any(|inst| func.opcode(inst) == Op::SWaitcntDepctr.opcode()));
+}
+
+#[test]
 fn pairs_respect_banks_and_dependencies() {
     let body = ":
         v0 = v_and_b32 15, v8

@@ -8,7 +8,7 @@ use lanec_amdgpu_isa::machine::FIRST_VGPR;
 use lanec_amdgpu_isa::{Controls, Flags, Generation, Op, Subtarget, Unit, WaveSize, scalar};
 use lanec_ir::{Block, Function, Result, Stage};
 
-use self::recent::{Event, Recent};
+use self::recent::{Event, MAX_MARKS, Recent};
 use self::replay::Replay;
 use self::scalar_reuse::ScalarReuse;
 use super::flow::{Flow, Insertion, State};
@@ -248,7 +248,10 @@ impl Walk<'_> {
             for entry in self.history.recent.touching(&units) {
                 too_soon |= match entry.event {
                     Event::TranscendentalWrite => true,
-                    Event::VectorWrite => *exec_writes.get_or_insert(entry.marks) != entry.marks,
+                    Event::VectorWrite => {
+                        // Counts that have stopped may differ.
+                        exec_writes.replace(entry.marks).is_some_and(|marks| marks != entry.marks || marks == MAX_MARKS)
+                    }
                     _ => false,
                 };
             }

@@ -38,7 +38,7 @@ const MAX_ENTRIES: usize = 48;
 /// No event matters for longer.
 const LONGEST_LIFE: u8 = 8;
 /// Marks count no further, so that a loop cannot make new entries for ever.
-const MAX_MARKS: u8 = 8;
+pub const MAX_MARKS: u8 = 8;
 
 #[derive(Clone, Debug, Default)]
 pub struct Recent(SmallVec<[Entry; 8]>);
