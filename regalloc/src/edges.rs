@@ -132,16 +132,11 @@ impl EdgeWriter {
         func[middle].frequency = frequency(func, Graph::Linear, from, to);
         let jump = func.new_inst(Opcode::JUMP, &[], &[Operand::block(to)], func.origin(func.terminator(from)));
         func[middle].insts.push(jump);
-        let old = func.pred_index(Graph::Linear, from, to).expect("the edge exists");
-        let new = func.add_edge(Graph::Linear, middle, to);
-        for index in 0..func[to].phis.len() {
-            let phi = func[to].phis[index];
-            if func.phi_graph(phi) == Graph::Linear {
-                func.sources_mut(phi).swap(old, new);
-            }
-        }
-        // The last predecessor, which is the new block, takes the index of the edge that goes.
+        // The last predecessor, which is the new block, takes the index of the edge that goes. So no phi changes.
+        let phis = std::mem::take(&mut func[to].phis);
+        func.add_edge(Graph::Linear, middle, to);
         func.remove_edge(Graph::Linear, from, to);
+        func[to].phis = phis;
         func.add_edge(Graph::Linear, from, middle);
         self.splits.push([from, middle, to]);
         self.placements.push((from, true, middle));
