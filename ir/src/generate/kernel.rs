@@ -163,7 +163,18 @@ impl<'a, 'input, 'data> Generator<'a, 'input, 'data> {
     ) -> Self {
         func.float_mode = choices.settings.float_mode;
         let (builder, pool, unread, uniform) = (Builder::entry(func, params), Vec::new(), Vec::new(), Vec::new());
-        Self { choices, builder, pool, unread, uniform, regions: None, callees, converged: false, item: Operand::i32(0), all_alive: true }
+        Self {
+            choices,
+            builder,
+            pool,
+            unread,
+            uniform,
+            regions: None,
+            callees,
+            converged: false,
+            item: Operand::i32(0),
+            all_alive: true,
+        }
     }
 
     fn body(&mut self) {

@@ -1,7 +1,7 @@
 //! Comparisons, logic on `i1`, and selects.
 
 use super::{Selector, values::Dwords};
-use crate::code::{MaskOp, constant_mask, is_vector, modifiers};
+use crate::code::{MaskOp, ZERO, constant_mask, is_vector, modifiers, word};
 use lanec_amdgpu_isa::{Condition, Op};
 use lanec_ir::{FloatPredicate, Head, Inst, IntPredicate, Opcode, Operand, Type};
 use std::cmp::Ordering;
@@ -128,6 +128,12 @@ impl Selector<'_> {
         let (vector, scalar) = if equal { (Op::VCmpEqU32, Op::SCmpEqU32) } else { (Op::VCmpNeU32, Op::SCmpLgU32) };
         let scalar = (!sources.into_iter().any(is_vector)).then_some(scalar);
         self.compare(Comparison { vector, scalar, sources }, Head::from(vector))
+    }
+
+    /// The mask of the lanes in which `dword` is odd.
+    pub(super) fn lowest_bit(&mut self, dword: Operand) -> Operand {
+        let bit = self.code.and(dword, word(1));
+        self.dwords_equal([bit, ZERO], false)
     }
 
     fn compare(&mut self, comparison: Comparison, like: Head) -> Operand {

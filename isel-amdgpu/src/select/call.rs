@@ -5,7 +5,7 @@ use super::{
     values::{Dwords, dword_count},
 };
 use crate::{
-    code::{ZERO, dword, is_vector, word},
+    code::{dword, is_vector},
     convention::{Context, FIRST_ARGUMENT, RETURN_ADDRESS, STACK_POINTER_UNIT},
     emit::Hidden,
 };
@@ -76,8 +76,7 @@ impl Selector<'_> {
                 own.iter_mut().for_each(|dword| *dword = self.code.in_scalar(*dword));
             }
             if result.ty() == Type::I1 {
-                let bit = self.code.and(own[0], word(1));
-                own[0] = self.dwords_equal([bit, ZERO], false);
+                own[0] = self.lowest_bit(own[0]);
             }
             self.bind(result, &own);
         }

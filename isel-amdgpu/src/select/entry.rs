@@ -253,8 +253,7 @@ impl Selector<'_> {
             let mut shifted: Dwords =
                 (0..dword_count(result.ty()) as usize).map(|at| self.shifted(&own[at..], offset % 4 * 8)).collect();
             if result.ty() == Type::I1 {
-                let bit = self.code.and(shifted[0], word(1));
-                shifted[0] = self.dwords_equal([bit, ZERO], false);
+                shifted[0] = self.lowest_bit(shifted[0]);
             }
             self.bind(result, &shifted);
         }

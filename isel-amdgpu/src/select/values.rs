@@ -152,9 +152,17 @@ impl Selector<'_> {
     pub(super) fn regroup(&mut self, inst: Inst) -> Option<()> {
         let (sources, results) = (self.input.sources(inst), self.input.results(inst));
         match (sources, results) {
-            (&[source], &[result]) if source.ty() == Type::I1 => {
-                let mask = self.mask(source);
-                self.bind(result, &[mask]);
+            // An `i1` is a mask, whereas a vector of one is a bit in a dword.
+            (&[source], &[result]) if source.ty() == Type::I1 || result.ty() == Type::I1 => {
+                let whole = match [source, result].map(|operand| operand.ty() == Type::I1) {
+                    [true, true] => self.mask(source),
+                    [true, false] => self.extended(source, false),
+                    _ => {
+                        let dword = self.get(source);
+                        self.lowest_bit(dword)
+                    }
+                };
+                self.bind(result, &[whole]);
             }
             (&[source], &[result]) => {
                 let defined = |dword: Operand| if dword.is_undef() { ZERO } else { dword };

@@ -32,7 +32,8 @@ fn binary(text: &mut &str, least: u8, depth: u32) -> Option<i64> {
     let mut value = unary(text, depth)?;
     loop {
         let rest = text.trim_start();
-        let Some((sign, precedence, apply)) = OPERATORS.iter().find(|row| rest.starts_with(row.0) && row.1 > least) else {
+        let Some((sign, precedence, apply)) = OPERATORS.iter().find(|row| rest.starts_with(row.0) && row.1 > least)
+        else {
             return Some(value);
         };
         *text = &rest[sign.len()..];
@@ -57,7 +58,9 @@ fn unary(text: &mut &str, depth: u32) -> Option<i64> {
         _ => {
             let token = token.to_ascii_lowercase();
             let digits = token.trim_end_matches(['u', 'l']);
-            let prefixed = [("0x", 16), ("0b", 2), ("0", 8)].into_iter().find_map(|(prefix, radix)| Some((digits.strip_prefix(prefix)?, radix)));
+            let prefixed = [("0x", 16), ("0b", 2), ("0", 8)]
+                .into_iter()
+                .find_map(|(prefix, radix)| Some((digits.strip_prefix(prefix)?, radix)));
             let (digits, radix) = prefixed.filter(|_| digits != "0").unwrap_or((digits, 10));
             u64::from_str_radix(digits, radix).ok().map(|value| value as i64)
         }

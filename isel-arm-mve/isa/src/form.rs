@@ -221,6 +221,6 @@ impl Form {
             values[index] = field.codec.decode(bits, values[index.saturating_sub(1)], field.width.into())?;
         }
         self.fill_ties(&mut instruction);
-(self.encode(&instruction) == Some(word)).then_some(instruction)
+        (self.encode(&instruction) == Some(word)).then_some(instruction)
     }
 }

@@ -28,10 +28,10 @@ mod spellings;
 mod table;
 
 pub use expression::evaluate;
-pub use parse::{ParseError, Parsed, Slot, parse};
 pub use form::Form;
 pub use immediate::{float_immediate, is_modified_immediate};
 pub use instruction::{Encoded, Flags, Instruction, LanePredicate, MAX_OPERANDS};
 pub use operand::{BlockMask, Condition, Element, Kind, Operand, Role, Shift, float_range, reg};
+pub use parse::{ParseError, Parsed, Slot, parse};
 pub use print::Text;
 pub use table::{Op, Traits};

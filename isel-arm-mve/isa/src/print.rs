@@ -5,8 +5,8 @@ use std::fmt::{self, Display, Formatter};
 use crate::form::{Form, Piece};
 use crate::immediate::decode_float;
 use crate::instruction::Instruction;
-use crate::parse::Slot;
 use crate::operand::{BlockMask, Element, Kind, RANGE_COUNT_BITS, Shift};
+use crate::parse::Slot;
 
 /// An instruction as assembly text.
 #[derive(Clone, Copy)]
@@ -29,7 +29,7 @@ impl<'a> Text<'a> {
         out.write_str(Slot { condition: self.instruction.condition, lanes: self.instruction.lanes }.suffix())
     }
 
-fn operand(&self, kind: Kind, value: i32, out: &mut Formatter) -> fmt::Result {
+    fn operand(&self, kind: Kind, value: i32, out: &mut Formatter) -> fmt::Result {
         let (first, count) = (value >> RANGE_COUNT_BITS, value % (1 << RANGE_COUNT_BITS));
         match kind {
             Kind::Float if self.instruction.element() == Some(Element::F64) => write!(out, "d{}", value / 2),

@@ -1,12 +1,12 @@
 //! The rules of hardware loops, predicates and tail predication, each with the code that shows it.
 
-
 use crate::board::{assembly, options};
 
 /// The mnemonics of the code for `ir`, without their types.
 fn mnemonics(ir: &str) -> String {
     let text = assembly(&ir.replace("$V", "<4 x i32>").replace("$M", "<4 x i1>"), &options());
-    let words = text.lines().filter(|line| line.starts_with('\t')).filter_map(|line| line.trim().split([' ', '.']).next());
+    let words =
+        text.lines().filter(|line| line.starts_with('\t')).filter_map(|line| line.trim().split([' ', '.']).next());
     words.filter(|word| !word.is_empty()).fold(String::from(" "), |all, word| all + word + " ")
 }
 
@@ -45,7 +45,9 @@ done:\n %r = phi $V [%a, %entry], [%next, %body]\n ret $V %r\n}}"
 /// Straight code that stores `%a` at `%p` and `%q` under `masks`, which `code` makes.
 fn stores(code: &str, masks: &[&str]) -> String {
     let store = |(index, mask): (usize, &&str)| {
-        format!(" %at{index} = getelementptr $V, ptr %p, i32 {index}\n call void @llvm.masked.store($V %a, ptr align 4 %at{index}, $M {mask})\n")
+        format!(
+            " %at{index} = getelementptr $V, ptr %p, i32 {index}\n call void @llvm.masked.store($V %a, ptr align 4 %at{index}, $M {mask})\n"
+        )
     };
     let stores: String = masks.iter().enumerate().map(store).collect();
     format!("define void @f(ptr %p, i32 %n, $V %a, $V %b) {{\n {code}\n{stores} ret void\n}}")
@@ -61,7 +63,8 @@ fn hardware_loops() {
     let filler = |count| "store volatile i32 %i, ptr %far\n".repeat(count);
     let far = "%far = getelementptr i8, ptr %p, i32 2000";
     check("M19, M20: an end in range", &scalar_loop(far, &filler(800)), &["wls", "le"]);
-    let literals: String = (0..800).map(|index| format!("store volatile i32 {}, ptr %far\n", 0x1234_5678 + 77777 * index)).collect();
+    let literals: String =
+        (0..800).map(|index| format!("store volatile i32 {}, ptr %far\n", 0x1234_5678 + 77777 * index)).collect();
     check("M19, M21: an end out of range", &scalar_loop(far, &literals), &["!le"]);
 }
 
@@ -92,7 +95,11 @@ fn tail_predication() {
     check("M28: adding zeros", &vector_loop("%next = add $V %sum, %x"), &["vadd letp"]);
     check("M28: a tail that is read", &vector_loop("%next = mul $V %sum, %x"), &["vctp", "le", "!letp"]);
     check("M26: an unmasked store", &kept("%y = add $V %x, %sum\n store $V %y, ptr %at"), &["vctp", "!letp"]);
-    let swapped = |source| format!("%t = add $V %x, splat (i32 1)\n %y = shufflevector $V {source}, $V poison, $V <i32 1, i32 0, i32 3, i32 2>");
+    let swapped = |source| {
+        format!(
+            "%t = add $V %x, splat (i32 1)\n %y = shufflevector $V {source}, $V poison, $V <i32 1, i32 0, i32 3, i32 2>"
+        )
+    };
     check("M25: lanes cross from a masked load", &kept(&swapped("%x")), &["vrev64", "letp"]);
     check("M25: lanes cross from a changed tail", &kept(&swapped("%t")), &["vctp", "!letp"]);
     let conditional = "%c = icmp sgt $V %x, %a\n %both = and $M %m, %c\n call void @llvm.masked.store($V %a, ptr align 4 %at, $M %both)\n %y = add $V %sum, %x";

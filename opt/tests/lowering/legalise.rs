@@ -122,8 +122,12 @@ fn check_pairs(target: &Target, source: &str, numbers: impl Iterator<Item = (u64
 
 #[test]
 fn each_number_reaches_its_case() {
-    for (stride, target) in [1, 2, 3, 11].into_iter().flat_map(|it| [(it, targets::bare_gpu()), (it, targets::soft_cpu())]) {
-        let case = |index: u32| format!(", {}:i8, {}", (index * stride + index / 5 + 250) % 256, ["x", "y", "y"][index as usize % 3]);
+    for (stride, target) in
+        [1, 2, 3, 11].into_iter().flat_map(|it| [(it, targets::bare_gpu()), (it, targets::soft_cpu())])
+    {
+        let case = |index: u32| {
+            format!(", {}:i8, {}", (index * stride + index / 5 + 250) % 256, ["x", "y", "y"][index as usize % 3])
+        };
         let source = format!(
             "function @f(i8, i8) -> (i32) {{\nb0:\n%a:i8, %b:i8 = params\nswitch %a, z{}
             x:\nreturn 1:i32\ny:\nreturn 2:i32\nz:\nreturn 3:i32\n}}",

@@ -177,7 +177,10 @@ impl Op {
     /// Whether `text` starts as one of its forms does. This spares reading rows that cannot match.
     pub(crate) fn may_spell(self, text: &str) -> bool {
         let stem = |form: &'static str| form.split(|next: char| !next.is_ascii_alphanumeric()).next().unwrap_or(form);
-        ROWS[self.index()].forms.iter().any(|form| form.0.as_bytes().first() == text.as_bytes().first() && text.starts_with(stem(form.0)))
+        ROWS[self.index()]
+            .forms
+            .iter()
+            .any(|form| form.0.as_bytes().first() == text.as_bytes().first() && text.starts_with(stem(form.0)))
     }
 
     /// Its encodings, narrowest first.
