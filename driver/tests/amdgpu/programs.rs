@@ -69,7 +69,16 @@ macro_rules! programs {
     )*};
 }
 
-programs!(nested_exits, irreducible, uniform_in_divergent, recursion, flat_pointers, across_lanes, division);
+programs!(
+    aligned_slots,
+    nested_exits,
+    irreducible,
+    uniform_in_divergent,
+    recursion,
+    flat_pointers,
+    across_lanes,
+    division
+);
 
 #[test]
 fn a_branch_reaches_past_its_field() {

@@ -3,7 +3,7 @@
 use super::Selector;
 use crate::{
     code::{ZERO, dword, is_vector, word},
-    convention::STACK_POINTER,
+    convention::{FRAME_ALIGN, STACK_POINTER},
 };
 use lanec_amdgpu_isa::{
     Generation, Op,
@@ -236,8 +236,19 @@ impl Selector<'_> {
     pub(super) fn named_address(&mut self, address: Operand) -> Operand {
         match (self.fixed_address(address), self.place_in_frame(address)) {
             (Some(start), _) => word(start),
-            (_, Some(place)) => self.code.run(Op::SAddI32, &[STACK_POINTER, word(place)]),
+            (_, Some(place)) => self.address_on_stack(address, place),
             _ => self.code.run(Op::LoadAddress, &[address.with_ty(Type::I64)]),
         }
+    }
+
+    /// An address at `place` in a callee's frame, moved up if its slot is aligned more strictly than the frame.
+    fn address_on_stack(&mut self, address: Operand, place: u32) -> Operand {
+        let align = address.as_slot().map_or(FRAME_ALIGN, |slot| self.code.func[slot].align.bytes());
+        if align <= FRAME_ALIGN {
+            return self.code.run(Op::SAddI32, &[STACK_POINTER, word(place)]);
+        }
+        let above = self.code.run(Op::SAddI32, &[STACK_POINTER, word(align - 1)]);
+        let aligned = self.code.run(Op::SAndB32, &[above, word(align.wrapping_neg())]);
+        self.code.run(Op::SAddI32, &[aligned, word(place)])
     }
 }

@@ -8,7 +8,7 @@ use super::{
 use crate::{
     Target,
     code::{ZERO, dword, word},
-    convention::{Context, LOCAL_ID_BITS},
+    convention::{Context, FRAME_ALIGN, LOCAL_ID_BITS},
     emit::{Abi, Arguments, Hidden, Inputs},
     whole_wave,
 };
@@ -85,7 +85,9 @@ impl Entry {
         for slot in output.slots.values_mut().filter(|slot| slot.size > 0) {
             frame = slot.align.max(Align::of(4)).round_up(frame);
             slot.offset = Some(frame as i32);
-            frame += u64::from(slot.size);
+            // A callee's frame may start at any multiple of `FRAME_ALIGN`, so the slot needs room to move up.
+            let slack = if is_kernel { 0 } else { slot.align.bytes().saturating_sub(FRAME_ALIGN) };
+            frame += u64::from(slot.size) + u64::from(slack);
         }
         if frame > MAX_FRAME_BYTES {
             return Err(Error::limit(

@@ -77,8 +77,8 @@ pub enum ParseError {
 /// ```
 /// use lanec_arm_isa::{Slot, parse};
 ///
-/// let parsed = parse("ADDS r0, #-1", Slot::FREE)?;
-/// assert_eq!(parsed.encoded.text(&parsed.instruction).to_string(), "subs r0, #1");
+/// let parsed = parse("ADDS r0, #-2", Slot::FREE)?;
+/// assert_eq!(parsed.encoded.text(&parsed.instruction).to_string(), "subs r0, #2");
 /// # Ok::<(), lanec_arm_isa::ParseError>(())
 /// ```
 pub fn parse(text: &str, slot: Slot) -> Result<Parsed, ParseError> {
