@@ -34,8 +34,10 @@ fn breakpoints_steps_and_backtraces() {
     // The debugger starts QEMU itself, and talks to it through a pipe.
     let qemu = "target remote | qemu-system-arm -M mps3-an547 -nodefaults -nic none -display none -semihosting -S -gdb stdio -kernel program";
     let every_instruction = ["stepi", "backtrace"].repeat(16);
+    // QEMU may exit before `kill` is acknowledged, which must not count as a failure.
+    let end = ["kill", "quit 0"];
     let commands =
-        [&[qemu, "break program.c:5", "continue", "backtrace", "next"], &every_instruction[..], &["kill"]].concat();
+        [&[qemu, "break program.c:5", "continue", "backtrace", "next"], &every_instruction[..], &end].concat();
     let session = board.tool("gdb-multiarch", |gdb| {
         gdb.args(["-batch", "-nx", "program"]).args(commands.iter().flat_map(|command| ["-ex", command]))
     });
