@@ -17,6 +17,26 @@ impl Opcode {
         Self(Self::GENERIC_BOUND + index)
     }
 
+    /// The plain operation that this atomic update applies to the old value and its operand, if one does it all.
+    pub fn atomic_operation(self) -> Option<Self> {
+        Some(match self {
+            Self::ATOMIC_ADD => Self::ADD,
+            Self::ATOMIC_SUB => Self::SUB,
+            Self::ATOMIC_AND => Self::AND,
+            Self::ATOMIC_OR => Self::OR,
+            Self::ATOMIC_XOR => Self::XOR,
+            Self::ATOMIC_SMIN => Self::SMIN,
+            Self::ATOMIC_SMAX => Self::SMAX,
+            Self::ATOMIC_UMIN => Self::UMIN,
+            Self::ATOMIC_UMAX => Self::UMAX,
+            Self::ATOMIC_FADD => Self::FADD,
+            Self::ATOMIC_FSUB => Self::FSUB,
+            Self::ATOMIC_FMIN => Self::MINNUM,
+            Self::ATOMIC_FMAX => Self::MAXNUM,
+            _ => return None,
+        })
+    }
+
     /// Its row in [`Isa::opcodes`](crate::Isa::opcodes), unless it is generic.
     #[inline]
     pub const fn target_index(self) -> Option<usize> {

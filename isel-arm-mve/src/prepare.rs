@@ -109,35 +109,21 @@ fn exclusive_loop(func: &mut Function, block: Block, index: usize, access: Acces
 /// What the atomic update `opcode` stores where it found `old`.
 fn updated(builder: &mut Builder, opcode: Opcode, old: Operand, value: Operand) -> Operand {
     let zero = Operand::constant(old.ty(), 0);
-    let operation = match opcode {
-        Opcode::ATOMIC_ADD => Opcode::ADD,
-        Opcode::ATOMIC_SUB => Opcode::SUB,
-        Opcode::ATOMIC_AND => Opcode::AND,
-        Opcode::ATOMIC_OR => Opcode::OR,
-        Opcode::ATOMIC_XOR => Opcode::XOR,
-        Opcode::ATOMIC_SMIN => Opcode::SMIN,
-        Opcode::ATOMIC_SMAX => Opcode::SMAX,
-        Opcode::ATOMIC_UMIN => Opcode::UMIN,
-        Opcode::ATOMIC_UMAX => Opcode::UMAX,
-        Opcode::ATOMIC_FADD => Opcode::FADD,
-        Opcode::ATOMIC_FSUB => Opcode::FSUB,
-        Opcode::ATOMIC_FMIN => Opcode::MINNUM,
-        Opcode::ATOMIC_FMAX => Opcode::MAXNUM,
+    match opcode {
         Opcode::ATOMIC_NAND => {
             let both = builder.binary(Opcode::AND, old, value);
-            return builder.binary_imm(Opcode::XOR, both, -1);
+            builder.binary_imm(Opcode::XOR, both, -1)
         }
         Opcode::ATOMIC_INC => {
             let (wraps, next) = (builder.icmp(IntPredicate::Uge, old, value), builder.binary_imm(Opcode::ADD, old, 1));
-            return builder.select(wraps, zero, next);
+            builder.select(wraps, zero, next)
         }
         Opcode::ATOMIC_DEC => {
             let next = builder.binary_imm(Opcode::SUB, old, 1);
-            return builder.binary(Opcode::UMIN, next, value);
+            builder.binary(Opcode::UMIN, next, value)
         }
-        _ => return value,
-    };
-    builder.binary(operation, old, value)
+        _ => opcode.atomic_operation().map_or(value, |operation| builder.binary(operation, old, value)),
+    }
 }
 
 /// Gives each block that ends in a tail call and a jump to a bare return a return of its own, so that selection sees

@@ -84,27 +84,16 @@ fn updated(func: &Function, opcode: Opcode, old: Number, value: Number) -> Optio
     let constant = |number| Number::signed(old.ty(), number);
     let holds =
         |predicate: IntPredicate| Some(!apply(Opcode::ICMP.with_aux(predicate as u32), &old, &value)?.is_zero());
-    let operation = match opcode {
-        Opcode::ATOMIC_NAND => return Some(old.zip(&value, |old, value| !(old & value))),
-        Opcode::ATOMIC_INC if holds(IntPredicate::Uge)? => return Some(constant(0)),
-        Opcode::ATOMIC_INC => return apply(Opcode::ADD.into(), &old, &constant(1)),
+    match opcode {
+        Opcode::ATOMIC_NAND => Some(old.zip(&value, |old, value| !(old & value))),
+        Opcode::ATOMIC_INC if holds(IntPredicate::Uge)? => Some(constant(0)),
+        Opcode::ATOMIC_INC => apply(Opcode::ADD.into(), &old, &constant(1)),
         Opcode::ATOMIC_DEC if !old.is_zero() && holds(IntPredicate::Ule)? => {
-            return apply(Opcode::SUB.into(), &old, &constant(1));
+            apply(Opcode::SUB.into(), &old, &constant(1))
         }
-        Opcode::ATOMIC_ADD => Opcode::ADD,
-        Opcode::ATOMIC_SUB => Opcode::SUB,
-        Opcode::ATOMIC_AND => Opcode::AND,
-        Opcode::ATOMIC_OR => Opcode::OR,
-        Opcode::ATOMIC_XOR => Opcode::XOR,
-        Opcode::ATOMIC_SMIN => Opcode::SMIN,
-        Opcode::ATOMIC_SMAX => Opcode::SMAX,
-        Opcode::ATOMIC_UMIN => Opcode::UMIN,
-        Opcode::ATOMIC_UMAX => Opcode::UMAX,
-        Opcode::ATOMIC_FADD => Opcode::FADD,
-        Opcode::ATOMIC_FSUB => Opcode::FSUB,
-        Opcode::ATOMIC_FMIN => Opcode::MINNUM,
-        Opcode::ATOMIC_FMAX => Opcode::MAXNUM,
-        _ => return Some(value),
-    };
-    apply(operation.into(), &old, &value)
+        _ => match opcode.atomic_operation() {
+            Some(operation) => apply(operation.into(), &old, &value),
+            None => Some(value),
+        },
+    }
 }
