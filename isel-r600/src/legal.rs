@@ -14,7 +14,7 @@ pub(crate) const FIRST_CONSTANT_BUFFER: u8 = 8;
 
 /// What the generic optimisations aim for. An indexed move beats a long chain of selects, and what could be hoisted
 /// from a loop mostly runs in spare slots.
-pub const TUNING: Tuning = Tuning { indexed_elements: 4, hoist_budget: 0, ..Tuning::GPU };
+pub const TUNING: Tuning = Tuning { indexed_elements: 4, hoist_budget: 0, loads_unaligned: false, ..Tuning::GPU };
 
 /// The types, operations and accesses that selection takes for `processor`.
 pub fn legal_rules(processor: Processor) -> &'static Rules {

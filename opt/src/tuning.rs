@@ -24,6 +24,8 @@ pub struct Tuning {
     pub hoist_budget: u32,
     /// The most bytes that neighbouring loads or stores merge into; 0 merges none.
     pub merged_bytes: u32,
+    /// Whether device memory can be read in words at any address, so that narrow loads merge whatever their alignment.
+    pub loads_unaligned: bool,
 }
 
 impl Tuning {
@@ -38,6 +40,7 @@ impl Tuning {
         rotated_size: 12,
         hoist_budget: 24,
         merged_bytes: 16,
+        loads_unaligned: true,
     };
 
     /// For a small in-order processor.
@@ -51,6 +54,7 @@ impl Tuning {
         rotated_size: 8,
         hoist_budget: 6,
         merged_bytes: 0,
+        loads_unaligned: false,
     };
 }
 

@@ -81,8 +81,8 @@ impl Survey {
     pub fn prepare(&mut self, func: &mut Function, target: &dyn Target) {
         self.file.update(func, target);
         self.file.banks.iter_mut().for_each(|bank| bank.margin = 0);
-        edges::simplify_phis(func, target, &self.file);
         self.tuples.run(func, target, &self.file);
+        edges::simplify_phis(func, target, &self.file);
     }
 
     /// Surveys `func`, marks its dying operands and drops its dead phis.

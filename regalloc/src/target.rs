@@ -88,6 +88,12 @@ pub trait Target {
         None
     }
 
+    /// How many instructions ahead a reload of `bank` may be brought forward to go with an earlier one. Where
+    /// memory is slow, the two are then waited for once.
+    fn reload_window(&self, _bank: BankId) -> u32 {
+        0
+    }
+
     /// What `inst` does to the active lanes. Only functions with a logical graph are asked about.
     fn lane_change(&self, _func: &Function, _inst: Inst) -> Option<LaneChange> {
         None

@@ -6,16 +6,16 @@ use smallvec::SmallVec;
 
 /// A place between instructions: a block, and the index of the instruction that follows.
 type Gap = (Block, u32);
+/// The index of the gap in which phis read.
+const END: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug)]
 struct PartRead {
     value: Value,
-    /// Just before the instruction.
+    /// Just before the instruction, or for a phi the end of the predecessor.
     at: Gap,
     inst: Inst,
     source: u32,
-    /// How many come before it.
-    order: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -36,13 +36,17 @@ impl TupleSplitter {
     /// Adds a `parallel_copy` of a tuple's parts after its last whole use. The copy costs nothing in the end.
     pub fn run(&mut self, func: &mut Function, target: &dyn Target, file: &RegisterFile) {
         let is_part = |source: &Operand| source.as_value().is_some_and(|value| func.value_type(value) != source.ty());
-        if !func.blocks().flat_map(|block| &func[block].insts).any(|&inst| func.sources(inst).iter().any(is_part)) {
+        if !func
+            .blocks()
+            .flat_map(|block| func[block].phis_and_insts())
+            .any(|inst| func.sources(inst).iter().any(is_part))
+        {
             return;
         }
         self.scan(func, file);
         let mut reads = std::mem::take(&mut self.reads);
         reads.retain(|read| read.at >= self.tuples[read.value].last_whole);
-        reads.sort_unstable_by_key(|read| u64::from(read.value.as_u32()) << u32::BITS | u64::from(read.order));
+        reads.sort_unstable_by_key(|read| (read.value, read.at));
         for reads in reads.chunk_by(|a, b| a.value == b.value) {
             self.take_apart(func, target, file, reads);
         }
@@ -58,29 +62,29 @@ impl TupleSplitter {
         for block in func.blocks() {
             func[block].phis.iter().for_each(|&phi| self.define(func.results(phi), (block, 0)));
             for (index, &inst) in (0..).zip(&func[block].insts) {
-                for (source, operand) in (0..).zip(func.sources(inst)) {
-                    let Some(value) = operand.as_value() else { continue };
-                    let whole = func.value_type(value);
-                    if operand.ty() == whole || file.class(operand.ty()).size == file.class(whole).size {
-                        self.tuples[value].last_whole = (block, index + 1);
-                    } else {
-                        self.reads.push(PartRead {
-                            value,
-                            at: (block, index),
-                            inst,
-                            source,
-                            order: self.reads.len() as u32,
-                        });
-                    }
+                for source in 0..func.sources(inst).len() as u32 {
+                    self.read(func, file, inst, source, (block, index));
                 }
                 self.define(func.results(inst), (block, index + 1));
             }
         }
         for (block, &phi) in func.blocks().flat_map(|block| func[block].phis.iter().map(move |phi| (block, phi))) {
-            for (edge, source) in func.preds_in(func.phi_graph(phi), block).iter().zip(func.sources(phi)) {
-                let Some(tuple) = source.as_value().map(|value| &mut self.tuples[value]) else { continue };
-                tuple.last_whole = tuple.last_whole.max((edge.block, u32::MAX));
+            for (source, edge) in (0..).zip(func.preds_in(func.phi_graph(phi), block)) {
+                self.read(func, file, phi, source, (edge.block, END));
             }
+        }
+    }
+
+    #[inline]
+    fn read(&mut self, func: &Function, file: &RegisterFile, inst: Inst, source: u32, at: Gap) {
+        let operand = func.sources(inst)[source as usize];
+        let Some(value) = operand.as_value() else { return };
+        let whole = func.value_type(value);
+        if operand.ty() == whole || file.class(operand.ty()).size == file.class(whole).size {
+            let last_whole = &mut self.tuples[value].last_whole;
+            *last_whole = (at.0, at.1.saturating_add(1)).max(*last_whole);
+        } else {
+            self.reads.push(PartRead { value, at, inst, source });
         }
     }
 
@@ -101,7 +105,7 @@ impl TupleSplitter {
         let is_next = last.at == (block, index as u32);
         if !reaches_all
             || is_next
-            || last.at.0 != block && index > edges::bottom(func, target, graph, block)
+            || last.at >= (block, END) && index > edges::bottom(func, target, graph, block)
             || index > func.terminators_start(block)
         {
             return;

@@ -15,6 +15,8 @@ use lanec_regalloc::{LaneChange, Registers, Swap, Target, spilled_bytes};
 
 /// The scalar registers that the allocator leaves to [`BuildFrame`](super::BuildFrame): an even pair at least.
 pub(super) const SPARE_SGPRS: u32 = 3;
+/// The instructions whose reloads from private memory go out together.
+const RELOAD_WINDOW: u32 = 64;
 
 /// The machine that one function is allocated for.
 #[derive(Clone, Copy, Debug)]
@@ -66,6 +68,10 @@ impl Target for Machine {
 
     fn accumulator(&self, func: &Function, inst: Inst) -> Option<usize> {
         matches!(Op::of(func.opcode(inst))?, Op::VFmaF32 | Op::VMadF32 | Op::VFmaF16).then_some(2)
+    }
+
+    fn reload_window(&self, bank: BankId) -> u32 {
+        if bank == VGPR { RELOAD_WINDOW } else { 0 }
     }
 
     fn lane_change(&self, func: &Function, inst: Inst) -> Option<LaneChange> {

@@ -8,3 +8,4 @@ pub use frame::BuildFrame;
 pub(crate) use frame::ask_for_scratch;
 pub use machine::Machine;
 pub use tidy::TidyBranches;
+pub(crate) use tidy::opposite_branch;

@@ -167,7 +167,7 @@ fn prefer_fall_through(func: &mut Function, block: Block) {
     let Some(mut far) = jump_target(func, jump) else { return };
     let next = Block::from_u32(block.as_u32() + 1);
     if let [.., branch, _] = func[block].insts[..]
-        && let Some(opposite) = Op::of(func.opcode(branch)).and_then(opposite)
+        && let Some(opposite) = Op::of(func.opcode(branch)).and_then(opposite_branch)
         && let Some(near) =
             func.sources(branch)[0].as_block().filter(|&near| far != next && (near == next || far <= block))
     {
@@ -181,7 +181,8 @@ fn prefer_fall_through(func: &mut Function, block: Block) {
     }
 }
 
-fn opposite(branch: Op) -> Option<Op> {
+/// The branch that is taken when `branch` is not.
+pub(crate) fn opposite_branch(branch: Op) -> Option<Op> {
     const PAIRS: [[Op; 2]; 3] = [
         [Op::SCbranchScc0, Op::SCbranchScc1],
         [Op::SCbranchExecz, Op::SCbranchExecnz],

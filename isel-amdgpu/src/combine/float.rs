@@ -24,15 +24,18 @@ pub(super) static RULES: &[Rule<Amdgpu>] = &[
     rule!(times_zero, ops![VMulF32, VMulDx9ZeroF32], "C15: x * 0 -> 0, if NaN, infinity and zero's sign are free"),
     rule!(times_boolean, ops![VMulF32], "C20: x * (c ? 1 : 0) -> c ? x : 0, likewise"),
     rule!(output_scale, ops![VMulF32], "C13: op * 2, 4 or 0.5 -> omod, if denormals are flushed and IEEE mode is off"),
+    rule!(scale_last, ops![VMulF32], "(a * 2, 4 or 0.5) * b -> a * b with omod, likewise, if both may be reassociated"),
     rule!(sign_of_product, ops![VXorB32, VAndB32], "C16: -(a * b) -> -a * b; |a * b| -> |a| * |b|"),
     rule!(
         multiply_add,
         ops![VAddF16, VSubF16, VAddF32, VSubF32, VAddF64, VPkAddF16],
         "C17, C19: a * b + c -> fma or mad"
     ),
+    rule!(scalar_multiply_add, ops![SAddF32], "a * b + c -> s_fmac, if both may contract"),
     rule!(subtract_negated, ops![VAddF16, VAddF32, VSubF16, VSubF32], "C11: a + -b -> a - b; a - -b -> a + b"),
     rule!(clamp_to_median, EXTREMES, "C21: min(max(x, low), high) -> med3"),
     rule!(saturate, ops![VMed3F16, VMed3F32], "C14: med3(op, 0, 1) -> op with clamp"),
+    rule!(packed_saturate, ops![VPkMinF16], "C19: min(max(op, 0), 1) on pairs -> op with clamp"),
     rule!(float_three_way, EXTREMES, "C22: min(min(a, b), c) -> min3; likewise max3, minmax and maxmin"),
     rule!(
         mixed_sources,
@@ -117,7 +120,11 @@ fn times_boolean(cx: &mut Cx) -> Option<Fired> {
 }
 
 /// Gives the sole producer of `source` other controls, and lets it stand for the current instruction.
-fn control_producer(cx: &mut Cx, source: Operand, change: impl Fn(Controls) -> Option<Controls>) -> Option<Fired> {
+pub(super) fn control_producer(
+    cx: &mut Cx,
+    source: Operand,
+    change: impl Fn(Controls) -> Option<Controls>,
+) -> Option<Fired> {
     let producer = cx.sole_producer(source).filter(|_| modifiers(source).is_empty() && is_vector(source))?;
     let op = Op::of(cx.func.opcode(producer)).filter(|op| op.is_valu() && op.results().len() == 1)?;
     let controls = change(Controls::from_bits(cx.func[producer].aux))?;
@@ -128,13 +135,29 @@ fn control_producer(cx: &mut Cx, source: Operand, change: impl Fn(Controls) -> O
     cx.replace(source)
 }
 
-fn output_scale(cx: &mut Cx) -> Option<Fired> {
+/// The value that `product` scales and the `omod` for its factor, where the hardware heeds that (H29).
+fn scaled(cx: &Cx, product: Made) -> Option<(Operand, Scale)> {
     let has_scale = !cx.dialect.ieee_mode && cx.dialect.target.generation() < Generation::Gfx12;
-    let current = cx.current().filter(|current| has_scale && current.flags.contains(Flags::NSZ))?;
-    let (value, factor) = current.with_constant().filter(|_| cx.func.float_mode.contains(FloatMode::FLUSH_F32))?;
+    let is_allowed = has_scale && cx.flags().contains(Flags::NSZ) && cx.func.float_mode.contains(FloatMode::FLUSH_F32);
+    let (value, factor) = (is_allowed && product.op == VMulF32).then(|| product.with_constant())??;
     let scales = [(2f32, Scale::Times2), (4.0, Scale::Times4), (0.5, Scale::Half)];
-    let (_, scale) = scales.into_iter().find(|(number, _)| number.to_bits() == factor)?;
+    scales.into_iter().find(|(number, _)| number.to_bits() == factor).map(|(_, scale)| (value, scale))
+}
+
+fn output_scale(cx: &mut Cx) -> Option<Fired> {
+    let (value, scale) = scaled(cx, cx.current()?)?;
     control_producer(cx, value, |controls| (controls == Controls::NONE).then_some(Controls { scale, ..controls }))
+}
+
+fn scale_last(cx: &mut Cx) -> Option<Fired> {
+    let current = cx.current().filter(|current| !cx.dialect.ieee_mode && current.flags.contains(Flags::REASSOC))?;
+    current.both_ways().into_iter().find_map(|(source, other)| {
+        let inner = cx.absorbable(source).filter(|inner| inner.flags.contains(Flags::REASSOC))?;
+        let (value, scale) = scaled(cx, inner)?;
+        let controls = Controls { scale, ..Controls::NONE };
+        let head = Head { flags: current.flags & inner.flags, aux: controls.to_bits(), ..cx.head() };
+        cx.fits(VMulF32, &[value, other], controls).then(|| cx.rewrite(head, &[value, other]))?
+    })
 }
 
 fn sign_of_product(cx: &mut Cx) -> Option<Fired> {
@@ -180,6 +203,17 @@ fn multiply_add(cx: &mut Cx) -> Option<Fired> {
         let fired = cx.turn_into(op, &[if is_negated { negated(first) } else { first }, second, addend])?;
         cx.func[cx.inst].flags &= product.flags;
         Some(fired)
+    })
+}
+
+fn scalar_multiply_add(cx: &mut Cx) -> Option<Fired> {
+    let current = cx.current()?;
+    current.both_ways().into_iter().find_map(|(source, addend)| {
+        let Made { op: SMulF32, sources: [left, right, _], flags, .. } = cx.absorbable(source)? else { return None };
+        let head = Head::from(SFmacF32).with_flags(flags & current.flags);
+        // The sum is written over the addend, so one that lives on would need a copy.
+        (head.flags.contains(Flags::CONTRACT) && cx.uses(addend) == 1)
+            .then(|| cx.recast(cx.inst, head, &[cx.result().tied(2)], &[left, right, addend]))?
     })
 }
 
@@ -243,6 +277,14 @@ fn saturate(cx: &mut Cx) -> Option<Fired> {
     let is_one = high.with_ty(if op == VMed3F16 { Type::F16 } else { Type::F32 }).as_float()? == 1.0
         && modifiers(high).is_empty();
     control_producer(cx, value, |controls| is_one.then_some(Controls { clamp: true, ..controls }))
+}
+
+fn packed_saturate(cx: &mut Cx) -> Option<Fired> {
+    const HALF_ONE: u32 = 0x3c00;
+    let one = word(HALF_ONE).with_mods(Modifiers::LOW_TWICE.into());
+    let (inner, _) = cx.current()?.both_ways().into_iter().find(|&(_, bound)| bound == one)?;
+    let (value, 0) = cx.absorbable(inner).filter(|inner| inner.op == VPkMaxF16)?.with_constant()? else { return None };
+    control_producer(cx, value, |controls| Some(Controls { clamp: true, ..controls }))
 }
 
 fn float_three_way(cx: &mut Cx) -> Option<Fired> {

@@ -17,6 +17,7 @@ use lanec_opt::{
 
 const ALL_ONES: Operand = word(u32::MAX);
 const ADD: [Op; 2] = [VAddNcU32, SAddI32];
+const SCALAR_LOADS: [Opcode; 6] = ops![SLoadB32, SLoadB64, SLoadB96, SLoadB128, SLoadB256, SLoadB512];
 
 pub(super) static RULES: &[Rule<Amdgpu>] = &[
     rule!(unused_carry, ops![VAddCoU32, VSubCoU32], "C2: an addition whose carry nothing reads -> the plain one"),
@@ -39,10 +40,12 @@ pub(super) static RULES: &[Rule<Amdgpu>] = &[
     ),
     rule!(mask_by_boolean, ops![VAndB32], "C35: x & (c ? -1 : 0) -> c ? x : 0"),
     rule!(count_and_add, ops![VAddNcU32], "C34: bcnt(a, 0) + b -> bcnt(a, b); likewise mbcnt and dot products"),
+    rule!(count_zeros, ops![SBcnt1I32B32], "bcnt1(~x) -> bcnt0(x)"),
     rule!(integer_median, if is_extreme, "C21: min(max(x, low), high) -> med3"),
     rule!(three_sources, if has_fusion, "C22, C36: two operations -> add3, xad, lshl_add, and_or, mad, min3 and their kin"),
     rule!(subtract_shifted, ops![VSubNcU32], "C37: b - (a << k) -> mad_i32_i24(a, -2^k, b), if a fits 16 bits"),
     rule!(scalar_shift_add, ops![SAddI32], "C32: (a << n) + b -> s_lshlN_add_u32, for n up to 4"),
+    rule!(aligned_offset, SCALAR_LOADS, "C40: a scalar load at x & -4 -> at x"),
 ];
 
 fn unused_carry(cx: &mut Cx) -> Option<Fired> {
@@ -226,6 +229,11 @@ fn count_and_add(cx: &mut Cx) -> Option<Fired> {
     })
 }
 
+fn count_zeros(cx: &mut Cx) -> Option<Fired> {
+    let inverse = cx.absorbable(cx.current()?.sources[0]).filter(|made| made.op == SNotB32)?;
+    cx.turn_into(SBcnt0I32B32, &inverse.sources[..1])
+}
+
 /// Each minimum and maximum, with their median.
 const MEDIANS: [([Op; 2], Op); 4] = [
     ([VMinI32, VMaxI32], VMed3I32),
@@ -317,4 +325,9 @@ fn scalar_shift_add(cx: &mut Cx) -> Option<Fired> {
         let op = *[SLshl1AddU32, SLshl2AddU32, SLshl3AddU32, SLshl4AddU32].get(count.checked_sub(1)? as usize)?;
         cx.turn_into(op, &[value, addend])
     })
+}
+
+fn aligned_offset(cx: &mut Cx) -> Option<Fired> {
+    let (offset, mask) = cx.behind(cx.source(1)).filter(|made| made.op == SAndB32)?.with_constant()?;
+    (mask == !3 && offset.is_value()).then(|| cx.set_source(1, offset))?
 }

@@ -1,11 +1,11 @@
 //! Rules on comparisons, lane masks and scalar logic.
 
 use super::{Amdgpu, Cx, Machine, Made, ops, writes_exec};
-use crate::code::{MaskOp, exec, modifiers};
+use crate::code::{MaskOp, exec, modifiers, new_results, word};
 use lanec_amdgpu_isa::{
     Condition, Controls,
     Op::{self, *},
-    Type as SlotType,
+    Type as SlotType, WaveSize,
     machine::{VCC, class},
 };
 use lanec_ir::{Opcode, Operand, Type};
@@ -15,6 +15,8 @@ use lanec_opt::{
 };
 
 const AND_OR: [Opcode; 4] = ops![SAndB32, SAndB64, SOrB32, SOrB64];
+/// How many levels of logic are looked through for the comparisons behind a mask.
+const MASK_DEPTH: u32 = 3;
 
 pub(super) static RULES: &[Rule<Amdgpu>] = &[
     rule!(join_comparisons, AND_OR, "C23-C25: two tests of the same floats, or of one for NaN -> one comparison"),
@@ -22,6 +24,14 @@ pub(super) static RULES: &[Rule<Amdgpu>] = &[
     rule!(needless_exec, ops![SAndB32, SAndB64], "C27: m & exec -> m, if m was made under this exec"),
     rule!(select_inverse, ops![VCndmaskB32], "C29: not(c) ? a : b -> c ? b : a"),
     rule!(boolean_round_trip, ops![VCmpNeU32, VCmpEqU32], "C29: (c ? k : 0) != 0 -> c"),
+    rule!(
+        branch_on_mask,
+        ops![SCbranchScc0, SCbranchScc1],
+        "a branch on m & exec -> on vcc, if m was made under this exec"
+    ),
+    rule!(bit_test, ops![SCmpEqU32, SCmpLgU32], "(x & 2^k) != 0 -> s_bitcmp"),
+    rule!(bit_as_mask, ops![SCselectB32], "bit k of x ? -1 : 0 -> s_bfe_i32"),
+    rule!(mask_by_vector, ops![VCndmaskB32], "a scalar comparison that is only a select's mask -> one v_cmp"),
     rule!(invert_logic, ops![SNotB32, SNotB64], "C30: not(and), not(or), not(xor) -> nand, nor, xnor"),
     rule!(inverted_source, AND_OR, "C31: a & ~b, a | ~b -> and_not1, or_not1"),
 ];
@@ -99,7 +109,7 @@ fn is_within_exec(cx: &Cx, mask: Operand, depth: u32) -> bool {
 
 fn needless_exec(cx: &mut Cx) -> Option<Fired> {
     let [mask, other, _] = cx.current_scalar()?.sources;
-    (other == exec(cx.dialect.target) && is_within_exec(cx, mask, 3)).then(|| cx.replace(mask))?
+    (other == exec(cx.dialect.target) && is_within_exec(cx, mask, MASK_DEPTH)).then(|| cx.replace(mask))?
 }
 
 fn select_inverse(cx: &mut Cx) -> Option<Fired> {
@@ -119,6 +129,49 @@ fn boolean_round_trip(cx: &mut Cx) -> Option<Fired> {
         )
     };
     (holds(yes)? && !holds(no)? && mask.is_value()).then(|| cx.replace(mask))?
+}
+
+fn branch_on_mask(cx: &mut Cx) -> Option<Fired> {
+    let (target, [label, scc]) = (cx.dialect.target, cx.args());
+    let and = cx.func.producer(scc).filter(|&and| cx.has_one_use(and) && cx.is_in_region(and))?;
+    let Made { op, sources: [mask, other, _], .. } = Made::of(cx.func, and).filter(|_| !writes_exec(cx.func, and))?;
+    let branch = if cx.opcode() == SCbranchScc0.opcode() { SCbranchVccz } else { SCbranchVccnz };
+    (op == MaskOp::AND.on(target) && other == exec(target) && is_within_exec(cx, mask, MASK_DEPTH))
+        .then(|| cx.rewrite(branch, &[label, mask]))?
+}
+
+fn bit_test(cx: &mut Cx) -> Option<Fired> {
+    let current = cx.current()?;
+    let (masked, 0) = current.with_constant()? else { return None };
+    let (value, bit) = cx.absorbable(masked).filter(|made| made.op == SAndB32)?.with_constant()?;
+    let op = if current.op == SCmpEqU32 { SBitcmp0B32 } else { SBitcmp1B32 };
+    bit.is_power_of_two().then(|| cx.turn_into(op, &[value, word(bit.ilog2())]))?
+}
+
+/// The scalar test of which `made` makes a mask of all lanes or none.
+fn test_behind(cx: &Cx, made: Made) -> Option<Made> {
+    let [yes, no, scc] = made.sources;
+    let is_mask =
+        matches!(made.op, SCselectB32 | SCselectB64) && (yes.as_signed(), no.as_signed()) == (Some(-1), Some(0));
+    is_mask.then(|| cx.absorbable(scc))?
+}
+
+fn bit_as_mask(cx: &mut Cx) -> Option<Fired> {
+    let Made { op: SBitcmp1B32, sources: [value, bit, _], .. } = test_behind(cx, cx.current()?)? else { return None };
+    let (field, scc) =
+        (word(bit.as_const()? as u32 | 1 << 16), new_results(cx.func, cx.dialect.target, SBfeI32, false)[1]);
+    cx.recast(cx.inst, SBfeI32, &[cx.func.results(cx.inst)[0], scc], &[value, field])
+}
+
+/// In wave64 a vector instruction takes as long to issue as the two scalar ones.
+fn mask_by_vector(cx: &mut Cx) -> Option<Fired> {
+    let (mask, target) = (cx.source(2), cx.dialect.target);
+    let select = cx.absorbable(mask).filter(|_| target.wave == WaveSize::Wave32)?;
+    let test = test_behind(cx, select).filter(|test| (SCmpLtI32..=SCmpGeU32).contains(&test.op))?;
+    let op = if test.op < SCmpLtU32 { VCmpEqI32 } else { VCmpEqU32 }.with_condition(test.op.condition()?)?;
+    let result = cx.func.result(select.inst).hinted(VCC);
+    cx.fits(op, &test.sources[..2], Controls::NONE)
+        .then(|| cx.recast(select.inst, op, &[result], &test.sources[..2]))?
 }
 
 fn invert_logic(cx: &mut Cx) -> Option<Fired> {

@@ -1,12 +1,14 @@
 //! Rules on copies, and on the bytes and halves of registers.
 
-use super::{ASHR, Amdgpu, Cx, LSHR, Machine, Made, has_source, ops};
+use super::{ASHR, Amdgpu, Cx, LSHR, Machine, Made, SHL, float::control_producer, has_source, ops};
 use crate::{
     code::{dwords, is_vector, modifiers, word},
     fit::accepts,
     select::PACK_LOW_HALVES,
 };
-use lanec_amdgpu_isa::{Controls, Flags, Generation, Modifiers, Op, Select, Type as SlotType, machine::class};
+use lanec_amdgpu_isa::{
+    Controls, Flags, Generation, Modifiers, Op, Select, Type as SlotType, Unused, Variant, machine::class,
+};
 use lanec_ir::{Head, Inst, Opcode, Operand};
 use lanec_opt::{
     combine::{Fired, Rule},
@@ -28,6 +30,11 @@ pub(super) static RULES: &[Rule<Amdgpu>] = &[
 pub(super) static LAST_RULES: &[Rule<Amdgpu>] = &[
     rule!(shuffled_source, if may_shuffle, "C44: a source that a DPP move makes -> DPP on the instruction itself"),
     rule!(select_part, if reads_dword, "C42: a source that is a byte or half of x -> an SDWA select"),
+    rule!(
+        place_part,
+        ops![VAndB32, VLshlrevB32],
+        "C43: a result cut to a byte or half, or shifted to the top one -> SDWA"
+    ),
 ];
 
 fn may_shuffle(opcode: Opcode) -> bool {
@@ -198,6 +205,22 @@ fn select_part(cx: &mut Cx) -> Option<Fired> {
         sources[index] = value.with_mods(extension.with_select(select).into());
         accepts(target, op, &sources, Controls::NONE).then(|| cx.set_source(index, sources[index]))?
     })
+}
+
+fn place_part(cx: &mut Cx) -> Option<Fired> {
+    let current = cx.current().filter(|_| cx.dialect.target.generation() < Generation::Gfx11)?.if_plain()?;
+    let (value, select) = match (current.shift_by_constant(SHL), field(current)) {
+        (Some((value, 16)), _) => (value, Select::Word1),
+        (Some((value, 24)), _) => (value, Select::Byte3),
+        (_, Some(Field { value, width: 8, .. })) => (value, Select::Byte0),
+        (_, Some(Field { value, width: 16, .. })) => (value, Select::Word0),
+        _ => return None,
+    };
+    // Without `accepts`, a literal that gfx9 has no room for would cost the instruction that this saves.
+    let (inner, variant) = (cx.absorbable(value)?, Variant::Sdwa { select, unused: Unused::Pad });
+    let controls = Controls { variant, ..Controls::NONE };
+    accepts(cx.dialect.target, inner.op, &inner.sources, controls)
+        .then(|| control_producer(cx, value, |_| Some(controls)))?
 }
 
 /// Each store of a byte or a half, and its twin for the high half of the register.

@@ -1,13 +1,15 @@
 //! Now that registers are known: the shortest opcode for each instruction, and real ones for the last pseudo-instructions.
 
 use lanec_amdgpu_isa::machine::{self, SCC, VGPR, class};
-use lanec_amdgpu_isa::{Condition, Format, Generation, Op, Subtarget, Type, WaveSize};
+use lanec_amdgpu_isa::{Condition, Flags, Format, Generation, Op, Subtarget, Type, WaveSize};
 use lanec_ir::{Block, Builder, EntityRef, Function, Inst, Mods, Opcode, Operand, Result, Stage};
 
-use crate::emit::Abi;
+use super::{leaves_function, overlap};
+use crate::{allocate::opposite_branch, emit::Abi};
 
 /// Exchanges sources and picks accumulating and short-immediate opcodes so that short encodings fit. It also expands
-/// `jump`, `unreachable` and [`Op::LoadAddress`], and drops branches to the next block.
+/// `jump`, `unreachable` and [`Op::LoadAddress`], and drops branches to the next block and comparisons whose
+/// outcome is in `scc` already.
 #[derive(Debug, Default)]
 pub struct Shrinker {
     insts: Vec<Inst>,
@@ -27,6 +29,7 @@ impl Shrinker {
                         load_address(Builder { origin: func.origin(inst), func, block }, inst, target);
                         continue;
                     }
+                    (_, Some(Op::SCmpLgU32)) if is_in_scc(func, block, inst) => continue,
                     (_, Some(op)) if op.is_valu() => shrink_vector(func, inst, op, target),
                     (_, Some(op)) => _ = shrink_scalar(func, inst, op, target.generation()),
                     (Opcode::JUMP, _) => func[inst].opcode = Op::SBranch.opcode(),
@@ -58,10 +61,35 @@ fn load_address(mut builder: Builder, inst: Inst, target: Subtarget) {
     builder.emit(Op::SAddcU32, &[high, scc], &[high, symbol, scc]);
 }
 
-fn opposite_branch(op: Op) -> Option<Op> {
+/// Whether `test` compares with zero what an instruction near the end of `block` has made, and left in `scc` whether
+/// that is zero.
+fn is_in_scc(func: &Function, block: Block, test: Inst) -> bool {
     use Op::*;
-    let pairs = [[SCbranchScc0, SCbranchScc1], [SCbranchVccz, SCbranchVccnz], [SCbranchExecz, SCbranchExecnz]];
-    pairs.into_iter().find_map(|pair| Some(pair[1 - pair.iter().position(|&branch| branch == op)?]))
+    const WINDOW: usize = 8;
+    let [value, zero] = func.args(test);
+    let tested = machine::units(value);
+    let disturbs = |result: &Operand| result.reg() == Some(SCC) || overlap(&machine::units(*result), &tested);
+    let has_unnamed_results = |op: Op| leaves_function(op) || op.has(Flags::WRITES_EXEC);
+    let ends_search = |&&inst: &&Inst| {
+        func.results(inst).iter().any(disturbs) || Op::of(func.opcode(inst)).is_some_and(has_unnamed_results)
+    };
+    let Some(&last) = func[block].insts.iter().rev().take(WINDOW).find(ends_search) else { return false };
+    let tests_result = matches!(
+        Op::of(func.opcode(last)),
+        Some(
+            SAndB32
+                | SOrB32
+                | SXorB32
+                | SAndNot1B32
+                | SLshlB32
+                | SLshrB32
+                | SAshrI32
+                | SBfeU32
+                | SBfeI32
+                | SBcnt1I32B32
+        )
+    );
+    tests_result && zero.as_const() == Some(0) && machine::units(func.results(last)[0]) == tested
 }
 
 /// Lets `block` run into the next one instead of branching to it.

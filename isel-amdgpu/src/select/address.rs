@@ -127,7 +127,7 @@ impl Selector<'_> {
         Some(Address { vector: lanes, scalar: self.tuple(&base, false), offset: 0 })
     }
 
-    /// The address for a scalar load, if it is in scalar registers. The offset register takes the place of `vector`.
+    /// The address for a scalar load, if all lanes have the same. The offset register takes the place of `vector`.
     pub(super) fn scalar_address(&mut self, address: Operand, room: u32) -> Option<Address> {
         let (base, offset) = self.without_constants(address, |_| true);
         self.scalar_address_at(base, offset, room)
@@ -136,7 +136,7 @@ impl Selector<'_> {
     /// The same for `base + offset`.
     pub(super) fn scalar_address_at(&mut self, base: Operand, offset: i64, room: u32) -> Option<Address> {
         let (halves, offset) = self.among_arguments(base, offset).unwrap_or_else(|| (self.halves(base), offset));
-        if halves.into_iter().any(is_vector) {
+        if halves.into_iter().any(is_vector) && self.uniformity.is_divergent(base) {
             return None;
         }
         // The hardware drops the low two bits of each part by itself.
@@ -146,10 +146,12 @@ impl Selector<'_> {
             && let bits = self.bits.of(index)
             && bits.max() <= u64::from(u32::MAX >> 1)
             && bits.trailing_zeros() >= 2
-            && !is_vector(self.get(index))
+            && !self.halves(start).into_iter().any(is_vector)
         {
-            return Some(Address { vector: self.get(index), scalar: self.whole(start), offset });
+            let index = self.get(index);
+            return Some(Address { vector: self.code.in_scalar(index), scalar: self.whole(start), offset });
         }
+        let halves = halves.map(|half| self.code.in_scalar(half));
         let sum = self.add_pairs([halves, [word(rest as u32), word((rest >> 32) as u32)]]);
         Some(Address { vector: Operand::ABSENT, scalar: self.tuple(&sum, false), offset })
     }
@@ -187,7 +189,19 @@ impl Selector<'_> {
             }
             [start, index] => bits.of(if index.is_const() { start } else { index }).is_non_negative(),
         };
-        let (mut base, mut offset) = self.narrow_address(address, Op::ScratchLoadB32, 0, keeps_sign);
+        let (base, offset) = self.narrow_address(address, Op::ScratchLoadB32, 0, keeps_sign);
+        self.scratch_address(base, offset)
+    }
+
+    /// The address for a scratch instruction at `offset` from a machine operand.
+    pub(super) fn private_address_at(&mut self, base: Operand, offset: u32) -> Address {
+        let (rest, offset) = self.split_offset(Op::ScratchLoadB32, offset.into(), 0);
+        let base = self.code.add(base, word(rest as u32));
+        self.scratch_address(base, offset)
+    }
+
+    fn scratch_address(&mut self, mut base: Operand, mut offset: i32) -> Address {
+        let generation = self.code.generation();
         if offset < 0 && generation < Generation::Gfx12 {
             (base, offset) = (self.code.add(base, word(offset as u32)), 0);
         }

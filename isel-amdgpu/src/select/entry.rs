@@ -8,7 +8,7 @@ use super::{
 use crate::{
     Target,
     code::{ZERO, dword, word},
-    convention::{Context, FRAME_ALIGN, LOCAL_ID_BITS},
+    convention::{Context, FRAME_ALIGN, LOCAL_ID_BITS, STACK_POINTER},
     emit::{Abi, Arguments, Hidden, Inputs},
     whole_wave,
 };
@@ -18,7 +18,7 @@ use lanec_amdgpu_isa::{
     scalar,
 };
 use lanec_ir::{
-    Access, AccessFlags, Align, Block, Convention, Declaration, Error, Function, Inst, Module, Opcode, Operand,
+    Access, AccessFlags, Align, Block, Convention, Declaration, Error, Function, Inst, Module, Opcode, Operand, Origin,
     ParamFlags, Reg, Result, Space, Type,
 };
 use lanec_opt::{analysis::LaunchBounds, gpu::LocalLayout};
@@ -48,6 +48,8 @@ pub(super) struct Entry {
     pub abi: Abi,
     /// Whether an operation needs the registers that are kept for all lanes.
     pub has_whole_wave: bool,
+    /// Where the slots end in the frame, and the dwords that calls pass in memory start.
+    slots_end: u32,
     arguments: Arguments,
     locals: LocalLayout,
     arrivals: SmallVec<[(Arrival, Operand); 8]>,
@@ -89,26 +91,34 @@ impl Entry {
             let slack = if is_kernel { 0 } else { slot.align.bytes().saturating_sub(FRAME_ALIGN) };
             frame += u64::from(slot.size) + u64::from(slack);
         }
-        if frame > MAX_FRAME_BYTES {
-            return Err(Error::limit(
-                origin,
-                format!("a work-item has at most {MAX_FRAME_BYTES} bytes of private memory"),
-            ));
-        }
         let mut abi = Abi {
             is_kernel,
             cu_mode: target.cu_mode,
             ieee_mode: declaration.attributes.get("amdgpu-ieee") != Some("false"),
             lds_bytes: locals.size(),
-            frame_bytes: frame as u32,
+            frame_bytes: checked_frame(frame, origin)?,
             max_group_size: max_group_size(func, module, declaration, is_kernel),
             max_vgprs: target.max_vgprs,
             max_sgprs: target.max_sgprs,
             ..Abi::new(target.subtarget)
         };
         survey(func, &mut abi);
-        Ok(Self { abi, has_whole_wave: false, arguments, locals, arrivals: SmallVec::new() })
+        Ok(Self {
+            abi,
+            has_whole_wave: false,
+            slots_end: frame.next_multiple_of(4) as u32,
+            arguments,
+            locals,
+            arrivals: SmallVec::new(),
+        })
     }
+}
+
+fn checked_frame(bytes: u64, origin: Origin) -> Result<u32> {
+    if bytes > MAX_FRAME_BYTES {
+        return Err(Error::limit(origin, format!("a work-item has at most {MAX_FRAME_BYTES} bytes of private memory")));
+    }
+    Ok(bytes as u32)
 }
 
 fn max_group_size(func: &Function, module: &Module, declaration: &Declaration, is_kernel: bool) -> u32 {
@@ -192,6 +202,14 @@ impl Selector<'_> {
     pub(super) fn place_in_frame(&self, address: Operand) -> Option<u32> {
         let start = self.code.func[address.as_slot()?].offset.unwrap_or(0);
         Some(start.wrapping_add(address.offset()) as u32)
+    }
+
+    /// The address of room in the frame for `dwords` that a call passes in memory. All calls share it.
+    pub(super) fn overflow_area(&mut self, dwords: usize) -> Result<Operand> {
+        let Entry { abi, slots_end, .. } = &mut self.entry;
+        let end = checked_frame(u64::from(*slots_end) + 4 * dwords as u64, self.code.origin)?;
+        abi.frame_bytes = abi.frame_bytes.max(end);
+        Ok(self.code.add(if abi.is_kernel { ZERO } else { STACK_POINTER }, word(*slots_end)))
     }
 
     /// A 32-bit address that is known now: a constant, or one in work-group memory or in a kernel's frame.

@@ -1,9 +1,12 @@
 //! The `llvm.amdgcn.*` intrinsics that have no generic opcode. Each is one instruction.
 
 use super::{Selector, values::Dwords};
-use crate::code::{dwords, is_vector};
+use crate::code::{ZERO, dwords, is_vector};
 use lanec_amdgpu_isa::{Controls, Modifiers, Op, Unit};
 use lanec_ir::{Constraints, Effects, Error, Head, Inst, OpInfo, Operand, Result, Type};
+
+/// The source of a matrix product that is added to it.
+const SUM: usize = 2;
 
 /// What one argument of an intrinsic is.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -124,7 +127,7 @@ impl Selector<'_> {
         for (&argument, &kind) in arguments.iter().zip(row.arguments) {
             match (kind, argument.as_const().map(|flag| flag != 0)) {
                 (Source, _) => {
-                    let source = self.matrix_or_source(op, argument);
+                    let source = self.matrix_or_source(op, sources.len(), argument);
                     sources.push(source.with_mods((std::mem::take(&mut modifiers) | source.mods().into()).into()));
                 }
                 (Signed, Some(is_signed)) => modifiers.set(Modifiers::NEG, is_signed),
@@ -153,17 +156,16 @@ impl Selector<'_> {
         self.code.has(op) && results.len() == 1 && types.zip(op.results().iter().chain(op.sources())).all(fits)
     }
 
-    fn matrix_or_source(&mut self, op: Op, argument: Operand) -> Operand {
+    fn matrix_or_source(&mut self, op: Op, index: usize, argument: Operand) -> Operand {
         if op.unit() != Unit::Matrix {
             return self.source(argument);
         }
         let dwords = self.all_dwords(argument);
-        self.tuple(&dwords, true)
+        if index == SUM && dwords.iter().all(|&dword| dword == ZERO) { ZERO } else { self.tuple(&dwords, true) }
     }
 
     /// A matrix product may write over its sum, as long as it overlaps nothing else.
     fn accumulate_in_place(&mut self, result: Operand) {
-        const SUM: usize = 2;
         let func = &mut *self.code.func;
         let Some(product) = func.producer(result) else { return };
         if is_vector(func.sources(product)[SUM]) && dwords(func.sources(product)[SUM]) == dwords(result) {

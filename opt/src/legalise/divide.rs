@@ -178,6 +178,9 @@ impl Lowering<'_> {
         if ty != Type::I64 || !has_reciprocal {
             return self.divide_inline(division, has_reciprocal && ty == Type::I32, dividend, divisor);
         }
+        if division == Opcode::UDIV && self.unsigned_bits(dividend) <= WORD {
+            return self.divide_word_by_wide(dividend, divisor);
+        }
         // Most 64-bit divisions are of small numbers, which take a fifth of the instructions.
         let both = self.or(dividend, divisor);
         let upper = self.words(both)[1];
@@ -193,6 +196,15 @@ impl Lowering<'_> {
         let in_full = |this: &mut Self| Operands::from_slice(&this.divide_inline(division, true, dividend, divisor));
         let results = self.either(are_small, in_words, in_full);
         [results[0], results[1]]
+    }
+
+    /// A divisor of two words does not go into a dividend that fits one.
+    fn divide_word_by_wide(&mut self, dividend: Operand, divisor: Operand) -> [Operand; 2] {
+        let (ty, numerator, words) = (dividend.ty(), self.words(dividend)[0], self.words(divisor));
+        let (is_small, [quotient, remainder]) =
+            (self.icmp(IntPredicate::Eq, words[1], 0), self.divide_inline(Opcode::UDIV, true, numerator, words[0]));
+        let results = [self.select(is_small, quotient, Operand::i32(0)), self.select(is_small, remainder, numerator)];
+        results.map(|word| self.resize(word, ty, Extension::Zero))
     }
 
     fn divide_inline(

@@ -159,7 +159,8 @@ impl MergeAccesses {
                 break;
             }
             whole = grown;
-            if is_natural(&whole.access, data(func, first.inst).ty()) {
+            let is_free = tuning.loads_unaligned && !first.writes && whole.access.space == Space::GLOBAL;
+            if is_natural(&whole.access, data(func, first.inst).ty(), is_free) {
                 best = (count, whole);
             }
         }
@@ -270,10 +271,12 @@ fn extended(whole: Location, next: Location, writes: bool, tuning: &Tuning) -> O
     (touches && next.root == whole.root && ours.space == theirs.space).then_some(Location { access, ..whole })
 }
 
-/// Whether a target is likely to make `access`, of elements like `element`, in one go.
-fn is_natural(access: &Access, element: Type) -> bool {
+/// Whether a target is likely to make `access`, of elements like `element`, in one go. If its alignment `is_free`,
+/// two words or more repay taking them apart.
+fn is_natural(access: &Access, element: Type, is_free: bool) -> bool {
     let is_whole = access.size.is_power_of_two() || access.size == 3 * WORD_BYTES;
-    is_whole && (access.align.bytes() >= access.size.min(WORD_BYTES) || element.lane().bytes() >= WORD_BYTES)
+    let is_aligned = access.align.bytes() >= access.size.min(WORD_BYTES) || element.lane().bytes() >= WORD_BYTES;
+    is_whole && (is_aligned || is_free && access.size > WORD_BYTES)
 }
 
 /// Emits the access of `plan` in place of `leader`.

@@ -23,6 +23,11 @@ pub(super) static RULES: &[Rule<Generic>] = &[
     rule!(rebuild, [Opcode::BUILD], "a build of all parts of x, in order -> x"),
     rule!(split_build, [Opcode::SPLIT], "the parts of a build or a constant -> what it was built from"),
     rule!(extract_known_lane, [Opcode::EXTRACT_LANE], "a lane of a build, splat, insert or shuffle -> its source"),
+    rule!(
+        extract_past_insert,
+        [Opcode::EXTRACT_LANE],
+        "lane i + k of an insert at a varying i -> the scalar, or the old lane"
+    ),
     rule!(extract_from_operation, [Opcode::EXTRACT_LANE], "the one used lane of an operation -> a scalar operation"),
     rule!(insert_into_build, [Opcode::INSERT_LANE], "an insert into a build or a constant -> a build"),
     rule!(identity_shuffle, [Opcode::SHUFFLE], "a shuffle that keeps one vector as it is -> that vector"),
@@ -165,6 +170,22 @@ fn extract_known_lane(cx: &mut Cx) -> Option<Fired> {
         Err((source, _)) if source == vector && cx.source(1).ty() == Type::I32 => None,
         Err((source, index)) => cx.rewrite(Opcode::EXTRACT_LANE, &[source, lane_number(index)]),
     }
+}
+
+/// A lane's number as a value that may be truncated, and a constant that is added to it first.
+fn base_and_step(cx: &Cx, index: Operand) -> (Operand, u64) {
+    let whole = cx.made_by(index, Opcode::TRUNC).map_or(index, |[wide]| wide);
+    let (base, step) = cx.made_with_immediate(whole, Opcode::ADD).unwrap_or((whole, 0));
+    (base, step & index.ty().lane_mask())
+}
+
+fn extract_past_insert(cx: &mut Cx) -> Option<Fired> {
+    let [vector, index] = cx.args();
+    let [rest, scalar, at] = cx.made_by(vector, Opcode::INSERT_LANE).filter(|_| index.is_value())?;
+    let [(base, step), (their_base, their_step)] = [index, at].map(|index| base_and_step(cx, index));
+    require(base == their_base && index.ty() == at.ty())?;
+    cx.early()?;
+    if step == their_step { cx.replace(scalar) } else { cx.set_source(0, rest) }
 }
 
 fn extract_from_operation(cx: &mut Cx) -> Option<Fired> {

@@ -12,7 +12,7 @@ mod rewrite;
 use crate::{Target, bundles::Bundles, edges::EdgeWriter, survey::Survey};
 use distances::Scope;
 use lanec_ir::{
-    ClassId, Function, Origin, Result, Stage,
+    BankId, ClassId, Function, Origin, Result, Stage,
     analysis::{Dominators, Loops},
 };
 use rewrite::Rewriter;
@@ -88,7 +88,7 @@ impl State {
         self.dominators.compute(func, graph);
         self.loops.compute(func, graph, &self.dominators);
         let scope = Scope { func, survey, loops: &self.loops, bank, graph };
-        self.residency.decide(scope)?;
+        self.residency.decide(scope, target.reload_window(BankId(bank as u8)))?;
         self.joins.link(scope, &mut self.residency);
         self.homes.decide(scope, target, &mut self.residency, &mut self.joins);
         self.homes.assign_slots(func, survey, target);

@@ -15,12 +15,15 @@ use crate::{
     survey::is_dying,
 };
 use lanec_ir::{Block, Constraints, EntityRef, Inst, Result, Table, Value};
+use smallvec::SmallVec;
 use std::ops::Range;
 
 const ABSENT: u32 = u32::MAX;
 /// How many times further off a use seems if the value needs no store here, or no memory at all.
 const EASE_WITHOUT_STORE: u64 = 4;
 const EASE_OF_REMAKING: u64 = 8;
+/// One register in this many may be filled ahead of its use.
+const EARLY_RELOAD_SHARE: u32 = 8;
 
 /// A value in a register.
 #[derive(Clone, Copy, Debug)]
@@ -60,13 +63,16 @@ pub(super) struct Residency {
     places: Table<Value, u32>,
     load: u32,
     pub limit: u32,
+    /// See [`Target::reload_window`](crate::Target::reload_window).
+    reload_window: u32,
     /// For each operand of the block, the last first: its value's next use after that instruction.
     next_uses: Vec<Distance>,
     arrivals: Arrivals,
 }
 
 impl Residency {
-    pub fn decide(&mut self, scope: Scope<'_>) -> Result<()> {
+    pub fn decide(&mut self, scope: Scope<'_>, reload_window: u32) -> Result<()> {
+        self.reload_window = reload_window;
         self.names.clear();
         self.edits.clear();
         self.reads.clear();
@@ -192,14 +198,13 @@ impl Residency {
     #[inline]
     fn step(&mut self, scope: Scope<'_>, block: Block, index: u32, inst: Inst) -> Result<()> {
         let Scope { func, survey, bank, .. } = scope;
-        let (first_edit, mut is_plain) = (self.edits.len(), true);
+        let (first_edit, mut is_plain, mut waits) = (self.edits.len(), true, false);
         let (mut dying, mut read, mut written) = (0, 0, 0);
         for (position, &source) in (0..).zip(func.sources(inst)) {
             let Some(value) = survey.file.value_in(bank, source) else { continue };
             if self.places[value] == ABSENT {
-                let name = self.names.add(value, Source::Reload);
-                self.edits.push(Edit { block, index, name, is_reload: true });
-                self.admit_new(scope, name, true, index);
+                self.reload(scope, (block, index), value, index);
+                waits |= !is_remade(func, value);
             }
             let resident = &mut self.residents[self.places[value] as usize];
             let next_use = self.next_uses.pop().unwrap_or(NEVER);
@@ -215,6 +220,9 @@ impl Residency {
         for &result in func.results(inst).iter().filter(|&&result| survey.file.value_in(bank, result).is_some()) {
             written += survey.file.class(result.ty()).weight;
             is_plain &= (Constraints::DYING | Constraints::HINT).contains(result.constraints());
+        }
+        if waits && is_plain && self.reload_window > 0 {
+            self.reload_ahead(scope, block, index);
         }
         // At worst, constraints call for a copy of each source.
         let most = if is_plain { written.saturating_sub(dying) } else { written + read };
@@ -233,6 +241,31 @@ impl Residency {
         Ok(())
     }
 
+    fn reload(&mut self, scope: Scope<'_>, (block, index): (Block, u32), value: Value, next_use: Distance) {
+        let name = self.names.add(value, Source::Reload);
+        self.edits.push(Edit { block, index, name, is_reload: true });
+        self.admit_new(scope, name, true, next_use);
+    }
+
+    /// Reloads before the instruction at `index` what the next ones will miss. A value that has to leave again
+    /// before its use costs nothing, since a reload that nothing reads is not made.
+    fn reload_ahead(&mut self, scope: Scope<'_>, block: Block, index: u32) {
+        let Scope { func, survey, bank, .. } = scope;
+        let mut room = self.limit / EARLY_RELOAD_SHARE;
+        let mut unborn = SmallVec::<[Value; 64]>::new();
+        let window = (index..=index + self.reload_window).zip(&func[block].insts[index as usize..]);
+        for (next_use, &inst) in window.take_while(|&(_, &inst)| clobbers(func, inst).is_empty()) {
+            for value in func.sources(inst).iter().filter_map(|&source| survey.file.value_in(bank, source)) {
+                if self.places[value] == ABSENT && !unborn.contains(&value) && !is_remade(func, value) {
+                    let Some(left) = room.checked_sub(survey.file.class_of(func, value).weight) else { return };
+                    room = left;
+                    self.reload(scope, (block, index), value, next_use);
+                }
+            }
+            unborn.extend(func.results(inst).iter().filter_map(|&result| survey.file.value_in(bank, result)));
+        }
+    }
+
     /// Evicts until `inst` fits. A source that is evicted stays in its register until `inst` has read it.
     fn make_room(&mut self, scope: Scope<'_>, block: Block, index: u32, inst: Inst, first_edit: usize) -> Result<()> {
         let step = Step::new(scope.func, &scope.survey.file, inst, scope.bank);
@@ -241,7 +274,7 @@ impl Residency {
             self.dismiss(value);
         }
         let (reloads, mut need) = (self.edits.len() - first_edit, step.need(|source, _| is_dying(source)));
-        let mut late_spills = smallvec::SmallVec::<[Edit; 4]>::new();
+        let mut late_spills = SmallVec::<[Edit; 4]>::new();
         while self.load + need.reading.max(need.writing) > self.limit {
             let Need { reading, .. } = need;
             // Only a value that is no source makes room for the sources.

@@ -123,7 +123,8 @@ impl Access<'_, '_> {
 
     fn scalar_load(&mut self) -> Result<(), Fault> {
         let size = self.transfer.size;
-        let offset = i64::from(self.instruction.offset) + self.source(1, false, 0) as i64;
+        let ignored = if size < DWORD { 0 } else { DWORD as u64 - 1 };
+        let offset = i64::from(self.instruction.offset) + (self.source(1, false, 0) & !ignored) as i64;
         let address = self.source(0, true, 0).wrapping_add_signed(offset);
         check_alignment(address, size.min(DWORD))?;
         self.shared.visibility.check_scalar_load(address, size, self.accessor.wave)?;
