@@ -68,7 +68,7 @@ impl WriteBack {
             let insts = &func[block].insts;
             self.steps.clear();
             self.steps.extend((0..insts.len()).filter(|&place| step_of(func, insts[place]).is_some()));
-            let is_hot = func[block].frequency > 1.0;
+            let is_hot = func[block].frequency > 1.0 || func.succs(block).iter().any(|edge| edge.block == block);
             if self.steps.is_empty()
                 || !is_hot && !insts.iter().any(|&inst| op_of(func.opcode(inst)).and_then(Transfer::of).is_some())
             {

@@ -1,6 +1,6 @@
 //! Sets of physical registers, and where the flags are live.
 
-use std::ops::{BitAnd, BitOr, BitOrAssign};
+use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 
 use lanec_ir::{Block, Function, Inst, Operand, Reg, Table};
 
@@ -78,6 +78,14 @@ impl BitAnd for RegisterSet {
 
     fn bitand(self, other: RegisterSet) -> RegisterSet {
         RegisterSet(self.0 & other.0)
+    }
+}
+
+impl Sub for RegisterSet {
+    type Output = RegisterSet;
+
+    fn sub(self, other: RegisterSet) -> RegisterSet {
+        RegisterSet(self.0 & !other.0)
     }
 }
 

@@ -40,9 +40,10 @@
 //! | [`PredicateTails`] | selected | lets the loop counter turn off the lanes past the last element |
 //! | [`OrderPredicates`] | selected | keeps one predicate live at a time |
 //! | [`PlaceSteps`] | selected | write-back for `vld2` and its kin; steps vectors after their last use |
+//! | [`ScheduleBeats`] | selected | lets loads, integer and float instructions take turns |
 //! | [`FuseLoopStarts`] | selected | makes a test for zero and the start of its loop one instruction |
 //! | [`FinishLoops`] | lowered | fits loops to what allocation and layout have made of them |
-//! | [`ScheduleBeats`] | lowered | lets loads, integer and float instructions take turns |
+//! | [`RescheduleBeats`] | lowered | schedules again, with the copies and spills |
 //! | [`FormVptBlocks`] | lowered | opens a block for each run of predicated instructions |
 
 mod bulk;
@@ -70,7 +71,7 @@ pub use loops::{
 pub use lower::LowerVectors;
 pub(crate) use opcodes::rows as intrinsic_rows;
 pub use predication::{FormVptBlocks, OrderPredicates};
-pub use schedule::ScheduleBeats;
+pub use schedule::{RescheduleBeats, ScheduleBeats};
 pub use share::ShareVectors;
 pub use steps::PlaceSteps;
 pub(crate) use transfer::transfer_of;

@@ -3,8 +3,9 @@
 use lanec_ir::{Builder, Flags, Function, IntPredicate, Opcode as O, Operand};
 use lanec_opt::analysis::{ExitTest, SimpleLoop};
 
-use super::facts::{Facts, widen};
+use super::facts::{Facts, comparison, widen};
 use super::linear::{Atom, Linear};
+use crate::mve::made_by;
 
 /// The turns of a loop, if it is left at its latch.
 #[derive(Clone, Debug)]
@@ -14,6 +15,8 @@ pub(super) enum Turns {
     Floor(Linear, u32),
     /// A sum from 1 to 2^32, divided by 2 to this power and rounded up.
     Ceiling(Linear, u32),
+    /// The low bits of a sum, of which there are this many. All zeros stand for 2 to that power.
+    Narrow(Linear, u32),
     /// One turn, and as many more as steps of 2 to the power `shift` fit from `from` up to before `to`.
     Clamped {
         from: Linear,
@@ -181,7 +184,7 @@ impl Counting<'_> {
                 }
                 _ => is_rounded_up(turns),
             },
-            Turns::Floor(..) => false,
+            Turns::Floor(..) | Turns::Narrow(..) => false,
             Turns::Ceiling(total, shift) => {
                 *shift == power && total == elements && self.test.predicate != IntPredicate::Ne
             }
@@ -201,6 +204,23 @@ impl Counting<'_> {
 }
 
 impl Turns {
+    /// The turns of a loop that steps a counter of under 32 bits by one until it meets a constant. The legaliser has
+    /// widened the counter, and masks it for the test.
+    pub fn of_narrow_counter(func: &Function, inner: &SimpleLoop) -> Option<Turns> {
+        let (condition, goes_on) = inner.latch_condition(func)?;
+        let (predicate, tested, limit) = comparison(func, condition, goes_on)?;
+        let [counter, mask] = made_by(func, tested, O::AND)?;
+        let (mask, limit) = (mask.as_const()?, limit.as_const()?);
+        let counter = Linear::of(func, counter, Some(inner));
+        let step = counter.scale_of(Atom::Turn);
+        let is_counted = predicate == IntPredicate::Ne
+            && (mask + 1).is_power_of_two()
+            && (limit..u64::from(u32::MAX)).contains(&mask)
+            && step.unsigned_abs() == 1
+            && counter.all_values(|value| inner.is_invariant(value));
+        is_counted.then(|| Turns::Narrow((Linear::from(limit as i32) - counter.at_turn(-1)) * step, mask.count_ones()))
+    }
+
     /// Emits the count, from the `existing` values where those are part of it.
     pub fn emit(&self, builder: &mut Builder, existing: &[Operand]) -> Operand {
         let mut shifted = |sum: &Linear, shift: u32| {
@@ -214,6 +234,10 @@ impl Turns {
             Turns::Sum(turns) => return turns.emit(builder, existing),
             Turns::Floor(total, shift) => return shifted(total, *shift),
             Turns::Ceiling(total, shift) => shifted(&(total.clone() - 1), *shift),
+            Turns::Narrow(total, bits) => {
+                let fewer = (total.clone() - 1).emit(builder, existing);
+                builder.binary_imm(O::AND, fewer, (1 << bits) - 1)
+            }
             Turns::Clamped { from, to, signed, shift } => {
                 let [from, to] = [from, to].map(|end| end.emit(builder, existing));
                 let end = builder.binary(if *signed { O::SMAX } else { O::UMAX }, to, from);

@@ -11,6 +11,7 @@ use lanec_opt::analysis::{Flow, SimpleLoop};
 use smallvec::SmallVec;
 
 use super::count::{Counting, Elements, Turns};
+use super::counters::Counters;
 use super::facts::{Facts, comparison, entry_condition};
 use super::idle::idle_without;
 use super::linear::{Atom, Linear};
@@ -37,6 +38,7 @@ pub struct HardwareLoops {
     homes: Table<Value, Block>,
     uses: UseCounts,
     renames: Renames,
+    counters: Counters,
     dead_code: DeadCode,
 }
 
@@ -97,12 +99,14 @@ impl HardwareLoops {
                 let obstacle = plan.tail.as_ref().and_then(|tail| tail.as_ref().err().copied());
                 reports.push(LoopReport { origin, kind: LoopKind::Hardware, obstacle });
             }
+            self.counters.note(func, &inner);
             convert(func, &inner, plan, &mut self.renames);
             formed += 1;
         }
         if formed > 0 {
             func.facts.set(HARDWARE_LOOPS, formed);
             self.renames.apply_to_all(func);
+            self.counters.rebase_later_uses(func, &self.flow.loops);
             self.dead_code.run(func)?;
         }
         Ok(())
@@ -128,12 +132,16 @@ fn plan<'a>(
         return Err((Obstacle::TooLong, origin));
     }
     let inner = SimpleLoop::new(func, flow, homes, id).ok_or((Obstacle::NoCounter, origin))?;
-    let test = inner.exit_test(func).ok_or((Obstacle::NoCounter, origin))?;
+    let has_vectors = body().any(|inst| func.operands(inst).iter().any(|operand| is_full(operand.ty())));
+    let Some(test) = inner.exit_test(func) else {
+        let turns = Turns::of_narrow_counter(func, &inner).ok_or((Obstacle::NoCounter, origin))?;
+        let tail = has_vectors.then_some(Err((Obstacle::NoLaneMask, origin)));
+        return Ok((inner, Plan { turns, existing: SmallVec::new(), tail }));
+    };
     let (facts, idle_without) =
         (Facts::at(func, &flow.dominators, inner.preheader), uses.and_then(|uses| idle_without(func, &inner, uses)));
     let counting = Counting { func, inner: &inner, test, facts, idle_without };
     let turns = counting.turns().ok_or((Obstacle::UnknownCount, func.origin(test.compare)))?;
-    let has_vectors = body().any(|inst| func.operands(inst).iter().any(|operand| is_full(operand.ty())));
     let tail = has_vectors.then(|| find_tail(&counting, &turns, body(), origin));
     if turns.as_constant().is_some_and(|turns| turns <= FEW_TURNS) && !matches!(tail, Some(Ok(_))) {
         return Err((Obstacle::FewTurns, origin));

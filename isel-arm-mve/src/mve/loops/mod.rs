@@ -4,6 +4,7 @@
 //! copy or spill can come between a loop and its counter, and nothing that is decided on SSA has to be undone.
 
 mod count;
+mod counters;
 mod facts;
 mod finish;
 mod fold;
@@ -22,7 +23,7 @@ use lanec_ir::{Flags, Function, Operand};
 pub use finish::FinishLoops;
 pub use fold::FoldRemainders;
 pub use form::HardwareLoops;
-pub(super) use reach::{element_of, is_reduction};
+pub(super) use reach::{element_of, is_sum};
 pub use report::{LoopKind, LoopReport, Obstacle};
 pub use starts::FuseLoopStarts;
 pub use tail::PredicateTails;

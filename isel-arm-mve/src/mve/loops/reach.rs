@@ -6,12 +6,12 @@ use lanec_ir::{Flags, Function, Inst, Operand};
 use crate::mve::lanes::{bytes_of, element_in, is_float};
 
 /// Whether `op` adds lanes, or products of lanes, to core registers.
-pub(super) fn is_sum(op: Op) -> bool {
+pub(in crate::mve) fn is_sum(op: Op) -> bool {
     (Op::VADDV..=Op::VRMLSLDAVHAX).contains(&op)
 }
 
 /// Whether `op` combines lanes into core registers.
-pub(in crate::mve) fn is_reduction(op: Op) -> bool {
+pub(super) fn is_reduction(op: Op) -> bool {
     (Op::VADDV..=Op::VABAV).contains(&op)
 }
 
