@@ -96,7 +96,7 @@ impl InstData {
 
     #[inline]
     pub(crate) fn results(&self) -> Range<usize> {
-        self.start as usize..(self.start + (self.counts >> SOURCE_BITS)) as usize
+        self.start as usize..self.start as usize + (self.counts >> SOURCE_BITS) as usize
     }
 
     #[inline]

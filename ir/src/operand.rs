@@ -1,6 +1,7 @@
 //! The results and sources of instructions.
 
 use crate::{Block, External, Reg, Slot, Symbol, Type, Value};
+use std::{fmt, num::NonZeroU64};
 
 /// What an [`Operand`] stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -53,22 +54,33 @@ bitflags::bitflags! {
 /// A result or a source, complete with its type, in 16 bytes.
 ///
 /// Constants lie inline, so two operands are the same thing exactly when they are equal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Operand {
     /// A constant, or an entity in the low half. Above it, an address has its offset, and a value has
     /// its constraints, tie and part.
     payload: u64,
-    ty: Type,
-    kind: OperandKind,
-    mods: Mods,
-    reg: Reg,
+    /// Its kind, modifiers, register and type. With only two fields, an operand travels in two registers.
+    tag: NonZeroU64,
 }
 
-const _: () = assert!(size_of::<Operand>() == 16);
+const _: () = assert!(size_of::<Option<Operand>>() == 16);
 
 const CONSTRAINTS_SHIFT: u32 = 32;
 const TIE_SHIFT: u32 = 40;
 const PART_SHIFT: u32 = 48;
+
+/// The bit above the kind, which is always set.
+const TAG_MARK: u8 = 1 << 7;
+const MODS_SHIFT: u32 = 8;
+const REG_SHIFT: u32 = 16;
+const TYPE_SHIFT: u32 = 32;
+
+impl fmt::Debug for Operand {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_tuple("Operand");
+        fields.field(&self.kind()).field(&self.payload).field(&self.ty()).field(&self.mods()).field(&self.reg()).finish()
+    }
+}
 
 impl Default for Operand {
     fn default() -> Self {
@@ -88,7 +100,22 @@ impl Operand {
 
     #[inline]
     const fn new(kind: OperandKind, ty: Type, payload: u64) -> Self {
-        Self { payload, ty, kind, mods: Mods(0), reg: Reg::NONE }
+        Self::tagged(payload, kind as u64).with_ty(ty).with_reg(Reg::NONE)
+    }
+
+    #[inline]
+    const fn tagged(payload: u64, tag: u64) -> Self {
+        Self { payload, tag: NonZeroU64::new(tag | TAG_MARK as u64).expect("the mark is set") }
+    }
+
+    #[inline]
+    const fn with_tag_field(self, shift: u32, mask: u64, field: u64) -> Self {
+        Self::tagged(self.payload, self.tag.get() & !(mask << shift) | field << shift)
+    }
+
+    #[inline]
+    const fn is(self, kind: OperandKind) -> bool {
+        self.tag.get() as u8 == kind as u8 | TAG_MARK
     }
 
     #[inline]
@@ -173,24 +200,34 @@ impl Operand {
     /// What it stands for.
     #[inline]
     pub const fn kind(self) -> OperandKind {
-        self.kind
+        match self.tag.get() as u8 ^ TAG_MARK {
+            1 => OperandKind::Value,
+            2 => OperandKind::Const,
+            3 => OperandKind::Undef,
+            4 => OperandKind::Symbol,
+            5 => OperandKind::External,
+            6 => OperandKind::Slot,
+            7 => OperandKind::Block,
+            8 => OperandKind::Reg,
+            _ => OperandKind::Absent,
+        }
     }
 
     /// Its type; for a part of a value, the part's.
     #[inline]
     pub const fn ty(self) -> Type {
-        self.ty
+        Type::from_word((self.tag.get() >> TYPE_SHIFT) as u32)
     }
 
     /// The same bits under another type.
     #[inline]
     pub const fn with_ty(self, ty: Type) -> Self {
-        Self { ty, ..self }
+        self.with_tag_field(TYPE_SHIFT, u32::MAX as u64, ty.word() as u64)
     }
 
     #[inline]
     fn entity(self, kind: OperandKind) -> Option<u32> {
-        (self.kind == kind).then_some(self.payload as u32)
+        self.is(kind).then_some(self.payload as u32)
     }
 
     /// The value that it names, in whole or in part.
@@ -208,14 +245,14 @@ impl Operand {
     /// The bits of a constant's lane, sign-extended.
     #[inline]
     pub fn as_signed(self) -> Option<i64> {
-        let unused = self.ty.lane_mask().leading_zeros();
+        let unused = self.ty().lane_mask().leading_zeros();
         self.as_const().map(|bits| (bits << unused) as i64 >> unused)
     }
 
     /// The number in each lane of a float constant.
     pub fn as_float(self) -> Option<f64> {
         let bits = self.as_const()?;
-        match self.ty.lane() {
+        match self.ty().lane() {
             Type::F16 => Some(half::f16::from_bits(bits as u16).to_f64()),
             Type::BF16 => Some(half::bf16::from_bits(bits as u16).to_f64()),
             Type::F32 => Some(f32::from_bits(bits as u32).into()),
@@ -251,25 +288,25 @@ impl Operand {
     /// Whether it names a value.
     #[inline]
     pub fn is_value(self) -> bool {
-        self.kind == OperandKind::Value
+        self.is(OperandKind::Value)
     }
 
     /// Whether it is a constant number.
     #[inline]
     pub fn is_const(self) -> bool {
-        self.kind == OperandKind::Const
+        self.is(OperandKind::Const)
     }
 
     /// Whether any bits will do.
     #[inline]
     pub fn is_undef(self) -> bool {
-        self.kind == OperandKind::Undef
+        self.is(OperandKind::Undef)
     }
 
     /// Whether it is left out.
     #[inline]
     pub fn is_absent(self) -> bool {
-        self.kind == OperandKind::Absent
+        self.is(OperandKind::Absent)
     }
 
     /// The byte offset of an address in a symbol or slot.
@@ -281,33 +318,33 @@ impl Operand {
     /// The address at another offset in the same symbol or slot.
     #[inline]
     pub fn with_offset(self, offset: i32) -> Self {
-        debug_assert!(matches!(self.kind, OperandKind::Symbol | OperandKind::Slot | OperandKind::External));
+        debug_assert!(matches!(self.kind(), OperandKind::Symbol | OperandKind::Slot | OperandKind::External));
         Self { payload: u64::from(self.payload as u32) | (offset as u64) << 32, ..self }
     }
 
     /// Its modifiers.
     #[inline]
     pub const fn mods(self) -> Mods {
-        self.mods
+        Mods((self.tag.get() >> MODS_SHIFT) as u8)
     }
 
     /// The same with other modifiers.
     #[inline]
     pub const fn with_mods(self, mods: Mods) -> Self {
-        Self { mods, ..self }
+        self.with_tag_field(MODS_SHIFT, u8::MAX as u64, mods.0 as u64)
     }
 
     /// Its register: the one assigned or, before allocation, the one fixed or hinted. For a part of a
     /// value it is the part's own.
     #[inline]
     pub fn reg(self) -> Option<Reg> {
-        (self.reg != Reg::NONE).then_some(self.reg)
+        Some(Reg((self.tag.get() >> REG_SHIFT) as u16)).filter(|&reg| reg != Reg::NONE)
     }
 
     /// The same, assigned to `reg`.
     #[inline]
     pub const fn with_reg(self, reg: Reg) -> Self {
-        Self { reg, ..self }
+        self.with_tag_field(REG_SHIFT, u16::MAX as u64, reg.0 as u64)
     }
 
     /// What is asked of a value's register.
@@ -379,7 +416,7 @@ impl Operand {
             return self.with_mods(Mods(0));
         }
         let kept = u64::from(u32::MAX) | u64::MAX << PART_SHIFT;
-        Self::new(OperandKind::Value, self.ty, self.payload & kept)
+        Self::new(OperandKind::Value, self.ty(), self.payload & kept)
     }
 
     /// What this use of a value becomes when `replacement` takes the value's place. Its modifiers stay,
@@ -387,8 +424,8 @@ impl Operand {
     #[inline]
     pub fn replaced_by(self, replacement: Self) -> Self {
         match replacement.as_value() {
-            Some(value) => self.with_value(value).part(replacement.part_start(), self.ty),
-            None => replacement.with_mods(self.mods),
+            Some(value) => self.with_value(value).part(replacement.part_start(), self.ty()),
+            None => replacement.with_mods(self.mods()),
         }
     }
 

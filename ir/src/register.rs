@@ -53,7 +53,7 @@ impl Class {
 
 /// One unit of one bank: where a value starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Reg(u16);
+pub struct Reg(pub(crate) u16);
 
 const UNIT_BITS: u32 = 12;
 

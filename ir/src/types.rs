@@ -84,6 +84,16 @@ impl Type {
     /// The upper half of a binary32.
     pub const BF16: Self = Self::scalar(TypeKind::BFloat, 16);
 
+    #[inline]
+    pub(crate) const fn from_word(word: u32) -> Self {
+        Self(word)
+    }
+
+    #[inline]
+    pub(crate) const fn word(self) -> u32 {
+        self.0
+    }
+
     const fn scalar(kind: TypeKind, width: u32) -> Self {
         Self(kind as u32 | width << WIDTH_SHIFT)
     }
@@ -152,6 +162,11 @@ impl Type {
         }
     }
 
+    #[inline]
+    const fn is(self, kind: TypeKind) -> bool {
+        self.0 & KIND_MASK == kind as u32
+    }
+
     /// Whether this is a vector, even of one lane.
     #[inline]
     pub const fn is_vector(self) -> bool {
@@ -161,25 +176,25 @@ impl Type {
     /// Whether the lanes are integers.
     #[inline]
     pub const fn is_int(self) -> bool {
-        matches!(self.kind(), TypeKind::Int)
+        self.is(TypeKind::Int)
     }
 
     /// Whether the lanes are floats of any format.
     #[inline]
     pub const fn is_float(self) -> bool {
-        matches!(self.kind(), TypeKind::Float | TypeKind::BFloat)
+        self.is(TypeKind::Float) || self.is(TypeKind::BFloat)
     }
 
     /// Whether the lanes are addresses.
     #[inline]
     pub const fn is_pointer(self) -> bool {
-        matches!(self.kind(), TypeKind::Pointer)
+        self.is(TypeKind::Pointer)
     }
 
     /// The register class, for the type of a machine value.
     #[inline]
     pub const fn class(self) -> Option<ClassId> {
-        if matches!(self.kind(), TypeKind::Class) { Some(ClassId(self.lane_bits() as u8)) } else { None }
+        if self.is(TypeKind::Class) { Some(ClassId(self.lane_bits() as u8)) } else { None }
     }
 
     /// The space that a pointer points into.
@@ -209,11 +224,8 @@ impl Type {
     /// The bits of a `u64` that a constant of this type uses.
     #[inline]
     pub const fn lane_mask(self) -> u64 {
-        match self.kind() {
-            TypeKind::Void | TypeKind::Class => u64::MAX,
-            _ if self.lane_bits() >= 64 => u64::MAX,
-            _ => (1 << self.lane_bits()) - 1,
-        }
+        let is_cut = self.lane_bits().wrapping_sub(1) < u64::BITS && !self.is(TypeKind::Class);
+        if is_cut { u64::MAX >> (u64::BITS - self.lane_bits()) } else { u64::MAX }
     }
 }
 
