@@ -51,7 +51,9 @@ impl Source<'_> {
         scope.inputs.clear();
         scope.addressed = None;
         let lines: usize = scope.outline.blocks.iter().map(|block| block.lines).sum();
-        func.reserve(lines + lines / 4);
+        scope.locals.reserve(lines + body.params.len());
+        // The passes that follow add to the same pools.
+        func.reserve(lines + lines / 2);
 
         let types = Types { family: self.family, shared: &self.types, own: types };
         let mut emit = Emitter::new(Builder { func, block: Block::ENTRY, origin }, types, module, buffers);

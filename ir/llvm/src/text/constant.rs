@@ -15,7 +15,6 @@ use lanec_ir::{Error, Operand, Origin, Result, Space, Symbol, SymbolKind, Type};
 
 impl Parser<'_> {
     /// A type, and a scalar or vector of that type.
-    #[inline]
     pub(super) fn typed_operand(&mut self) -> Result<Operand> {
         let ty = self.plain_type()?;
         self.operand(ty)
@@ -42,11 +41,18 @@ impl Parser<'_> {
     }
 
     pub(super) fn operand(&mut self, ty: Type) -> Result<Operand> {
+        if self.cursor.peek() != b'%' {
+            return self.literal(ty);
+        }
+        match self.local(Ty::Plain(ty))? {
+            Val::Plain(operand) => Ok(operand),
+            Val::Aggregate { .. } => unreachable!("the type was checked"),
+        }
+    }
+
+    #[inline(never)]
+    fn literal(&mut self, ty: Type) -> Result<Operand> {
         match self.cursor.peek() {
-            b'%' => match self.local(Ty::Plain(ty))? {
-                Val::Plain(operand) => Ok(operand),
-                Val::Aggregate { .. } => unreachable!("the type was checked"),
-            },
             b'0'..=b'9' | b'-' if ty.is_int() && !ty.is_vector() => self.integer(ty),
             b'0'..=b'9' | b'-' | b'+' if ty.is_float() && !ty.is_vector() => float_literal(&mut self.cursor, ty),
             _ => self.nest(|this| this.constant(ty)),
@@ -282,7 +288,8 @@ impl Parser<'_> {
 }
 
 fn hexadecimal(digits: &[u8]) -> Option<u64> {
-    u64::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
+    let append = |number: u64, &digit: &u8| Some(number.checked_mul(16)? | u64::from(char::from(digit).to_digit(16)?));
+    digits.iter().try_fold(0, append).filter(|_| !digits.is_empty())
 }
 
 /// A decimal number, the bits of a `half` or `bfloat`, or the bits of the `double` of the same value.

@@ -12,6 +12,16 @@ static IS_NAME: [bool; 256] = {
     table
 };
 
+/// Whether each byte is a blank, or may open a comment.
+static MAY_BE_BLANK: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0u8);
+    while byte < 128 {
+        table[byte as usize] = matches!(byte, b' ' | b'\n' | b'\t' | b'\r' | b';' | b'/');
+        byte += 1;
+    }
+    table
+};
+
 /// The name of a value, block, type or symbol, without its sigil and quotes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Name {
@@ -61,6 +71,18 @@ impl<'t> Cursor<'t> {
     #[inline(always)]
     pub fn advance(&mut self, length: usize) {
         self.at += length;
+        let mut next = self.peek();
+        if next == b' ' {
+            self.at += 1;
+            next = self.peek();
+        }
+        if MAY_BE_BLANK[usize::from(next)] {
+            self.skip_blanks();
+        }
+    }
+
+    #[inline(never)]
+    fn skip_blanks(&mut self) {
         loop {
             match self.peek() {
                 b' ' | b'\n' | b'\t' | b'\r' => self.at += 1,
@@ -141,8 +163,17 @@ impl<'t> Cursor<'t> {
     }
 
     /// The number in the decimal digits `distance` further on, and where they end. It stops before it overflows.
-    #[inline]
-    pub fn digits(&self, mut distance: usize) -> (u64, usize) {
+    #[inline(always)]
+    pub fn digits(&self, distance: usize) -> (u64, usize) {
+        let eight = self.text.get(self.at + distance..).and_then(|rest| rest.first_chunk());
+        match eight.and_then(|&bytes| short_number(bytes)) {
+            Some((number, length)) => (number, distance + length),
+            None => self.many_digits(distance),
+        }
+    }
+
+    #[inline(never)]
+    fn many_digits(&self, mut distance: usize) -> (u64, usize) {
         let mut number = 0u64;
         while let digit @ 0..=9 = self.ahead(distance).wrapping_sub(b'0') {
             let Some(longer) = number.checked_mul(10).and_then(|tens| tens.checked_add(digit.into())) else { break };
@@ -195,19 +226,23 @@ impl<'t> Cursor<'t> {
     }
 
     /// The name after the sigil here.
-    #[inline]
+    #[inline(always)]
     pub fn name(&mut self) -> Result<Name> {
         self.at += 1;
         self.bare_name()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn bare_name(&mut self) -> Result<Name> {
         let (number, length) = self.digits(0);
         if length > 0 && !IS_NAME[usize::from(self.ahead(length))] && number < u32::MAX.into() {
             self.advance(length);
             return Ok(Name::Number(number as u32));
         }
+        self.spelt_name()
+    }
+
+    fn spelt_name(&mut self) -> Result<Name> {
         let start = self.at as u32;
         match self.word().len() as u32 {
             0 if self.peek() == b'"' && self.at as u32 == start => {
@@ -282,6 +317,20 @@ impl<'t> Cursor<'t> {
         let token = if token[0] == b'"' { "\"".into() } else { token.escape_ascii().to_string() };
         Error::syntax(self.origin(), format!("expected {what}, found `{token}`"))
     }
+}
+
+/// The number that `bytes` start with and how many digits it has, unless all are digits. One word holds them all, so
+/// there is no branch on the length.
+#[inline(always)]
+fn short_number(bytes: [u8; 8]) -> Option<(u64, usize)> {
+    let each = |byte: u8| u64::from_le_bytes([byte; 8]);
+    let digits = u64::from_le_bytes(bytes) ^ each(b'0');
+    let over_nine = (digits.wrapping_add(each(0x80 - 10)) | digits) & each(0x80);
+    let length = (over_nine != 0).then(|| over_nine.trailing_zeros() / u8::BITS)?;
+    let digits = digits.unbounded_shl(u64::BITS - length * u8::BITS);
+    let pairs = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+    Some(((fours & 0xffff) * 10_000 + (fours >> 32), length as usize))
 }
 
 /// The bytes that a string stands for: `\\` is a backslash, and `\` with two hexadecimal digits any byte.

@@ -51,14 +51,39 @@ impl<'a> Parser<'a> {
     }
 
     fn ty(&mut self) -> Result<Ty> {
-        self.type_parser().parse()
+        match self.common_type() {
+            Some(ty) => Ok(Ty::Plain(ty)),
+            None => self.type_parser().parse(),
+        }
+    }
+
+    /// One of the commonest types, if what follows shows at once that it ends there.
+    #[inline(always)]
+    fn common_type(&mut self) -> Option<Type> {
+        let bytes: &[u8; 8] = self.cursor.rest().first_chunk()?;
+        let (ty, length) = match bytes[0] {
+            b'i' if bytes.starts_with(b"i32") => (Type::I32, 3),
+            b'i' if bytes.starts_with(b"i64") => (Type::I64, 3),
+            b'f' if bytes.starts_with(b"float") => (Type::F32, 5),
+            _ => return None,
+        };
+        self.cursor.at += match bytes[length..] {
+            [b' ', b'%' | b'-' | b'0'..=b'9', ..] => length + 1,
+            [b',' | b'>', ..] => length,
+            _ => return None,
+        };
+        Some(ty)
     }
 
     /// A scalar or vector type.
-    #[inline]
+    #[inline(always)]
     fn plain_type(&mut self) -> Result<Type> {
+        self.common_type().map_or_else(|| self.other_plain_type(), Ok)
+    }
+
+    fn other_plain_type(&mut self) -> Result<Type> {
         let origin = self.cursor.origin();
-        match self.ty()? {
+        match self.type_parser().parse()? {
             Ty::Plain(ty) if ty != Type::VOID => Ok(ty),
             other => {
                 let found = self.emit.types.name(other);

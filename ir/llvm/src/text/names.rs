@@ -63,7 +63,7 @@ impl<T> Names<T> {
     }
 
     /// Adds `name`, and says whether it was new.
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, text: &[u8], name: Name, entry: T) -> bool {
         self.entries.push(entry);
         let place = self.entries.len() as u32;
@@ -74,14 +74,21 @@ impl<T> Names<T> {
                 }
                 std::mem::replace(&mut self.numbered[number as usize], place) == 0
             }
-            _ => {
-                let hash = |name| hash(&self.hasher, text, name);
-                let entry =
-                    self.hashed.entry(hash(name), |&(known, _)| same(text, known, name), |&(known, _)| hash(known));
-                let is_new = matches!(entry, Entry::Vacant(_));
-                entry.or_insert((name, place));
-                is_new
-            }
+            _ => self.insert_hashed(text, name, place),
         }
+    }
+
+    fn insert_hashed(&mut self, text: &[u8], name: Name, place: u32) -> bool {
+        let hash = |name| hash(&self.hasher, text, name);
+        let entry = self.hashed.entry(hash(name), |&(known, _)| same(text, known, name), |&(known, _)| hash(known));
+        let is_new = matches!(entry, Entry::Vacant(_));
+        entry.or_insert((name, place));
+        is_new
+    }
+
+    /// Makes room for about `count` names.
+    pub fn reserve(&mut self, count: usize) {
+        self.entries.reserve(count);
+        self.numbered.reserve(count);
     }
 }

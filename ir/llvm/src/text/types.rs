@@ -28,10 +28,11 @@ impl TypeParser<'_, '_, '_> {
             Some(ty) => Ty::Plain(ty),
             None => self.compound(depth)?,
         };
-        if matches!(self.cursor.peek(), b'*' | b'(') || self.cursor.rest().starts_with(b"addrspace(") {
-            return self.stars(ty);
+        match self.cursor.peek() {
+            b'*' | b'(' => self.stars(ty),
+            b'a' if self.cursor.rest().starts_with(b"addrspace(") => self.stars(ty),
+            _ => Ok(ty),
         }
-        Ok(ty)
     }
 
     #[inline(always)]
