@@ -247,6 +247,14 @@ impl Function {
         self.blocks.values().flat_map(BlockData::phis_and_insts)
     }
 
+    /// Calls `visit` with each of [`all_insts`](Self::all_insts). It compiles to a tighter loop than the iterator.
+    #[inline]
+    pub fn for_each_inst(&self, mut visit: impl FnMut(Inst)) {
+        for list in self.blocks.values().flat_map(|block| [&block.phis, &block.insts]) {
+            list.iter().for_each(|&inst| visit(inst));
+        }
+    }
+
     /// How many phis and instructions are in blocks.
     pub fn size(&self) -> usize {
         self.blocks.values().map(|block| block.phis.len() + block.insts.len()).sum()
@@ -299,8 +307,9 @@ impl Function {
     ) -> Inst {
         let inst = self.insts.push(InstData::new(head.into(), self.operands.len(), results.len(), sources.len()));
         self.origins.push(origin);
-        self.operands.reserve(results.len() + sources.len());
-        self.operands.extend(results.iter().chain(sources).copied());
+        // There are too few for a block copy to pay.
+        results.iter().for_each(|&result| self.operands.push(result));
+        sources.iter().for_each(|&source| self.operands.push(source));
         self.define(inst, results);
         inst
     }
@@ -374,6 +383,18 @@ impl Function {
         &self.operands[self.insts[inst].sources()]
     }
 
+    /// The values among the results of `inst`.
+    #[inline]
+    pub fn result_values(&self, inst: Inst) -> impl Iterator<Item = Value> {
+        self.results(inst).iter().filter_map(|result| result.as_value())
+    }
+
+    /// The values that the sources of `inst` name, with repeats.
+    #[inline]
+    pub fn source_values(&self, inst: Inst) -> impl Iterator<Item = Value> {
+        self.sources(inst).iter().filter_map(|source| source.as_value())
+    }
+
     /// The first result of `inst`, in the form in which a source names it.
     #[inline]
     pub fn result(&self, inst: Inst) -> Operand {
@@ -397,6 +418,12 @@ impl Function {
     #[inline]
     pub fn results_mut(&mut self, inst: Inst) -> &mut [Operand] {
         &mut self.operands[self.insts[inst].results()]
+    }
+
+    /// The results of `inst` and then its sources, for changing as those two methods allow.
+    #[inline]
+    pub fn operands_mut(&mut self, inst: Inst) -> &mut [Operand] {
+        &mut self.operands[self.insts[inst].operands()]
     }
 
     /// Makes `inst` define `result` in place of its result at `index`.
@@ -462,14 +489,14 @@ impl Function {
 
     /// Makes `blocks` say which block defines each value. Values that nothing defines get the entry.
     pub fn find_value_blocks(&self, blocks: &mut crate::Table<Value, Block>) {
-        blocks.reset(self.value_bound(), Block::ENTRY);
+        // Going by way of the instructions touches no operand.
+        let mut homes = crate::Table::filled(self.inst_bound(), Block::ENTRY);
         for (block, data) in self.blocks.iter().skip(1) {
-            for inst in data.phis_and_insts() {
-                for value in self.results(inst).iter().filter_map(|result| result.as_value()) {
-                    blocks[value] = block;
-                }
-            }
+            data.phis_and_insts().for_each(|inst| homes[inst] = block);
         }
+        blocks.refill(
+            self.values.values().map(|value| value.definition.expand().map_or(Block::ENTRY, |inst| homes[inst])),
+        );
     }
 }
 

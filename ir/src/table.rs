@@ -34,12 +34,23 @@ impl<K: EntityRef, V: Clone> Table<K, V> {
         self.rows.resize(len, fill);
     }
 
+    /// Forgets all, and takes `rows` for the first entities.
+    pub fn refill(&mut self, rows: impl IntoIterator<Item = V>) {
+        self.rows.clear();
+        self.rows.extend(rows);
+    }
+
     /// Makes it reach at least the first `len` entities; new rows are `fill`.
     #[inline]
     pub fn grow(&mut self, len: usize, fill: V) {
         if len > self.rows.len() {
-            self.rows.resize(len, fill);
+            self.extend_to(len, fill);
         }
+    }
+
+    #[inline(never)]
+    fn extend_to(&mut self, len: usize, fill: V) {
+        self.rows.resize(len, fill);
     }
 
     /// The row of `key`, unless that entity is newer than the table.

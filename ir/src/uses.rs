@@ -11,13 +11,7 @@ impl UseCounts {
     /// Counts the uses in `func` afresh.
     pub fn compute(&mut self, func: &Function) {
         self.0.reset(func.value_bound(), 0);
-        for block in func.blocks() {
-            for inst in func[block].phis_and_insts() {
-                for value in func.sources(inst).iter().filter_map(|source| source.as_value()) {
-                    self.0[value] += 1;
-                }
-            }
-        }
+        func.for_each_inst(|inst| func.source_values(inst).for_each(|value| self.0[value] += 1));
     }
 
     /// The uses of the value that `operand` names; 0 if it names none.
@@ -96,18 +90,26 @@ impl Renames {
         operand
     }
 
-    /// Brings the sources of `inst` up to date.
+    /// Brings the sources of `inst` up to date, and says whether any has changed.
     #[inline]
-    pub fn apply(&self, func: &mut Function, inst: Inst) {
-        if !self.is_empty() {
-            func.sources_mut(inst).iter_mut().for_each(|source| *source = self.resolve(*source));
+    pub fn apply(&self, func: &mut Function, inst: Inst) -> bool {
+        let is_replaced = |value| matches!(self.places.get(value), Some(1..));
+        let changes = !self.is_empty() && func.source_values(inst).any(is_replaced);
+        if changes {
+            self.resolve_all(func.sources_mut(inst));
         }
+        changes
+    }
+
+    #[inline(never)]
+    fn resolve_all(&self, sources: &mut [Operand]) {
+        sources.iter_mut().for_each(|source| *source = self.resolve(*source));
     }
 
     /// Brings the sources of all phis up to date.
     pub fn apply_to_phis(&self, func: &mut Function) {
         for block in func.blocks() {
-            (0..func[block].phis.len()).for_each(|index| self.apply(func, func[block].phis[index]));
+            (0..func[block].phis.len()).for_each(|index| _ = self.apply(func, func[block].phis[index]));
         }
     }
 
@@ -118,7 +120,9 @@ impl Renames {
         }
         self.apply_to_phis(func);
         for block in func.blocks() {
-            (0..func[block].insts.len()).for_each(|index| self.apply(func, func[block].insts[index]));
+            let insts = std::mem::take(&mut func[block].insts);
+            insts.iter().for_each(|&inst| _ = self.apply(func, inst));
+            func[block].insts = insts;
         }
     }
 }

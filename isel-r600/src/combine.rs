@@ -1,7 +1,7 @@
 //! R600's rules for the combiner. They take the depth out of chains, since a group runs only what is independent.
 
 use lanec_ir::{Function, Mods, Module, Opcode, Operand, Result, Stage};
-use lanec_opt::combine::{Combiner, Fired, Rule};
+use lanec_opt::combine::{Combiner, Cue, Fired, Rule};
 use lanec_opt::rule;
 use lanec_r600_isa::AluFlags;
 use lanec_r600_isa::AluOp::{self, *};
@@ -17,17 +17,20 @@ const ONE: u32 = 1f32.to_bits();
 
 /// The rules, in the order in which they are tried.
 pub static RULES: &[Rule<()>] = &[
-    rule!(fold_modifiers, if takes_modifiers, "op(mov(-|x|)) -> op(-|x|)"),
-    rule!(select_inverted, [alu(CndEInt)], "!c ? a : b -> c ? b : a"),
+    rule!(fold_modifiers, if takes_modifiers, "op(mov(-|x|)) -> op(-|x|)").on(Cue::made_by(&[alu(Mov)])),
+    rule!(select_inverted, [alu(CndEInt)], "!c ? a : b -> c ? b : a").on(Cue::made_by(&[alu(Not)])),
     rule!(select_on_zero, [alu(CndEInt)], "x > 0 ? a : b -> cndgt(x, a, b), and the like"),
     rule!(select_float_constant, [alu(CndEInt)], "x > y ? 1.0 : 0.0 -> setgt(x, y)"),
-    rule!(select_negated, [alu(CndEInt)], "c ? mov(-a) : b -> cnde(c, b, -a)"),
+    rule!(select_negated, [alu(CndEInt)], "c ? mov(-a) : b -> cnde(c, b, -a)").on(Cue::made_by(&[alu(Mov)])),
     rule!(branch_on_comparison, [Op::Branch.opcode()], "branch(x > y != 0) -> branch(x > y)"),
-    rule!(extract_unsigned, [alu(And)], "(x >> n) & mask -> bfe_uint"),
+    rule!(extract_unsigned, [alu(And)], "(x >> n) & mask -> bfe_uint").on(Cue::made_by(&[alu(Lshr), alu(Ashr)])),
     rule!(extract_signed, [alu(Ashr), alu(BfeInt)], "(x << m) >> n -> bfe_int"),
-    rule!(carry, [alu(And)], "(a > a + b) & 1 -> addc(a, b); (b > a) & 1 -> subb(a, b)"),
-    rule!(insert_bits, [alu(Or), alu(Xor)], "(m & a) | (!m & b), b ^ (m & (a ^ b)) -> bfi(m, a, b)"),
-    rule!(shift_count, [alu(Lshl), alu(Lshr), alu(Ashr), alu(BitAlign)], "x << (n & 31) -> x << n"),
+    rule!(carry, [alu(And)], "(a > a + b) & 1 -> addc(a, b); (b > a) & 1 -> subb(a, b)")
+        .on(Cue::made_by(&[alu(SetGtUint)])),
+    rule!(insert_bits, [alu(Or), alu(Xor)], "(m & a) | (!m & b), b ^ (m & (a ^ b)) -> bfi(m, a, b)")
+        .on(Cue::made_by(&[alu(And)])),
+    rule!(shift_count, [alu(Lshl), alu(Lshr), alu(Ashr), alu(BitAlign)], "x << (n & 31) -> x << n")
+        .on(Cue::made_by(&[alu(And)])),
     rule!(byte_to_float, [alu(UintToFlt), alu(IntToFlt)], "float(byte n of x) -> ubyten_flt(x)"),
     rule!(already_whole, [alu(Trunc)], "trunc(floor(x)) -> floor(x)"),
     rule!(clamp, [alu(MinDx10)], "min(max(x, 0), 1) -> x, clamped"),

@@ -68,12 +68,13 @@ impl LowerInterface {
         }
         func[Block::ENTRY].insts.extend(body);
 
-        for inst in func.all_insts().collect::<Vec<_>>() {
-            let offset = match func.opcode(inst) {
-                Opcode::IMPLICIT_ARGS_PTR => layout.end.next_multiple_of(4),
-                Opcode::KERNEL_ARGS_PTR => 0,
-                _ => continue,
-            };
+        let mut pointers = Vec::new();
+        func.for_each_inst(|inst| match func.opcode(inst) {
+            Opcode::IMPLICIT_ARGS_PTR => pointers.push((inst, layout.end.next_multiple_of(4))),
+            Opcode::KERNEL_ARGS_PTR => pointers.push((inst, 0)),
+            _ => {}
+        });
+        for (inst, offset) in pointers {
             let opcode = if func.result(inst).ty() == ARGUMENT_POINTER { Opcode::COPY } else { Opcode::SPACE_CAST };
             func.rewrite(inst, opcode, &[argument_address(offset)]);
         }

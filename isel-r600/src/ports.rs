@@ -21,11 +21,13 @@ struct Swizzles {
     within: [[u8; 8]; 3],
     /// For each set of sources, one swizzle for each way of reading those.
     distinct: [u8; 8],
+    /// For each source, the swizzles that read the other two in one cycle.
+    together: [u8; 3],
 }
 
 impl Swizzles {
     const fn new(cycles: &'static [[usize; 3]]) -> Self {
-        let mut table = Self { cycles, within: [[0; 8]; 3], distinct: [0; 8] };
+        let mut table = Self { cycles, within: [[0; 8]; 3], distinct: [0; 8], together: [0; 3] };
         let mut entry = 0;
         while entry < 8 * cycles.len() {
             let (set, swizzle) = (entry / cycles.len(), entry % cycles.len());
@@ -33,6 +35,8 @@ impl Swizzles {
             while source < 3 {
                 let cycle = cycles[swizzle][source];
                 table.within[source][set] |= ((set >> cycle & 1) << swizzle) as u8;
+                let others = [cycles[swizzle][(source + 1) % 3], cycles[swizzle][(source + 2) % 3]];
+                table.together[source] |= ((others[0] == others[1]) as u8) << swizzle;
                 alike &= if set >> source & 1 != 0 { reading_in(cycles, source, cycle) } else { u8::MAX };
                 source += 1;
             }
@@ -56,6 +60,16 @@ const fn reading_in(cycles: &[[usize; 3]], source: usize, cycle: usize) -> u8 {
         [] => 0,
         [first, rest @ ..] => (first[source] == cycle) as u8 | reading_in(rest, source, cycle) << 1,
     }
+}
+
+/// The swizzles of `set`, lowest first.
+#[inline]
+fn members(mut set: u8) -> impl Iterator<Item = u8> {
+    std::iter::from_fn(move || {
+        let lowest = (set != 0).then(|| set.trailing_zeros() as u8)?;
+        set &= set - 1;
+        Some(lowest)
+    })
 }
 
 /// What an operation needs of the ports.
@@ -125,6 +139,13 @@ impl Ports {
             };
             possible &= swizzles.within[source][cycles];
         }
+        // Only T reads two sources in one cycle. They may then want one port for different registers.
+        for source in (0..3).filter(|_| slot == TRANS) {
+            let [one, other] = [1, 2].map(|distance| needs.registers[(source + distance) % 3]);
+            if one != 0 && other != 0 && one != other && one % 4 == other % 4 {
+                possible &= !swizzles.together[source];
+            }
+        }
         possible
             & if needs.interpolates {
                 1 << INTERPOLATION_SWIZZLE
@@ -133,34 +154,20 @@ impl Ports {
             }
     }
 
-    /// The ports after `slot` has read with a candidate `swizzle`. Two of T's sources may want one port.
+    /// Lets `slot` read with a candidate `swizzle`.
     #[inline]
-    fn with(mut self, needs: &Needs, slot: usize, swizzle: u8) -> Option<Self> {
-        for (register, cycle) in needs.registers(slot).into_iter().zip(Swizzles::of(slot).cycles[usize::from(swizzle)])
-        {
-            if register != 0
-                && ![0, register].contains(&std::mem::replace(&mut self.0[register as usize % 4][cycle], register))
-            {
-                return None;
-            }
+    fn take(&mut self, needs: &Needs, slot: usize, swizzle: u8) {
+        let cycles = &Swizzles::of(slot).cycles[usize::from(swizzle)];
+        for (register, &cycle) in needs.registers(slot).into_iter().zip(cycles).filter(|&(register, _)| register != 0) {
+            self.0[register as usize % 4][cycle] = register;
         }
-        Some(self)
-    }
-
-    /// Each swizzle with which `slot` can read, and the ports after that.
-    #[inline]
-    fn options(self, needs: &Needs, slot: usize) -> impl Iterator<Item = (u8, Self)> {
-        let first = Some(self.candidates(needs, slot)).filter(|&set| set != 0);
-        let sets = std::iter::successors(first, |&set| Some(set & (set - 1)).filter(|&rest| rest != 0));
-        sets.map(|set| set.trailing_zeros() as u8)
-            .filter_map(move |swizzle| Some((swizzle, self.with(needs, slot, swizzle)?)))
     }
 
     /// Takes ports for `slot` among those that are free or shared, and gives its swizzle.
     #[inline]
     pub(crate) fn serve(&mut self, needs: &Needs, slot: usize) -> Option<u8> {
-        let swizzle;
-        (swizzle, *self) = self.options(needs, slot).next()?;
+        let swizzle = members(self.candidates(needs, slot)).next()?;
+        self.take(needs, slot, swizzle);
         Some(swizzle)
     }
 
@@ -186,7 +193,9 @@ impl Ports {
         match slots {
             [] => Some(self),
             [rest @ .., None] => self.extend(rest, swizzles),
-            [rest @ .., Some(needs)] => self.options(needs, rest.len()).find_map(|(swizzle, taken)| {
+            [rest @ .., Some(needs)] => members(self.candidates(needs, rest.len())).find_map(|swizzle| {
+                let mut taken = self;
+                taken.take(needs, rest.len(), swizzle);
                 swizzles[rest.len()] = swizzle;
                 taken.extend(rest, swizzles)
             }),

@@ -1,11 +1,12 @@
 //! Removing what no effect depends on.
 
-use lanec_ir::{Function, Inst, Result, Table};
+use lanec_ir::{Function, Inst, Result, Table, Value};
 
 /// Removes unused instructions from generic or selected code, cycles of phis included.
 #[derive(Debug, Default)]
 pub struct DeadCode {
-    live: Table<Inst, bool>,
+    is_needed: Table<Value, bool>,
+    is_dropped: Table<Inst, bool>,
     pending: Vec<Inst>,
 }
 
@@ -13,33 +14,52 @@ impl DeadCode {
     /// Keeps what has an effect or writes a bare register, and all that those use.
     pub fn run(&mut self, func: &mut Function) -> Result<()> {
         crate::expect_ssa(func, "dead-code")?;
-        self.live.reset(func.inst_bound(), false);
+        self.is_needed.reset(func.value_bound(), false);
+        self.is_dropped.reset(func.inst_bound(), false);
+        let mut dropped = 0;
         // Going backwards meets users first. Only a phi can name what has been passed already.
         for block in func.blocks().rev() {
             for &inst in func[block].insts.iter().rev() {
-                if self.live[inst] || is_root(func, inst) {
-                    self.live[inst] = true;
-                    producers(func, inst).for_each(|producer| self.live[producer] = true);
+                if self.has_needed_result(func, inst) || is_root(func, inst) {
+                    func.source_values(inst).for_each(|value| self.is_needed[value] = true);
+                } else {
+                    (self.is_dropped[inst], dropped) = (true, dropped + 1);
                 }
             }
             for &phi in &func[block].phis {
-                if self.live[phi] {
-                    self.follow(func, phi);
+                if self.has_needed_result(func, phi) {
+                    dropped -= self.follow(func, phi);
+                } else {
+                    (self.is_dropped[phi], dropped) = (true, dropped + 1);
                 }
             }
         }
-        for block in func.blocks() {
-            func[block].phis.retain(|&phi| self.live[phi]);
-            func[block].insts.retain(|&inst| self.live[inst]);
+        for block in func.blocks().filter(|_| dropped > 0) {
+            func[block].phis.retain(|&phi| !self.is_dropped[phi]);
+            func[block].insts.retain(|&inst| !self.is_dropped[inst]);
         }
         Ok(())
     }
 
-    fn follow(&mut self, func: &Function, phi: Inst) {
-        self.pending.push(phi);
-        while let Some(inst) = self.pending.pop() {
-            self.pending.extend(producers(func, inst).filter(|&next| !std::mem::replace(&mut self.live[next], true)));
+    #[inline]
+    fn has_needed_result(&self, func: &Function, inst: Inst) -> bool {
+        func.result_values(inst).any(|value| self.is_needed[value])
+    }
+
+    /// Keeps all that `phi` uses, and gives how many dropped instructions that brings back.
+    fn follow(&mut self, func: &Function, phi: Inst) -> usize {
+        let (mut next, mut revived) = (Some(phi), 0);
+        while let Some(inst) = next {
+            for value in func.source_values(inst) {
+                self.is_needed[value] = true;
+                if let Some(producer) = func.definition(value).filter(|&producer| self.is_dropped[producer]) {
+                    (self.is_dropped[producer], revived) = (false, revived + 1);
+                    self.pending.push(producer);
+                }
+            }
+            next = self.pending.pop();
         }
+        revived
     }
 }
 
@@ -47,9 +67,4 @@ impl DeadCode {
 fn is_root(func: &Function, inst: Inst) -> bool {
     let writes_register = || func.results(inst).iter().any(|result| !result.is_value() && !result.is_absent());
     !crate::is_arithmetic(func.opcode(inst)) && (func.effects(inst).must_stay() || writes_register())
-}
-
-#[inline]
-fn producers(func: &Function, inst: Inst) -> impl Iterator<Item = Inst> {
-    func.sources(inst).iter().filter_map(|&source| func.producer(source))
 }

@@ -98,7 +98,9 @@ impl Sink {
     #[inline]
     fn note_use(&mut self, flow: &Flow, source: Operand, block: Block) {
         let Some(value) = source.as_value() else { return };
-        let other = self.needed_in[value].expand().unwrap_or(block);
+        let Some(other) = self.needed_in[value].expand().filter(|&other| other != block) else {
+            return self.needed_in[value] = block.into();
+        };
         let mut above = std::iter::successors(Some(block), |&block| flow.dominators.parent(block)).take(MAX_CLIMB);
         self.needed_in[value] = above
             .find(|&upper| upper == other || flow.dominators.dominates(upper, other))

@@ -53,11 +53,12 @@ pub(crate) struct ClassInfo {
 
 impl ClassInfo {
     fn new(class: &Class) -> Self {
-        let mut legal = UnitSet::EMPTY;
-        let starts = (class.first..class.end.min(MAX_UNITS)).step_by(class.stride.max(1).into());
-        for start in starts.filter(|start| start + class.size <= class.end.min(MAX_UNITS)) {
-            legal.insert(start..start + 1);
-        }
+        let (stride, room) = (class.stride.max(1), class.end.min(MAX_UNITS).checked_sub(class.first + class.size));
+        let last = room.map_or(UnitSet::EMPTY, |room| UnitSet::only(class.first + room / stride * stride));
+        let distances = std::iter::successors(Some(stride), |distance| Some(distance * 2));
+        let repeated = |set: UnitSet, distance| set | set.shifted_down(distance);
+        let legal =
+            distances.take_while(|&distance| distance < class.end).fold(last, repeated) - UnitSet::of(0..class.first);
         let weight = if class.size > 1 { class.size.next_multiple_of(class.stride.max(1)) } else { class.size };
         Self {
             bank: class.bank.0.into(),

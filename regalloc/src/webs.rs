@@ -9,6 +9,7 @@ use crate::{
     units::UnitSet,
 };
 use lanec_ir::{EntityRef, Function, Table, Value};
+use smallvec::SmallVec;
 
 const NONE: u32 = u32::MAX;
 
@@ -20,17 +21,20 @@ struct Tenure {
     content: u32,
 }
 
+/// Disjoint, and in order.
+type Tenures = SmallVec<[Tenure; 3]>;
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Web {
     /// Empty once it has joined another web.
-    pub members: Vec<Value>,
+    pub members: SmallVec<[Value; 4]>,
     /// What its copies would cost.
     pub weight: f32,
     pub size: u16,
     /// Where it may start so that each member is in its class.
     starts: UnitSet,
-    /// For each unit, disjoint tenures in order. There may be spare lists after the first `size`.
-    units: Vec<Vec<Tenure>>,
+    /// The tenures of each unit. There may be spare lists after the first `size`.
+    units: Vec<Tenures>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -91,10 +95,10 @@ impl Webs {
         (web.weight, web.size, web.starts) = (0.0, class.size, class.starts);
         web.members.clear();
         web.members.push(value);
-        web.units.resize_with(web.units.len().max(size), Vec::new);
+        web.units.resize_with(web.units.len().max(size), Tenures::new);
         for (tenures, &content) in web.units.iter_mut().zip(&self.contents[content..content + size]) {
             tenures.clear();
-            tenures.extend(survey.spans(value).map(|span| Tenure { start: span.start, end: span.end, content }));
+            survey.spans(value).for_each(|span| tenures.push(Tenure { start: span.start, end: span.end, content }));
         }
         self.members[value].web = index as u32;
         index
@@ -172,12 +176,14 @@ fn clash(own: &[Tenure], others: &[Tenure]) -> bool {
     few.iter().any(|&tenure| many[overlapping(many, tenure)].iter().any(|other| other.content != tenure.content))
 }
 
-fn add(tenures: &mut Vec<Tenure>, tenure: Tenure) {
+fn add(tenures: &mut Tenures, tenure: Tenure) {
     let range = overlapping(tenures, tenure);
     if range.is_empty() {
         return tenures.insert(range.start, tenure);
     }
     let (start, end) = (tenures[range.start].start.min(tenure.start), tenures[range.end - 1].end.max(tenure.end));
     tenures[range.start] = Tenure { start, end, ..tenure };
-    tenures.drain(range.start + 1..range.end);
+    if range.len() > 1 {
+        tenures.drain(range.start + 1..range.end);
+    }
 }

@@ -8,7 +8,7 @@ mod webs;
 
 pub(crate) use webs::required_channels;
 
-use lanec_ir::{Block, Builder, Function, Inst, Opcode, Operand, Result, Stage, Table, Value};
+use lanec_ir::{Block, Builder, EntityRef, Function, Inst, Opcode, Operand, Result, Stage, Table, Type, Value};
 use lanec_r600_isa::{Channel, Processor};
 use smallvec::SmallVec;
 
@@ -208,27 +208,19 @@ impl Run<'_> {
 /// Makes each operand carry the class that its value has been given. A source that needs another channel carries that
 /// one, and the allocator copies it.
 fn retype_operands(func: &mut Function) {
-    let retyped = |func: &Function, operand: Operand| match operand.as_value() {
-        Some(value) if width(func.value_type(value)) == 1 => operand.with_ty(func.value_type(value)),
-        _ => operand,
-    };
+    let scalar_class = |index| Some(func.value_type(Value::new(index))).filter(|&class| width(class) == 1);
+    let classes: Vec<Option<Type>> = (0..func.value_bound()).map(scalar_class).collect();
     for block in func.blocks() {
         let phis = func[block].phis.len();
         for index in 0..phis + func[block].insts.len() {
             let inst = if index < phis { func[block].phis[index] } else { func[block].insts[index - phis] };
             let (results, required) = (func.results(inst).len(), required_channels(func, inst));
-            for index in 0..results {
-                func.results_mut(inst)[index] = retyped(func, func.results(inst)[index]);
-            }
-            for index in 0..func.sources(inst).len() {
-                let source = retyped(func, func.sources(inst)[index]);
-                let other = required.of(results + index).filter(|&channel| channel_of(source.ty()) != Some(channel));
-                func.sources_mut(inst)[index] = match other {
-                    Some(channel) if source.is_value() && width(source.ty()) == 1 => {
-                        source.with_ty(in_channel(channel))
-                    }
-                    _ => source,
-                };
+            for (index, operand) in func.operands_mut(inst).iter_mut().enumerate() {
+                let Some(value) = operand.as_value() else { continue };
+                let class = classes[value.index()].unwrap_or(operand.ty());
+                let is_other =
+                    |&channel: &Channel| index >= results && width(class) == 1 && channel_of(class) != Some(channel);
+                *operand = operand.with_ty(required.of(index).filter(is_other).map_or(class, in_channel));
             }
         }
     }

@@ -101,8 +101,7 @@ pub(super) struct Webs {
 
 impl Webs {
     pub(super) fn build(&mut self, func: &mut Function) {
-        self.entries.reset(0, Self::entry(Value::new(0)));
-        self.cover(func);
+        self.entries.refill((0..func.value_bound()).map(|index| Self::entry(func, Value::new(index))));
         self.number(func);
         for block in func.blocks() {
             self.insts.clear();
@@ -124,15 +123,21 @@ impl Webs {
         (0..self.moves.len()).for_each(|index| self.move_input(func, self.moves[index]));
     }
 
-    fn entry(value: Value) -> Entry {
-        Entry { parent: value, channel: None, joined: false, defined: 0, last_used: 0, uses: 0 }
+    fn entry(func: &Function, value: Value) -> Entry {
+        Entry {
+            parent: value,
+            channel: channel_of(func.value_type(value)),
+            joined: false,
+            defined: 0,
+            last_used: 0,
+            uses: 0,
+        }
     }
 
     /// Makes a web of its own for each new value.
     fn cover(&mut self, func: &Function) {
         for value in (self.entries.rows().len()..func.value_bound()).map(Value::new) {
-            self.entries
-                .grow(value.index() + 1, Entry { channel: channel_of(func.value_type(value)), ..Self::entry(value) });
+            self.entries.grow(value.index() + 1, Self::entry(func, value));
         }
     }
 

@@ -1,6 +1,6 @@
 //! The sweep, and what a rule may see and do during it.
 
-use super::{Dialect, Reach, numbering::Numbering, rule::RuleSet, usage::Usage};
+use super::{Cue, Dialect, Reach, numbering::Numbering, rule::RuleSet, usage::Usage};
 use lanec_ir::{
     Block, Effects, EntityRef, Flags, Function, Head, Inst, Module, Opcode, Operand, Table, Type, analysis::Dominators,
 };
@@ -89,7 +89,7 @@ impl<'a, D: Dialect> Context<'a, D> {
     pub(super) fn sweep(mut self, first_new: usize) {
         self.first_new = first_new;
         self.sweep.usage.start(self.func);
-        self.sweep.numbering.start(self.func.size().min(self.func.inst_bound().saturating_sub(first_new)));
+        self.sweep.numbering.start(self.func, self.func.size().min(self.func.inst_bound().saturating_sub(first_new)));
         self.sweep.places.reset(self.func.inst_bound(), NOT_MET);
         if self.func.block_count() > 1 {
             for (dominators, &graph) in self.sweep.dominators.iter_mut().zip(self.func.graphs()) {
@@ -116,7 +116,7 @@ impl<'a, D: Dialect> Context<'a, D> {
     #[inline]
     fn meet(&mut self, inst: Inst) {
         let usage = &mut self.sweep.usage;
-        let is_renamed = usage.rename_sources(self.func, inst);
+        let is_renamed = usage.renames.apply(self.func, inst);
         if usage.is_newly_dead(self.func, inst) {
             usage.release(self.func, inst);
         }
@@ -155,8 +155,18 @@ impl<'a, D: Dialect> Context<'a, D> {
 
     #[inline]
     fn try_rules(&mut self) -> bool {
-        let fired = self.rules.places(self.opcode()).find(|&place| (self.rules.at(place).apply)(self).is_some());
-        fired.inspect(|&place| self.rules.count(place)).is_some()
+        let mut places = self.rules.places(self.opcode());
+        if places.is_empty() {
+            return false;
+        }
+        let cues = Cue::of(self.func, self.inst);
+        while let Some((number, rule)) = self.rules.next(&mut places, cues) {
+            if (rule.apply)(self).is_some() {
+                self.rules.count(number);
+                return true;
+            }
+        }
+        false
     }
 
     /// Replaces `inst` with an equal instruction, if one reaches it.
@@ -191,10 +201,10 @@ impl<'a, D: Dialect> Context<'a, D> {
     #[inline]
     fn keep(&mut self, inst: Inst) {
         self.sweep.places[inst] = self.place;
-        let is_phi = self.func.opcode(inst) == Opcode::PHI;
+        let opcode = self.func.opcode(inst);
         let block = &mut self.func[self.place.block];
-        if is_phi { &mut block.phis } else { &mut block.insts }.push(inst);
-        if !crate::is_arithmetic(self.func.opcode(inst)) {
+        if opcode == Opcode::PHI { &mut block.phis } else { &mut block.insts }.push(inst);
+        if !crate::is_arithmetic(opcode) {
             self.place.writes += u32::from(self.func.effects(inst).intersects(Effects::WRITES | Effects::ORDERED));
         }
         self.place.region += u32::from(self.dialect.ends_region(self.func, inst));
@@ -279,8 +289,13 @@ impl<D: Dialect> Context<'_, D> {
     /// The operand's modifiers are the rule's to check.
     #[inline]
     pub fn producer(&self, operand: Operand) -> Option<Inst> {
-        let producer = self.func.producer(operand)?;
-        (self.func.result(producer) == operand.plain() && self.sweep.places[producer].region != 0).then_some(producer)
+        self.func.producer(operand).filter(|&producer| self.gives(producer, operand))
+    }
+
+    /// Whether the sweep has met `producer`, and `operand` is the whole of its first result.
+    #[inline]
+    fn gives(&self, producer: Inst, operand: Operand) -> bool {
+        self.func.result(producer) == operand.plain() && self.sweep.places[producer].region != 0
     }
 
     /// The [`producer`](Self::producer) of `operand`, if it dies when this one use goes (C2).
@@ -298,8 +313,8 @@ impl<D: Dialect> Context<'_, D> {
     /// The first `N` sources of the [`producer`](Self::producer) of `operand`, if it has `opcode`.
     #[inline]
     pub fn made_by<const N: usize>(&self, operand: Operand, opcode: Opcode) -> Option<[Operand; N]> {
-        self.func.producer(operand).filter(|&producer| self.func.opcode(producer) == opcode)?;
-        self.func.sources(self.producer(operand)?).first_chunk().copied()
+        let matches = |&producer: &Inst| self.func.opcode(producer) == opcode && self.gives(producer, operand);
+        self.func.sources(self.func.producer(operand).filter(matches)?).first_chunk().copied()
     }
 
     /// As [`made_by`](Self::made_by), for a [`sole_producer`](Self::sole_producer).

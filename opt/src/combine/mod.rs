@@ -34,7 +34,7 @@ mod usage;
 
 pub use context::{Context, Fired};
 pub use numbering::Reach;
-pub use rule::{Opcodes, Rule};
+pub use rule::{Cue, Opcodes, Rule};
 
 use context::Sweep;
 use lanec_ir::{Block, Function, Inst, Module, Result};

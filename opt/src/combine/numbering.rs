@@ -1,7 +1,9 @@
 //! Value numbering: finding an earlier instruction that computes the same.
 
 use hashbrown::{DefaultHashBuilder, HashTable, hash_table::Entry};
-use lanec_ir::{AccessFlags, AuxKind, Effects, Flags, Function, Inst, Opcode, Operand, OperandKind, Value};
+use lanec_ir::{
+    AccessFlags, AuxKind, Effects, EntityRef, Flags, Function, Inst, Opcode, Operand, OperandKind, Table, Value,
+};
 use std::hash::BuildHasher;
 
 /// Where an instruction may stand in for an equal one.
@@ -39,9 +41,20 @@ fn reads_constants(func: &Function, inst: Inst) -> bool {
     matches!(func.accesses_of(inst), [access] if access.is_invariant() || access.flags.contains(AccessFlags::UNCLOBBERED))
 }
 
-/// The latest instruction of each kind, with its hash.
+/// The instructions whose newest source is one value.
+#[derive(Clone, Copy, Debug)]
+enum Users {
+    None,
+    One(Inst),
+    /// They are in the hash table.
+    Several,
+}
+
+/// The latest instruction of each kind. Equal ones have the same newest source, and most are the first with theirs,
+/// so those are not hashed at all.
 #[derive(Debug, Default)]
 pub(super) struct Numbering {
+    users: Table<Value, Users>,
     table: HashTable<(u32, Inst)>,
     hasher: DefaultHashBuilder,
 }
@@ -53,7 +66,9 @@ fn widen(hash: u32) -> u64 {
 
 impl Numbering {
     /// Forgets all, and makes room for about `size` instructions.
-    pub fn start(&mut self, size: usize) {
+    pub fn start(&mut self, func: &Function, size: usize) {
+        self.users.reset(func.value_bound(), Users::None);
+        let size = size / 2;
         // Clearing takes time in step with the capacity, which one large function must not leave to all others.
         const SLACK: usize = 32;
         if (size..=SLACK * (size + SLACK)).contains(&self.table.capacity()) {
@@ -66,6 +81,20 @@ impl Numbering {
     /// An instruction equal to `inst` that `is_available` accepts. Failing that, `inst` is kept for later ones.
     #[inline]
     pub fn find(&mut self, func: &Function, inst: Inst, is_available: impl FnOnce(Inst) -> bool) -> Option<Inst> {
+        if let Some(newest) = func.source_values(inst).max() {
+            self.users.grow(newest.index() + 1, Users::None);
+            match std::mem::replace(&mut self.users[newest], Users::Several) {
+                Users::None => {
+                    self.users[newest] = Users::One(inst);
+                    return None;
+                }
+                Users::One(first) => {
+                    let hash = self.hash(func, first);
+                    self.table.insert_unique(widen(hash), (hash, first), |&(hash, _)| widen(hash));
+                }
+                Users::Several => {}
+            }
+        }
         let hash = self.hash(func, inst);
         let matches = |&(known, other): &(u32, Inst)| known == hash && are_equal(func, inst, other);
         match self.table.entry(widen(hash), matches, |&(hash, _)| widen(hash)) {
@@ -76,7 +105,6 @@ impl Numbering {
         None
     }
 
-    #[inline]
     fn hash(&self, func: &Function, inst: Inst) -> u32 {
         const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
         let word = |source: &Operand| match source.as_value() {

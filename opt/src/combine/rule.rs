@@ -1,7 +1,7 @@
 //! Rules, and finding those of an opcode.
 
 use super::{Context, Fired};
-use lanec_ir::Opcode;
+use lanec_ir::{Function, Inst, Opcode};
 use std::{fmt, ops::Range};
 
 /// The opcodes that a rule is tried on.
@@ -23,6 +23,56 @@ impl Opcodes {
     }
 }
 
+/// What to look for among an instruction's sources. The engine looks once, and tries only the rules whose cue it sees.
+///
+/// A cue saves time and decides nothing: a rule is also tried on some instructions that lack it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cue(u64);
+
+impl Cue {
+    /// Nothing in particular.
+    pub const ANY: Self = Self(1);
+    /// A source that is no value: a constant, an address or undef.
+    pub const CONSTANT: Self = Self(1 << 1);
+    /// The first two sources are the same.
+    pub const TWINS: Self = Self(1 << 2);
+    /// The first source has lanes of over 32 bits.
+    pub const WIDE: Self = Self(1 << 3);
+    const FIRST_OPCODE_BIT: usize = 4;
+
+    /// A source that one of `opcodes` makes.
+    #[inline]
+    pub const fn made_by(opcodes: &[Opcode]) -> Self {
+        match opcodes {
+            [] => Self(0),
+            [first, rest @ ..] => Self::of_opcode(*first).or(Self::made_by(rest)),
+        }
+    }
+
+    /// Either of the two.
+    #[inline]
+    pub const fn or(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    #[inline]
+    const fn of_opcode(opcode: Opcode) -> Self {
+        Self(1 << (Self::FIRST_OPCODE_BIT + opcode.index() % (u64::BITS as usize - Self::FIRST_OPCODE_BIT)))
+    }
+
+    /// All that `inst` shows.
+    #[inline]
+    pub(super) fn of(func: &Function, inst: Inst) -> Self {
+        let sources = func.sources(inst);
+        let when = |holds: bool, cue: Self| Self(if holds { cue.0 } else { 0 });
+        let are_twins = matches!(sources, [first, second, ..] if first == second);
+        let is_wide = sources.first().is_some_and(|first| first.ty().lane_bits() > u32::BITS);
+        sources.iter().fold(Self::ANY.or(when(are_twins, Self::TWINS)).or(when(is_wide, Self::WIDE)), |cue, &source| {
+            cue.or(func.producer(source).map_or(Self::CONSTANT, |producer| Self::of_opcode(func.opcode(producer))))
+        })
+    }
+}
+
 /// One rewrite. [`rule!`](crate::rule) makes one from a function.
 pub struct Rule<D: 'static> {
     /// What it is listed and counted under.
@@ -31,8 +81,17 @@ pub struct Rule<D: 'static> {
     pub description: &'static str,
     /// What it is tried on.
     pub opcodes: Opcodes,
+    /// What it cannot fire without.
+    pub cue: Cue,
     /// Changes the current instruction, or gives `None` and leaves it alone.
     pub apply: fn(&mut Context<'_, D>) -> Option<Fired>,
+}
+
+impl<D> Rule<D> {
+    /// The same rule, which need only be tried on an instruction that shows `cue`.
+    pub const fn on(self, cue: Cue) -> Self {
+        Self { cue, ..self }
+    }
 }
 
 /// A [`Rule`] named after its function: `rule!(function, [opcodes], "description")`, or
@@ -50,6 +109,7 @@ macro_rules! rule {
             name: stringify!($function),
             description: $description,
             opcodes: $opcodes,
+            cue: $crate::combine::Cue::ANY,
             apply: $function,
         }
     };
@@ -75,7 +135,8 @@ pub(super) struct RuleSet<D: 'static> {
     rules: Vec<(Rule<D>, u64)>,
     /// For each opcode, its range in `lists`.
     ranges: Vec<Option<(u32, u32)>>,
-    lists: Vec<u32>,
+    /// Indices into `rules`, each with its cue.
+    lists: Vec<(Cue, u32)>,
 }
 
 impl<D> Default for RuleSet<D> {
@@ -119,20 +180,24 @@ impl<D> RuleSet<D> {
     fn list(&mut self, opcode: Opcode) -> (u32, u32) {
         let start = self.lists.len() as u32;
         let matching = (0..).zip(&self.rules).filter(|(_, (rule, _))| rule.opcodes.contains(opcode));
-        self.lists.extend(matching.map(|(index, _)| index));
+        self.lists.extend(matching.map(|(index, (rule, _))| (rule.cue, index)));
         let range = (start, self.lists.len() as u32);
         self.ranges.resize(self.ranges.len().max(opcode.index() + 1), None);
         self.ranges[opcode.index()] = Some(range);
         range
     }
 
+    /// The next rule in `places` that has one of `cues`, with its number.
     #[inline]
-    pub fn at(&self, place: usize) -> &Rule<D> {
-        &self.rules[self.lists[place] as usize].0
+    pub fn next(&self, places: &mut Range<usize>, cues: Cue) -> Option<(u32, &Rule<D>)> {
+        let rest = self.lists.get(places.clone())?;
+        let skipped = rest.iter().position(|(cue, _)| cue.0 & cues.0 != 0)?;
+        places.start += skipped + 1;
+        Some((rest[skipped].1, &self.rules[rest[skipped].1 as usize].0))
     }
 
     #[inline]
-    pub fn count(&mut self, place: usize) {
-        self.rules[self.lists[place] as usize].1 += 1;
+    pub fn count(&mut self, number: u32) {
+        self.rules[number as usize].1 += 1;
     }
 }

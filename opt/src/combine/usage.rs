@@ -20,18 +20,6 @@ impl Usage {
         self.any_released = false;
     }
 
-    /// Brings the sources of `inst` up to date, and says whether any changed.
-    #[inline]
-    pub fn rename_sources(&self, func: &mut Function, inst: Inst) -> bool {
-        let mut changed = false;
-        for source in func.sources_mut(inst) {
-            let renamed = self.renames.resolve(*source);
-            changed |= renamed.as_value() != source.as_value();
-            *source = renamed;
-        }
-        changed
-    }
-
     /// Counts the sources of an instruction that was just made.
     #[inline]
     pub fn admit(&mut self, func: &Function, inst: Inst) {

@@ -41,7 +41,13 @@ impl CloseLoops {
         }
         for block in func.blocks().skip(loops.header(Loop::from_u32(0)).as_u32() as usize) {
             for index in 0..func[block].insts.len() {
-                self.close_sources(func, dominators, loops, func[block].insts[index], |_, _| block);
+                let inst = func[block].insts[index];
+                if func
+                    .source_values(inst)
+                    .any(|value| loops.of(self.value_blocks[value]).is_some_and(|inner| Some(inner) != loops.of(block)))
+                {
+                    self.close_sources(func, dominators, loops, inst, |_, _| block);
+                }
             }
         }
         while let Some((block, phi)) = self.pending.pop() {

@@ -25,7 +25,9 @@ impl RepairDominance {
         for block in func.blocks() {
             for position in 0..func[block].insts.len() {
                 let inst = func[block].insts[position];
-                (0..func.sources(inst).len()).for_each(|index| self.repair(func, dominators, inst, index, block));
+                if !func.source_values(inst).all(|value| dominators.dominates(self.value_blocks[value], block)) {
+                    (0..func.sources(inst).len()).for_each(|index| self.repair(func, dominators, inst, index, block));
+                }
             }
         }
         while let Some((block, phi)) = self.pending.pop() {

@@ -45,8 +45,13 @@ impl Annotate {
             func[block].phis.iter().for_each(|&phi| self.follow(func, module, phi));
             for index in 0..func[block].insts.len() {
                 let inst = func[block].insts[index];
-                self.follow(func, module, inst);
-                self.describe(func, module, inst);
+                match func.opcode(inst) {
+                    Opcode::PTR_ADD | Opcode::SPACE_CAST | Opcode::COPY | Opcode::SELECT => {
+                        self.follow(func, module, inst)
+                    }
+                    opcode if opcode.is_generic() && !crate::is_arithmetic(opcode) => self.describe(func, module, inst),
+                    _ => {}
+                }
             }
         }
         if signature.is_some_and(|signature| signature.convention == Convention::Kernel) {
@@ -102,9 +107,7 @@ impl Annotate {
 
     #[inline]
     fn describe(&self, func: &mut Function, module: &Module, inst: Inst) {
-        let opcode = func.opcode(inst);
-        let count = if opcode.is_generic() && !crate::is_arithmetic(opcode) { func.accesses_of(inst).len() } else { 0 };
-        for index in 0..count.min(func.sources(inst).len()) {
+        for index in 0..func.accesses_of(inst).len().min(func.sources(inst).len()) {
             let address = func.sources(inst)[index];
             let known = self.of(func, module, address);
             let id = AccessId::new(func[inst].aux as usize + index);

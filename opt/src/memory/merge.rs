@@ -88,13 +88,13 @@ impl MergeAccesses {
         if !func.accesses.values().any(|access| access.size > WORD_BYTES) {
             return;
         }
-        for inst in func.all_insts() {
-            let lane = func.sources(inst).get(1).filter(|_| func.opcode(inst) == Opcode::EXTRACT_LANE);
-            let lanes = lane.and_then(|lane| 1u32.checked_shl(lane.as_const()?.try_into().ok()?)).unwrap_or(u32::MAX);
+        func.for_each_inst(|inst| {
             for value in func.sources(inst).iter().filter(|it| it.ty().is_vector()).filter_map(|it| it.as_value()) {
-                self.used_lanes[value] |= lanes;
+                let lane = func.sources(inst).get(1).filter(|_| func.opcode(inst) == Opcode::EXTRACT_LANE);
+                let lanes = lane.and_then(|lane| 1u32.checked_shl(lane.as_const()?.try_into().ok()?));
+                self.used_lanes[value] |= lanes.unwrap_or(u32::MAX);
             }
-        }
+        });
     }
 
     fn list(&mut self, func: &Function, insts: &[Inst]) {

@@ -2,7 +2,7 @@
 
 use super::{Cx, Generic, immediate, require};
 use crate::{
-    combine::{Fired, Rule},
+    combine::{Cue, Fired, Rule},
     rule,
 };
 use lanec_ir::{Flags, Inst, Opcode, Operand, OperandKind, Type};
@@ -11,9 +11,10 @@ use lanec_ir::{Flags, Inst, Opcode, Operand, OperandKind, Type};
 const MAX_DEPTH: u32 = 6;
 
 pub(super) static RULES: &[Rule<Generic>] = &[
-    rule!(offset_into_object, [Opcode::PTR_ADD], "slot or symbol + k -> an address in it"),
-    rule!(merge_offsets, [Opcode::PTR_ADD], "(p + j) + k -> p + (j + k)"),
-    rule!(offset_out_of_base, [Opcode::PTR_ADD], "(p + k) + x -> (p + x) + k"),
+    rule!(offset_into_object, [Opcode::PTR_ADD], "slot or symbol + k -> an address in it").on(Cue::CONSTANT),
+    rule!(merge_offsets, [Opcode::PTR_ADD], "(p + j) + k -> p + (j + k)").on(Cue::made_by(&[Opcode::PTR_ADD])),
+    rule!(offset_out_of_base, [Opcode::PTR_ADD], "(p + k) + x -> (p + x) + k")
+        .on(Cue::made_by(&[Opcode::PTR_ADD]).or(Cue::CONSTANT)),
     rule!(offset_out_of_index, [Opcode::PTR_ADD], "p + (x + k) * s -> (p + x * s) + k * s, through extensions"),
 ];
 

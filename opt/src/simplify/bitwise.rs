@@ -3,7 +3,7 @@
 use super::{Cx, Generic, immediate, is_all_ones, require};
 use crate::{
     analysis::low_mask,
-    combine::{Fired, Rule},
+    combine::{Cue, Fired, Rule},
     rule,
 };
 use lanec_ir::{Flags, Opcode, Operand, Type};
@@ -12,15 +12,18 @@ const LOGIC: [Opcode; 3] = [Opcode::AND, Opcode::OR, Opcode::XOR];
 const SHIFTS: [Opcode; 3] = [Opcode::SHL, Opcode::LSHR, Opcode::ASHR];
 
 pub(super) static RULES: &[Rule<Generic>] = &[
-    rule!(logic_with_itself, LOGIC, "x & x -> x; x ^ x -> 0; x & ~x -> 0; x | ~x -> -1"),
-    rule!(logic_absorbs, LOGIC, "(x | y) & x -> x; (x & y) & x -> x & y; (x ^ y) ^ x -> y"),
+    rule!(logic_with_itself, LOGIC, "x & x -> x; x ^ x -> 0; x & ~x -> 0; x | ~x -> -1")
+        .on(Cue::made_by(&[Opcode::XOR]).or(Cue::TWINS)),
+    rule!(logic_absorbs, LOGIC, "(x | y) & x -> x; (x & y) & x -> x & y; (x ^ y) ^ x -> y").on(Cue::made_by(&LOGIC)),
     rule!(needless_mask, [Opcode::AND, Opcode::OR], "x & y -> x, if y has all bits that x may; likewise x | y"),
     rule!(undemanded_bits, if demands_some_bits, "skips what changes only bits that are masked or shifted away"),
-    rule!(de_morgan, [Opcode::AND, Opcode::OR], "~x & ~y -> ~(x | y); ~x | ~y -> ~(x & y)"),
-    rule!(rotation, [Opcode::OR, Opcode::XOR, Opcode::ADD], "x << k | x >> (32 - k) -> a funnel shift"),
-    rule!(merge_shifts, SHIFTS, "(x << j) << k -> x << (j + k); likewise to the right"),
-    rule!(shift_back, SHIFTS, "(x << k) >> k and (x >> k) << k -> x, or x masked"),
-    rule!(shift_product, [Opcode::SHL], "(x * j) << k -> x * (j << k)"),
+    rule!(de_morgan, [Opcode::AND, Opcode::OR], "~x & ~y -> ~(x | y); ~x | ~y -> ~(x & y)")
+        .on(Cue::made_by(&[Opcode::XOR])),
+    rule!(rotation, [Opcode::OR, Opcode::XOR, Opcode::ADD], "x << k | x >> (32 - k) -> a funnel shift")
+        .on(Cue::made_by(&[Opcode::LSHR])),
+    rule!(merge_shifts, SHIFTS, "(x << j) << k -> x << (j + k); likewise to the right").on(Cue::made_by(&SHIFTS)),
+    rule!(shift_back, SHIFTS, "(x << k) >> k and (x >> k) << k -> x, or x masked").on(Cue::made_by(&SHIFTS)),
+    rule!(shift_product, [Opcode::SHL], "(x * j) << k -> x * (j << k)").on(Cue::made_by(&[Opcode::MUL])),
     rule!(unsigned_shift, [Opcode::ASHR], "an arithmetic shift of a non-negative number -> a logical one"),
     rule!(whole_funnel, [Opcode::FSHL, Opcode::FSHR], "a funnel shift by 0 -> one of its halves"),
 ];

@@ -2,18 +2,22 @@
 
 use super::{Cx, Generic, require};
 use crate::{
-    combine::{Fired, Rule},
+    combine::{Cue, Fired, Rule},
     rule,
 };
 use lanec_ir::{Flags, Opcode, Operand, Type};
 
 pub(super) static RULES: &[Rule<Generic>] = &[
-    rule!(merge_extensions, [Opcode::ZEXT, Opcode::SEXT], "an extension of an extension -> one"),
-    rule!(extend_truncation, [Opcode::ZEXT, Opcode::SEXT], "ext(trunc x) -> x if nothing is lost, else x masked"),
+    rule!(merge_extensions, [Opcode::ZEXT, Opcode::SEXT], "an extension of an extension -> one")
+        .on(Cue::made_by(&[Opcode::ZEXT, Opcode::SEXT])),
+    rule!(extend_truncation, [Opcode::ZEXT, Opcode::SEXT], "ext(trunc x) -> x if nothing is lost, else x masked")
+        .on(Cue::made_by(&[Opcode::TRUNC])),
     rule!(unsigned_extension, [Opcode::SEXT], "sext x -> zext x, if x is not negative"),
-    rule!(truncate_conversion, [Opcode::TRUNC], "trunc(ext x), trunc(trunc x) -> one conversion, or none"),
+    rule!(truncate_conversion, [Opcode::TRUNC], "trunc(ext x), trunc(trunc x) -> one conversion, or none")
+        .on(Cue::made_by(&[Opcode::TRUNC, Opcode::ZEXT, Opcode::SEXT])),
     rule!(merge_bitcasts, [Opcode::BITCAST], "a bitcast of a bitcast, or to the same type -> one, or none"),
-    rule!(constant_bitcast, [Opcode::BITCAST], "a bitcast of a constant or undef -> the same under that type"),
+    rule!(constant_bitcast, [Opcode::BITCAST], "a bitcast of a constant or undef -> the same under that type")
+        .on(Cue::CONSTANT),
     rule!(space_round_trip, [Opcode::SPACE_CAST], "a cast to a wider space and back -> the address"),
 ];
 

@@ -3,7 +3,7 @@
 use super::{Cx, Generic, icmp, immediate, is_all_ones, is_zero, require};
 use crate::{
     analysis::Bits,
-    combine::{Fired, Rule},
+    combine::{Cue, Fired, Rule},
     rule,
 };
 use lanec_ir::{BRANCH_ODDS, Flags, FloatPredicate, Head, Inst, IntPredicate, Opcode, Operand, Type};
@@ -12,15 +12,18 @@ use std::cmp::Ordering;
 const COMPARISONS: [Opcode; 2] = [Opcode::ICMP, Opcode::FCMP];
 
 pub(super) static RULES: &[Rule<Generic>] = &[
-    rule!(compare_constant_to_the_right, COMPARISONS, "k < x -> x > k"),
+    rule!(compare_constant_to_the_right, COMPARISONS, "k < x -> x > k").on(Cue::CONSTANT),
     rule!(decided_comparison, [Opcode::ICMP], "a comparison that known bits decide, or of x with x -> its outcome"),
-    rule!(compare_with_edge, [Opcode::ICMP], "x < 1, x > 0 -> x == 0, x != 0, unsigned"),
-    rule!(compare_choice, [Opcode::ICMP], "select(c, i, j) < k, ext(c) != 0 -> c or its inverse"),
-    rule!(equal_difference, [Opcode::ICMP], "x - y == 0, x ^ y == 0 -> x == y; x + j == k -> x == k - j"),
+    rule!(compare_with_edge, [Opcode::ICMP], "x < 1, x > 0 -> x == 0, x != 0, unsigned").on(Cue::CONSTANT),
+    rule!(compare_choice, [Opcode::ICMP], "select(c, i, j) < k, ext(c) != 0 -> c or its inverse").on(Cue::CONSTANT),
+    rule!(equal_difference, [Opcode::ICMP], "x - y == 0, x ^ y == 0 -> x == y; x + j == k -> x == k - j")
+        .on(Cue::made_by(&[Opcode::ADD, Opcode::SUB, Opcode::XOR])),
     rule!(decided_float_comparison, [Opcode::FCMP], "a float comparison that always or never holds -> its outcome"),
-    rule!(invert_comparison, [Opcode::XOR], "not(x < y) -> x >= y"),
-    rule!(merge_comparisons, [Opcode::AND, Opcode::OR], "x < y or x == y -> x <= y; NaN tests merge too (C23-C25)"),
-    rule!(branch_on_inverse, [Opcode::BRANCH], "a branch on not(c) -> one on c, with its targets swapped"),
+    rule!(invert_comparison, [Opcode::XOR], "not(x < y) -> x >= y").on(Cue::made_by(&COMPARISONS)),
+    rule!(merge_comparisons, [Opcode::AND, Opcode::OR], "x < y or x == y -> x <= y; NaN tests merge too (C23-C25)")
+        .on(Cue::made_by(&COMPARISONS)),
+    rule!(branch_on_inverse, [Opcode::BRANCH], "a branch on not(c) -> one on c, with its targets swapped")
+        .on(Cue::made_by(&[Opcode::XOR])),
 ];
 
 fn fcmp(predicate: FloatPredicate, flags: Flags) -> Head {

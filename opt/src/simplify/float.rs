@@ -2,7 +2,7 @@
 
 use super::{Cx, Generic, require};
 use crate::{
-    combine::{Fired, Rule},
+    combine::{Cue, Fired, Rule},
     rule,
 };
 use lanec_ir::{Flags, Opcode, Operand, Type, eval::Number};
@@ -14,15 +14,17 @@ const FINITE_AND_UNSIGNED_ZERO: Flags = Flags::NNAN.union(Flags::NSZ);
 
 pub(super) static RULES: &[Rule<Generic>] = &[
     rule!(merge_signs, [Opcode::FNEG, Opcode::FABS], "-(-x) -> x; |-x| and ||x|| -> |x|"),
-    rule!(add_zero, SUMS, "x + -0 and x - 0 -> x; -0 - x -> -x; either zero under nsz"),
-    rule!(add_negation, SUMS, "x + -y -> x - y; x - -y -> x + y"),
-    rule!(multiply_by_unit, [Opcode::FMUL, Opcode::FDIV], "x * 1 -> x; x * -1 -> -x"),
-    rule!(multiply_by_zero, [Opcode::FMUL], "x * 0 -> 0, under nnan and nsz"),
-    rule!(negate_factor, [Opcode::FMUL, Opcode::FDIV], "-x * k -> x * -k; -x * -y -> x * y"),
+    rule!(add_zero, SUMS, "x + -0 and x - 0 -> x; -0 - x -> -x; either zero under nsz").on(Cue::CONSTANT),
+    rule!(add_negation, SUMS, "x + -y -> x - y; x - -y -> x + y").on(Cue::made_by(&[Opcode::FNEG])),
+    rule!(multiply_by_unit, [Opcode::FMUL, Opcode::FDIV], "x * 1 -> x; x * -1 -> -x").on(Cue::CONSTANT),
+    rule!(multiply_by_zero, [Opcode::FMUL], "x * 0 -> 0, under nnan and nsz").on(Cue::CONSTANT),
+    rule!(negate_factor, [Opcode::FMUL, Opcode::FDIV], "-x * k -> x * -k; -x * -y -> x * y")
+        .on(Cue::made_by(&[Opcode::FNEG])),
     rule!(divide_by_constant, [Opcode::FDIV], "x / k -> x * (1 / k), if that is exact or under arcp"),
-    rule!(merge_float_constants, [Opcode::FADD, Opcode::FMUL], "(x op j) op k -> x op (j op k), under reassoc"),
-    rule!(contract, SUMS, "a * b + c -> fmuladd(a, b, c), if both may contract"),
-    rule!(unfuse, FUSED, "a * 1 + c -> a + c; a * b + -0 -> a * b; j * k + c -> jk + c"),
+    rule!(merge_float_constants, [Opcode::FADD, Opcode::FMUL], "(x op j) op k -> x op (j op k), under reassoc")
+        .on(Cue::CONSTANT),
+    rule!(contract, SUMS, "a * b + c -> fmuladd(a, b, c), if both may contract").on(Cue::made_by(&[Opcode::FMUL])),
+    rule!(unfuse, FUSED, "a * 1 + c -> a + c; a * b + -0 -> a * b; j * k + c -> jk + c").on(Cue::CONSTANT),
     rule!(narrow_again, [Opcode::FPTRUNC], "fptrunc(fpext x) -> x"),
     rule!(narrow_arithmetic, [Opcode::FPTRUNC], "fptrunc(fpext x + fpext y) -> x + y, which rounds alike"),
     rule!(round_integer, ROUNDINGS, "rounding what is a whole number already -> that number"),

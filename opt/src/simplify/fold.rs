@@ -2,7 +2,7 @@
 
 use super::{Cx, Generic, require};
 use crate::{
-    combine::{Fired, Rule},
+    combine::{Cue, Fired, Rule},
     rule,
 };
 use lanec_ir::{
@@ -13,11 +13,11 @@ use smallvec::SmallVec;
 
 pub(super) static RULES: &[Rule<Generic>] = &[
     rule!(copy, [Opcode::COPY], "copy x -> x"),
-    rule!(constant_sources, if eval::is_lanewise, "an operation on constants or undef -> its result"),
-    rule!(constant_to_the_right, if commutes, "k op x -> x op k"),
+    rule!(constant_sources, if eval::is_lanewise, "an operation on constants or undef -> its result").on(Cue::CONSTANT),
+    rule!(constant_to_the_right, if commutes, "k op x -> x op k").on(Cue::CONSTANT),
     rule!(needless_freeze, [Opcode::FREEZE], "freeze x -> x, if x is never poison"),
     rule!(trivial_phi, [Opcode::PHI], "a phi of one value, itself and undef -> that value"),
-    rule!(constant_load, [Opcode::LOAD], "a load from a constant variable -> what it holds there"),
+    rule!(constant_load, [Opcode::LOAD], "a load from a constant variable -> what it holds there").on(Cue::CONSTANT),
     rule!(uniform_source, [Opcode::READ_FIRST_LANE, Opcode::READ_LANE, Opcode::SHUFFLE_LANES], "a lane of k -> k"),
 ];
 

@@ -2,7 +2,7 @@
 
 use super::{Cx, Generic, immediate, is_all_ones, is_zero, require};
 use crate::{
-    combine::{Fired, Rule},
+    combine::{Cue, Fired, Rule},
     rule,
 };
 use lanec_ir::{
@@ -18,16 +18,19 @@ const EXTREMES: [Opcode; 4] = [Opcode::SMIN, Opcode::SMAX, Opcode::UMIN, Opcode:
 const WRAPS: Flags = Flags::NUW.union(Flags::NSW);
 
 pub(super) static RULES: &[Rule<Generic>] = &[
-    rule!(neutral_constant, if has_neutral_constant, "x + 0, x * 1, x << 0 and their like -> x"),
-    rule!(merge_constants, ASSOCIATIVE, "(x op j) op k -> x op (j op k)"),
-    rule!(subtract_constant, [Opcode::SUB], "x - k -> x + -k"),
+    rule!(neutral_constant, if has_neutral_constant, "x + 0, x * 1, x << 0 and their like -> x").on(Cue::CONSTANT),
+    rule!(merge_constants, ASSOCIATIVE, "(x op j) op k -> x op (j op k)").on(Cue::CONSTANT),
+    rule!(subtract_constant, [Opcode::SUB], "x - k -> x + -k").on(Cue::CONSTANT),
     rule!(subtract_cancels, [Opcode::SUB], "x - x -> 0; (x + y) - y -> x; x - (x - y) -> y"),
-    rule!(subtract_negation, [Opcode::SUB], "x - -y -> x + y; j - (x + k) -> (j - k) - x"),
-    rule!(add_difference, [Opcode::ADD], "x + -y -> x - y; (x - y) + y -> x; (j - x) + k -> (j + k) - x"),
-    rule!(add_to_disjoint, [Opcode::ADD], "(x | j) + k -> x + (j + k), if x and j share no bit"),
-    rule!(multiply_shifted, [Opcode::MUL], "(x << j) * k -> x * (k << j)"),
-    rule!(multiply_by_power, [Opcode::MUL], "x * 2^k -> x << k; x * -1 -> -x"),
-    rule!(multiply_by_truth, [Opcode::MUL], "x * zext(c) -> select(c, x, 0)"),
+    rule!(subtract_negation, [Opcode::SUB], "x - -y -> x + y; j - (x + k) -> (j - k) - x")
+        .on(Cue::made_by(&[Opcode::ADD, Opcode::SUB])),
+    rule!(add_difference, [Opcode::ADD], "x + -y -> x - y; (x - y) + y -> x; (j - x) + k -> (j + k) - x")
+        .on(Cue::made_by(&[Opcode::SUB])),
+    rule!(add_to_disjoint, [Opcode::ADD], "(x | j) + k -> x + (j + k), if x and j share no bit")
+        .on(Cue::made_by(&[Opcode::OR])),
+    rule!(multiply_shifted, [Opcode::MUL], "(x << j) * k -> x * (k << j)").on(Cue::made_by(&[Opcode::SHL])),
+    rule!(multiply_by_power, [Opcode::MUL], "x * 2^k -> x << k; x * -1 -> -x").on(Cue::CONSTANT),
+    rule!(multiply_by_truth, [Opcode::MUL], "x * zext(c) -> select(c, x, 0)").on(Cue::made_by(&[Opcode::ZEXT])),
     rule!(unsigned_division, [Opcode::SDIV, Opcode::SREM], "signed division of non-negative numbers -> unsigned"),
     rule!(divide_by_power, [Opcode::UDIV, Opcode::UREM], "x / 2^k -> x >> k; x % 2^k -> x & (2^k - 1)"),
     rule!(divide_lesser, [Opcode::UREM], "x % y -> x, if x is less"),

@@ -3,7 +3,7 @@
 use super::{Cx, Generic, icmp, require};
 use crate::{
     analysis::Bits,
-    combine::{Fired, Rule},
+    combine::{Cue, Fired, Rule},
     rule,
 };
 use lanec_ir::{Opcode, Operand, Type};
@@ -16,11 +16,13 @@ const SIGNED: [Opcode; 5] = [Opcode::ASHR, Opcode::SDIV, Opcode::SREM, Opcode::S
 const MAX_DEPTH: u32 = 5;
 
 pub(super) static RULES: &[Rule<Generic>] = &[
-    rule!(truncate_operation, [Opcode::TRUNC], "trunc(x op y) -> trunc x op trunc y, from over 32 bits"),
-    rule!(narrow_result, MODULAR, "a wide operation whose result fits 32 bits -> a narrow one, extended"),
-    rule!(narrow_unsigned, UNSIGNED, "a wide unsigned operation whose sources fit 32 bits -> a narrow one"),
-    rule!(narrow_signed, SIGNED, "a wide signed operation whose sources fit 32 bits -> a narrow one"),
-    rule!(narrow_comparison, [Opcode::ICMP], "a wide comparison whose sources fit 32 bits -> a narrow one"),
+    rule!(truncate_operation, [Opcode::TRUNC], "trunc(x op y) -> trunc x op trunc y, from over 32 bits").on(Cue::WIDE),
+    rule!(narrow_result, MODULAR, "a wide operation whose result fits 32 bits -> a narrow one, extended").on(Cue::WIDE),
+    rule!(narrow_unsigned, UNSIGNED, "a wide unsigned operation whose sources fit 32 bits -> a narrow one")
+        .on(Cue::WIDE),
+    rule!(narrow_signed, SIGNED, "a wide signed operation whose sources fit 32 bits -> a narrow one").on(Cue::WIDE),
+    rule!(narrow_comparison, [Opcode::ICMP], "a wide comparison whose sources fit 32 bits -> a narrow one")
+        .on(Cue::WIDE),
 ];
 
 #[inline]

@@ -2,7 +2,7 @@
 
 use super::{Cx, Generic, immediate, is_all_ones, is_zero, require};
 use crate::{
-    combine::{Fired, Rule},
+    combine::{Cue, Fired, Rule},
     rule,
 };
 use lanec_ir::{Flags, FloatPredicate, IntPredicate, Opcode, Operand, Type};
@@ -10,13 +10,18 @@ use std::cmp::Ordering;
 
 pub(super) static RULES: &[Rule<Generic>] = &[
     rule!(decided_select, [Opcode::SELECT], "a select on a constant, of equal arms or of undef -> one arm"),
-    rule!(select_on_inverse, [Opcode::SELECT], "select(not c, x, y) -> select(c, y, x)"),
-    rule!(nested_select, [Opcode::SELECT], "select(c, select(c, x, y), z) -> select(c, x, z)"),
+    rule!(select_on_inverse, [Opcode::SELECT], "select(not c, x, y) -> select(c, y, x)")
+        .on(Cue::made_by(&[Opcode::XOR])),
+    rule!(nested_select, [Opcode::SELECT], "select(c, select(c, x, y), z) -> select(c, x, z)")
+        .on(Cue::made_by(&[Opcode::SELECT])),
     rule!(select_as_logic, [Opcode::SELECT], "select(c, d, false) -> c and d; select(c, true, d) -> c or d"),
-    rule!(select_as_extension, [Opcode::SELECT], "select(c, 1, 0) -> zext c; select(c, -1, 0) -> sext c"),
-    rule!(select_as_extreme, [Opcode::SELECT], "select(x < y, x, y) -> min(x, y); select(x == y, x, y) -> y"),
-    rule!(select_as_abs, [Opcode::SELECT], "select(x < 0, -x, x) -> abs(x)"),
-    rule!(select_as_float_extreme, [Opcode::SELECT], "select(x < y, x, y) -> minnum(x, y), without NaN or -0"),
+    rule!(select_as_extension, [Opcode::SELECT], "select(c, 1, 0) -> zext c; select(c, -1, 0) -> sext c")
+        .on(Cue::CONSTANT),
+    rule!(select_as_extreme, [Opcode::SELECT], "select(x < y, x, y) -> min(x, y); select(x == y, x, y) -> y")
+        .on(Cue::made_by(&[Opcode::ICMP])),
+    rule!(select_as_abs, [Opcode::SELECT], "select(x < 0, -x, x) -> abs(x)").on(Cue::made_by(&[Opcode::SUB])),
+    rule!(select_as_float_extreme, [Opcode::SELECT], "select(x < y, x, y) -> minnum(x, y), without NaN or -0")
+        .on(Cue::made_by(&[Opcode::FCMP])),
 ];
 
 fn decided_select(cx: &mut Cx) -> Option<Fired> {

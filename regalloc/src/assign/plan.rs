@@ -9,7 +9,7 @@ use crate::{
     file::{ClassInfo, clobbers, units_of},
     pieces::{Overlay, is_copy_like, overlays},
     survey::{CLOBBER, Landmark, Position, STEP, Survey, is_dying},
-    units::{MAX_UNITS, UnitSet, WORDS, lowest, words_of},
+    units::{MAX_UNITS, UnitSet, WORD_BITS, WORDS, lowest},
     webs::Webs,
 };
 use lanec_ir::{BankId, Constraints, EntityRef, Function, Operand, Table, Value};
@@ -283,15 +283,18 @@ impl Plan {
     ) -> Option<u16> {
         let (timeline, costly) = (&self.timelines[class.bank], &self.costly[class.bank]);
         let mut known = (usize::MAX, 0);
-        let liked = liked.into_iter().flat_map(|unit| words_of(unit..unit + 1));
-        liked.chain(survey.file.banks[class.bank].order.iter().copied()).find_map(|(word, bits)| {
+        let mut best_of = |word: usize, bits: u64| {
             let word = word % WORDS;
             let free = class.starts.0[word] & bits & !(used.0[word] | costly.0[word]);
-            if free != 0 && known.0 != word {
+            if free != 0 && known.0 != word && timeline.has_taken(word) {
                 known = (word, survey.spans(value).fold(0, |all, span| all | timeline.taken_in_word(word, span)));
             }
-            lowest(word, free & !known.1)
-        })
+            lowest(word, free & !if known.0 == word { known.1 } else { 0 })
+        };
+        let liked = liked
+            .filter(|&unit| unit < MAX_UNITS)
+            .and_then(|unit| best_of((unit / WORD_BITS).into(), 1 << (unit % WORD_BITS)));
+        liked.or_else(|| survey.file.banks[class.bank].order.iter().find_map(|&(word, bits)| best_of(word, bits)))
     }
 
     /// The starts that are booked at some time in `spans`.

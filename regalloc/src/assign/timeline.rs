@@ -67,11 +67,17 @@ impl Timeline {
         }
     }
 
+    /// Whether any unit of one word is ever taken.
+    #[inline]
+    pub fn has_taken(&self, word: usize) -> bool {
+        !self.planes[word].positions.is_empty()
+    }
+
     /// The units of one word that are taken anywhere in `range`, which is not empty.
     #[inline]
     pub fn taken_in_word(&self, word: usize, range: Range<Position>) -> u64 {
         let (plane, union) = (&self.planes[word], |words: &[u64]| words.iter().fold(0, |all, word| all | word));
-        if plane.positions.is_empty() {
+        if !self.has_taken(word) {
             return 0;
         }
         let at_ends = plane.throughout[range.start as usize / RUN] | plane.throughout[(range.end as usize - 1) / RUN];

@@ -254,8 +254,7 @@ fn as_register(operand: Operand) -> Operand {
 
 #[inline]
 fn strip_values(func: &mut Function, inst: Inst) {
-    func.results_mut(inst).iter_mut().for_each(|result| *result = as_register(*result));
-    func.sources_mut(inst).iter_mut().for_each(|source| *source = as_register(*source));
+    func.operands_mut(inst).iter_mut().for_each(|operand| *operand = as_register(*operand));
 }
 
 /// Whether `count` copies for the edge from `from` to `to` would be better before its branch.

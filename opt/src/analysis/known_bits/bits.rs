@@ -19,23 +19,29 @@ pub(crate) const fn low_mask(count: u32) -> u64 {
     if count >= 64 { u64::MAX } else { (1 << count) - 1 }
 }
 
+/// The same for a `width` of 1 to 64, which takes no test.
+#[inline]
+const fn width_mask(width: u32) -> u64 {
+    u64::MAX.wrapping_shr(width.wrapping_neg())
+}
+
 impl Bits {
     /// Nothing is known of an integer of `width` bits, 1 to 64.
     #[inline]
     pub const fn unknown(width: u32) -> Self {
-        Self { zeros: !low_mask(width), ones: 0, max: low_mask(width), width: width as u8, sign_bits: 1 }
+        Self { zeros: !width_mask(width), ones: 0, max: width_mask(width), width: width as u8, sign_bits: 1 }
     }
 
     /// The number `bits`.
     #[inline]
     pub fn constant(width: u32, bits: u64) -> Self {
-        let bits = bits & low_mask(width);
+        let bits = bits & width_mask(width);
         Self { zeros: !bits, ones: bits, max: bits, width: width as u8, sign_bits: 1 }
     }
 
     #[inline]
     fn from_masks(width: u32, zeros: u64, ones: u64) -> Self {
-        let zeros = zeros | !low_mask(width);
+        let zeros = zeros | !width_mask(width);
         Self { zeros, ones: ones & !zeros, max: !zeros, width: width as u8, sign_bits: 1 }
     }
 
@@ -66,7 +72,7 @@ impl Bits {
 
     #[inline]
     fn mask(self) -> u64 {
-        low_mask(self.width())
+        width_mask(self.width())
     }
 
     /// The bits that may be one.
