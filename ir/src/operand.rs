@@ -78,7 +78,13 @@ const TYPE_SHIFT: u32 = 32;
 impl fmt::Debug for Operand {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_tuple("Operand");
-        fields.field(&self.kind()).field(&self.payload).field(&self.ty()).field(&self.mods()).field(&self.reg()).finish()
+        fields
+            .field(&self.kind())
+            .field(&self.payload)
+            .field(&self.ty())
+            .field(&self.mods())
+            .field(&self.reg())
+            .finish()
     }
 }
 
@@ -234,6 +240,12 @@ impl Operand {
     #[inline]
     pub fn as_value(self) -> Option<Value> {
         self.entity(OperandKind::Value).map(Value::from_u32)
+    }
+
+    /// The value that it names, or else `other`, chosen without a branch.
+    #[inline]
+    pub fn value_or(self, other: Value) -> Value {
+        Value::from_bits(std::hint::select_unpredictable(self.is_value(), self.payload as u32, other.as_u32()))
     }
 
     /// The bits of a constant's lane, zero-extended.

@@ -10,8 +10,11 @@ pub struct UseCounts(Table<Value, u32>);
 impl UseCounts {
     /// Counts the uses in `func` afresh.
     pub fn compute(&mut self, func: &Function) {
-        self.0.reset(func.value_bound(), 0);
-        func.for_each_inst(|inst| func.source_values(inst).for_each(|value| self.0[value] += 1));
+        // A spare row takes the sources that are no values, since a branch on that is hard to predict.
+        let spare = Value::new(func.value_bound());
+        self.0.reset(spare.index() + 1, 0);
+        func.for_each_inst(|inst| func.sources(inst).iter().for_each(|source| self.0[source.value_or(spare)] += 1));
+        self.0[spare] = 0;
     }
 
     /// The uses of the value that `operand` names; 0 if it names none.
@@ -77,7 +80,7 @@ impl Renames {
         let replacement = self.resolve(replacement);
         debug_assert!(replacement.as_value() != Some(value), "{value} replaces itself");
         self.replacements.push(replacement);
-        self.places.grow(value.index() + 1, 0);
+        self.places.grow(value.index() + 2, 0);
         self.places[value] = self.replacements.len() as u32;
     }
 
@@ -93,8 +96,10 @@ impl Renames {
     /// Brings the sources of `inst` up to date, and says whether any has changed.
     #[inline]
     pub fn apply(&self, func: &mut Function, inst: Inst) -> bool {
-        let is_replaced = |value| matches!(self.places.get(value), Some(1..));
-        let changes = !self.is_empty() && func.source_values(inst).any(is_replaced);
+        // No branch on the kind of a source: any that is no value reads the last row, which stays 0.
+        let Some(last) = self.places.rows().len().checked_sub(1).map(Value::new) else { return false };
+        let place = |source: &Operand| self.places[source.value_or(last).min(last)];
+        let changes = func.sources(inst).iter().fold(0, |all, source| all | place(source)) != 0;
         if changes {
             self.resolve_all(func.sources_mut(inst));
         }

@@ -19,8 +19,7 @@ pub(crate) const fn word(bits: u32) -> Operand {
 /// Whether `operand` lives in vector registers. All else can be read by the scalar unit.
 #[inline]
 pub(crate) fn is_vector(operand: Operand) -> bool {
-    let is_class = |class| machine::ISA.classes[usize::from(class)].bank == machine::VGPR;
-    operand.ty().class().is_some_and(|class| is_class(class.0)) && !operand.is_undef()
+    machine::registers(operand.ty())[usize::from(machine::VGPR.0)] != 0 && !operand.is_undef()
 }
 
 /// The registers that `operand` covers, or would.
@@ -90,6 +89,7 @@ impl MaskOp {
 }
 
 /// New values for the results of `op`. A second result, `scc` or a carry, is marked as dying unless it is `wanted`.
+#[inline(always)]
 pub(crate) fn new_results(func: &mut Function, target: Subtarget, op: Op, wanted: bool) -> SmallVec<[Operand; 2]> {
     let mut results = SmallVec::<[Operand; 2]>::new();
     for (index, slot) in op.results().iter().enumerate() {
@@ -172,7 +172,10 @@ impl<'a> Code<'a> {
     /// Appends an instruction and gives its first result.
     #[inline]
     pub fn run(&mut self, head: impl Into<Head>, sources: &[Operand]) -> Operand {
-        let head = head.into();
+        self.run_head(head.into(), sources)
+    }
+
+    fn run_head(&mut self, head: Head, sources: &[Operand]) -> Operand {
         let results = self.results_of(head, false);
         self.emit(head, &results, sources);
         results[0].plain()

@@ -145,6 +145,15 @@ impl Constants {
         }
     }
 
+    fn counts(&self) -> [u8; 3] {
+        [self.literals.len, self.halves.len, self.windows.len]
+    }
+
+    /// Forgets what was admitted since it had these [`counts`](Self::counts).
+    fn cut_to(&mut self, counts: [u8; 3]) {
+        [self.literals.len, self.halves.len, self.windows.len] = counts;
+    }
+
     pub(crate) fn literals(&self) -> &[u64] {
         self.literals.as_slice()
     }
@@ -252,9 +261,10 @@ impl Group {
         if !self.has_slot(unit, channel) {
             return false;
         }
-        let mut constants = self.constants;
-        let admitted = member.reads.iter().all(|&read| constants.admit(read));
-        if !admitted || self.len + 1 + constants.literals.len.div_ceil(2) > self.room {
+        let before = self.constants.counts();
+        let admitted = member.reads.iter().all(|&read| self.constants.admit(read));
+        if !admitted || self.len + 1 + self.constants.literals.len.div_ceil(2) > self.room {
+            self.constants.cut_to(before);
             return false;
         }
         let seat = Seat { id: member.id, is_movable: unit == Unit::Any, needs: Needs::of(member.op, &member.reads) };
@@ -264,7 +274,9 @@ impl Group {
             Some(holder) => (seat.is_movable && self.seat(TRANS, seat)) || self.displace(holder, slot, seat),
         };
         if fits {
-            (self.constants, self.len) = (constants, self.len + 1);
+            self.len += 1
+        } else {
+            self.constants.cut_to(before)
         }
         fits
     }

@@ -1,6 +1,6 @@
 //! Removing what no effect depends on.
 
-use lanec_ir::{Function, Inst, Result, Table, Value};
+use lanec_ir::{EntityRef, Function, Inst, Result, Table, Value};
 
 /// Removes unused instructions from generic or selected code, cycles of phis included.
 #[derive(Debug, Default)]
@@ -14,14 +14,16 @@ impl DeadCode {
     /// Keeps what has an effect or writes a bare register, and all that those use.
     pub fn run(&mut self, func: &mut Function) -> Result<()> {
         crate::expect_ssa(func, "dead-code")?;
-        self.is_needed.reset(func.value_bound(), false);
+        // A spare row takes the sources that are no values.
+        let spare = Value::new(func.value_bound());
+        self.is_needed.reset(spare.index() + 1, false);
         self.is_dropped.reset(func.inst_bound(), false);
         let mut dropped = 0;
         // Going backwards meets users first. Only a phi can name what has been passed already.
         for block in func.blocks().rev() {
             for &inst in func[block].insts.iter().rev() {
                 if self.has_needed_result(func, inst) || is_root(func, inst) {
-                    func.source_values(inst).for_each(|value| self.is_needed[value] = true);
+                    func.sources(inst).iter().for_each(|source| self.is_needed[source.value_or(spare)] = true);
                 } else {
                     (self.is_dropped[inst], dropped) = (true, dropped + 1);
                 }

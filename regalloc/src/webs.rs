@@ -106,8 +106,8 @@ impl Webs {
 
     /// Lines up the two values of `copy` if nothing clashes, and says whether they are lined up.
     pub fn join(&mut self, func: &Function, survey: &Survey, copy: Overlay, weight: f32) -> bool {
-        let mut sides = [(copy.result, copy.into), (copy.source, copy.from)]
-            .map(|(value, unit)| (self.ensure(func, survey, value), self.members[value].offset + unit));
+        let mut side = |value, unit| (self.ensure(func, survey, value), self.members[value].offset + unit);
+        let mut sides = [side(copy.result, copy.into), side(copy.source, copy.from)];
         let rank = |web: usize| (self.webs[web].size, self.webs[web].members.len());
         if rank(sides[0].0) < rank(sides[1].0) {
             sides.swap(0, 1);

@@ -105,12 +105,18 @@ impl TidyBranches {
                 has_changed |= std::mem::replace(&mut self.live_in[block], live) != live;
             }
         }
+        let is_move = |func: &Function, inst| matches!(Op::of(func.opcode(inst)), Some(Op::SMovB32 | Op::SMovB64));
         for block in func.blocks().rev() {
+            if !func[block].insts.iter().any(|&inst| is_move(func, inst)) {
+                let (read, written) = summaries[block];
+                self.live_in[block] = self.live_out(func, block) & !written | read;
+                continue;
+            }
             let (mut live, mut insts) = (self.live_out(func, block), std::mem::take(&mut func[block].insts));
             insts.reverse();
             insts.retain(|&inst| {
                 let (reads, writes) = scalars_of(func, inst);
-                let stays = writes & live != 0 || !matches!(Op::of(func.opcode(inst)), Some(Op::SMovB32 | Op::SMovB64));
+                let stays = writes & live != 0 || !is_move(func, inst);
                 live = if stays { live & !writes | reads } else { live };
                 stays
             });

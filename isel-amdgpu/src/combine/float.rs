@@ -1,6 +1,6 @@
 //! Rules on float arithmetic.
 
-use super::{AND, Amdgpu, Cx, Machine, Made, OR, XOR, has_source, ops};
+use super::{AND, Amdgpu, Cx, Machine, Made, OR, XOR, any_of, has_source, ops};
 use crate::code::{SIGN_BIT, ZERO, is_vector, modifiers, negated, word};
 use lanec_amdgpu_isa::{
     Controls, Generation, Modifiers,
@@ -9,7 +9,7 @@ use lanec_amdgpu_isa::{
 };
 use lanec_ir::{Flags, FloatMode, Head, Opcode, Operand, Type};
 use lanec_opt::{
-    combine::{Fired, Rule},
+    combine::{Cue, Fired, Rule},
     rule,
 };
 
@@ -19,13 +19,17 @@ const NO_SPECIALS: Flags = Flags::NNAN.union(Flags::NINF).union(Flags::NSZ);
 const EXTREMES: [Opcode; 4] = ops![VMinF16, VMinF32, VMaxF16, VMaxF32];
 
 pub(super) static RULES: &[Rule<Amdgpu>] = &[
-    rule!(sign_modifiers, if reads_float, "C11: a source -x, |x| or -|x| -> x with modifiers"),
+    rule!(sign_modifiers, if reads_float, "C11: a source -x, |x| or -|x| -> x with modifiers")
+        .on(any_of(XOR).or(any_of(AND).or(any_of(OR)))),
     rule!(already_canonical, ops![VMaxF16, VMaxF32, VMaxF64, VPkMaxF16], "C12: max(x, x) -> x, if arithmetic made x"),
-    rule!(times_zero, ops![VMulF32, VMulDx9ZeroF32], "C15: x * 0 -> 0, if NaN, infinity and zero's sign are free"),
-    rule!(times_boolean, ops![VMulF32], "C20: x * (c ? 1 : 0) -> c ? x : 0, likewise"),
+    rule!(times_zero, ops![VMulF32, VMulDx9ZeroF32], "C15: x * 0 -> 0, if NaN, infinity and zero's sign are free")
+        .on(Cue::CONSTANT),
+    rule!(times_boolean, ops![VMulF32], "C20: x * (c ? 1 : 0) -> c ? x : 0, likewise")
+        .on(Cue::made_by(&ops![VCndmaskB32])),
     rule!(output_scale, ops![VMulF32], "C13: op * 2, 4 or 0.5 -> omod, if denormals are flushed and IEEE mode is off"),
     rule!(scale_last, ops![VMulF32], "(a * 2, 4 or 0.5) * b -> a * b with omod, likewise, if both may be reassociated"),
-    rule!(sign_of_product, ops![VXorB32, VAndB32], "C16: -(a * b) -> -a * b; |a * b| -> |a| * |b|"),
+    rule!(sign_of_product, ops![VXorB32, VAndB32], "C16: -(a * b) -> -a * b; |a * b| -> |a| * |b|")
+        .on(Cue::made_by(&ops![VMulF32])),
     rule!(
         multiply_add,
         ops![VAddF16, VSubF16, VAddF32, VSubF32, VAddF64, VPkAddF16],
@@ -41,7 +45,8 @@ pub(super) static RULES: &[Rule<Amdgpu>] = &[
         mixed_sources,
         ops![VFmaF32, VMadF32, VAddF32, VSubF32, VMulF32],
         "C18: arithmetic on widened halves -> fma_mix"
-    ),
+    )
+    .on(Cue::made_by(&ops![VCvtF32F16])),
     rule!(mixed_result, ops![VCvtF16F32], "C18: fma_mix rounded to a half -> fma_mixlo"),
 ];
 

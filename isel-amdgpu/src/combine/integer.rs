@@ -1,7 +1,7 @@
 //! Rules on integer arithmetic.
 
 use super::{
-    AND, Amdgpu, Cx, LSHR, Machine, Made, NOT, OR, SHL, XOR, ops,
+    AND, Amdgpu, Cx, LSHR, Machine, Made, NOT, OR, SHL, XOR, any_of, ops,
     parts::{Field, field},
 };
 use crate::code::{ZERO, is_vector, modifiers, new_results, word};
@@ -11,7 +11,7 @@ use lanec_amdgpu_isa::{
 };
 use lanec_ir::{Opcode, Operand};
 use lanec_opt::{
-    combine::{Fired, Rule},
+    combine::{Cue, Fired, Rule},
     rule,
 };
 
@@ -25,25 +25,29 @@ pub(super) static RULES: &[Rule<Amdgpu>] = &[
         bit_field,
         ops![VAndB32, VLshrrevB32, VAshrrevI32, VBfeU32, VBfeI32],
         "C42: a field of a field or of a shift -> one bfe"
-    ),
+    )
+    .on(Cue::CONSTANT),
     rule!(short_factors, ops![VMulU32U24, VMulI32I24], "C42: a 24-bit multiply of x's low 24 bits -> of x"),
-    rule!(masked_count, if is_shift, "a shift by n & 31, or n & 63 in 64 bits -> by n"),
+    rule!(masked_count, if is_shift, "a shift by n & 31, or n & 63 in 64 bits -> by n").on(any_of(AND)),
     rule!(scalar_bit_field, ops![SAndB32, SLshrB32, SAshrI32], "(x >> a) & mask, (x << a) >> b -> s_bfe"),
-    rule!(bit_select, ops![VXorB32, VOrB32], "((a ^ b) & m) ^ b, (a & m) | (b & ~m) -> bfi"),
-    rule!(majority, ops![VOrB32, VXorB32], "(a & b) | ((a | b) & c) -> bfi(a ^ b, c, a)"),
-    rule!(and_not, ops![VAndB32, VOrB32], "a & ~b, a | ~b -> bfi"),
-    rule!(exclusive_nor, ops![VNotB32, VXorB32], "~(a ^ b), ~a ^ b -> xnor"),
+    rule!(bit_select, ops![VXorB32, VOrB32], "((a ^ b) & m) ^ b, (a & m) | (b & ~m) -> bfi").on(any_of(AND)),
+    rule!(majority, ops![VOrB32, VXorB32], "(a & b) | ((a | b) & c) -> bfi(a ^ b, c, a)").on(any_of(AND)),
+    rule!(and_not, ops![VAndB32, VOrB32], "a & ~b, a | ~b -> bfi").on(Cue::made_by(&ops![VNotB32])),
+    rule!(exclusive_nor, ops![VNotB32, VXorB32], "~(a ^ b), ~a ^ b -> xnor").on(any_of(XOR).or(any_of(NOT))),
     rule!(
         add_boolean,
         ops![VAddNcU32, VSubNcU32],
         "C33: x + (c ? 1 : 0) -> an addition with carry; likewise subtraction"
-    ),
-    rule!(mask_by_boolean, ops![VAndB32], "C35: x & (c ? -1 : 0) -> c ? x : 0"),
-    rule!(count_and_add, ops![VAddNcU32], "C34: bcnt(a, 0) + b -> bcnt(a, b); likewise mbcnt and dot products"),
+    )
+    .on(Cue::made_by(&ops![VCndmaskB32])),
+    rule!(mask_by_boolean, ops![VAndB32], "C35: x & (c ? -1 : 0) -> c ? x : 0").on(Cue::made_by(&ops![VCndmaskB32])),
+    rule!(count_and_add, ops![VAddNcU32], "C34: bcnt(a, 0) + b -> bcnt(a, b); likewise mbcnt and dot products")
+        .on(Cue::made_by(&ops![VBcntU32B32, VMbcntLoU32B32, VMbcntHiU32B32, VDot4U32U8, VDot4I32I8, VDot4I32Iu8])),
     rule!(count_zeros, ops![SBcnt1I32B32], "bcnt1(~x) -> bcnt0(x)"),
     rule!(integer_median, if is_extreme, "C21: min(max(x, low), high) -> med3"),
     rule!(three_sources, if has_fusion, "C22, C36: two operations -> add3, xad, lshl_add, and_or, mad, min3 and their kin"),
-    rule!(subtract_shifted, ops![VSubNcU32], "C37: b - (a << k) -> mad_i32_i24(a, -2^k, b), if a fits 16 bits"),
+    rule!(subtract_shifted, ops![VSubNcU32], "C37: b - (a << k) -> mad_i32_i24(a, -2^k, b), if a fits 16 bits")
+        .on(any_of(SHL)),
     rule!(scalar_shift_add, ops![SAddI32], "C32: (a << n) + b -> s_lshlN_add_u32, for n up to 4"),
     rule!(aligned_offset, SCALAR_LOADS, "C40: a scalar load at x & -4 -> at x"),
 ];

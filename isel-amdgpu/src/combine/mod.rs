@@ -18,7 +18,7 @@ use lanec_amdgpu_isa::{
     machine::{EXEC, M0, class, vgpr},
 };
 use lanec_ir::{Constraints, Flags, Function, Head, Inst, Module, Opcode, Operand, Result, Stage};
-use lanec_opt::combine::{Combiner, Context, Dialect, Fired, Reach, Rule};
+use lanec_opt::combine::{Combiner, Context, Cue, Dialect, Fired, Reach, Rule};
 use smallvec::SmallVec;
 
 /// What the machine rules know of the function that they work on.
@@ -100,12 +100,8 @@ impl Made {
     fn of(func: &Function, inst: Inst) -> Option<Self> {
         let (data, all) = (func[inst], func.sources(inst));
         let op = Op::of(data.opcode).filter(|op| data.aux == 0 && !op.format().is_memory())?;
-        Some(Self {
-            inst,
-            op,
-            flags: data.flags,
-            sources: std::array::from_fn(|at| all.get(at).copied().unwrap_or_default()),
-        })
+        let source = |at: usize| all.get(at).copied().unwrap_or_default();
+        Some(Self { inst, op, flags: data.flags, sources: [source(0), source(1), source(2)] })
     }
 
     /// Itself, if no source has modifiers.
@@ -146,6 +142,11 @@ const AND: [Op; 2] = [Op::VAndB32, Op::SAndB32];
 const OR: [Op; 2] = [Op::VOrB32, Op::SOrB32];
 const XOR: [Op; 2] = [Op::VXorB32, Op::SXorB32];
 const NOT: [Op; 2] = [Op::VNotB32, Op::SNotB32];
+
+/// The cue of a source that either of `ops` makes.
+const fn any_of([vector, scalar]: [Op; 2]) -> Cue {
+    Cue::made_by(&[vector.opcode(), scalar.opcode()])
+}
 
 /// What rules ask and do, in the machine's terms.
 trait Machine {

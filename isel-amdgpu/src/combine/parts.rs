@@ -11,7 +11,7 @@ use lanec_amdgpu_isa::{
 };
 use lanec_ir::{Head, Inst, Opcode, Operand};
 use lanec_opt::{
-    combine::{Fired, Rule},
+    combine::{Cue, Fired, Rule},
     rule,
 };
 
@@ -28,7 +28,8 @@ pub(super) static RULES: &[Rule<Amdgpu>] = &[
 
 /// SDWA and DPP shut out the fusions, so those get their turn first.
 pub(super) static LAST_RULES: &[Rule<Amdgpu>] = &[
-    rule!(shuffled_source, if may_shuffle, "C44: a source that a DPP move makes -> DPP on the instruction itself"),
+    rule!(shuffled_source, if may_shuffle, "C44: a source that a DPP move makes -> DPP on the instruction itself")
+        .on(Cue::made_by(&ops![VMovB32])),
     rule!(select_part, if reads_dword, "C42: a source that is a byte or half of x -> an SDWA select"),
     rule!(
         place_part,

@@ -147,7 +147,7 @@ impl DualIssue {
         }
         self.first_position += insts.len() as u32;
         insts.clear();
-        self.slots.iter().flatten().flatten().for_each(|&inst| insts.push(inst));
+        self.slots.as_flattened().iter().flatten().for_each(|&inst| insts.push(inst));
         func[block].insts = insts;
     }
 

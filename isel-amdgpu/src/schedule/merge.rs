@@ -147,6 +147,10 @@ impl MergeAccesses {
 
     /// Joins what can be joined in the groups that `ends` picks.
     fn close(&mut self, func: &mut Function, generation: Generation, ends: impl Fn(usize, &Group) -> bool) {
+        // Taking groups out moves all of them, and mostly none ends.
+        if !self.open.iter().enumerate().any(|(place, group)| ends(place, group)) {
+            return;
+        }
         let mut places = 0..;
         for mut group in self.open.extract_if(.., |group| ends(places.next().unwrap_or(0), group)) {
             if group.members.len() > 1 {

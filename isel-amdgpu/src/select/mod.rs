@@ -177,7 +177,8 @@ impl Selector<'_> {
             (input.opcode(inst), input.sources(inst).first()?.ty(), input.results(inst).first()?.ty());
         let conversion = || table::CONVERSIONS.iter().find(|row| (row.0, row.1, row.2) == (opcode, from, to));
         let choice = table::direct(opcode, from).or_else(|| conversion().map(|row| row.3))?;
-        let sources: SmallVec<[Operand; 3]> = input.sources(inst).iter().map(|&source| self.source(source)).collect();
+        let mut sources = SmallVec::<[Operand; 3]>::new();
+        input.sources(inst).iter().for_each(|&source| sources.push(self.source(source)));
         let saturates = matches!(opcode, Opcode::UADD_SAT | Opcode::SADD_SAT | Opcode::USUB_SAT | Opcode::SSUB_SAT);
         let controls = if saturates { Controls::CLAMP } else { Controls::NONE };
         let mut result = self.choose(choice, inst, controls, &sources)?;

@@ -41,6 +41,8 @@ struct Field {
     low: u32,
     low_width: u8,
     width: u8,
+    /// Its lowest bit, if it is all in one piece.
+    start: Option<u8>,
 }
 
 /// One encoding of an operation, with its assembly text.
@@ -61,13 +63,17 @@ pub struct Form {
 impl Form {
     /// Reads a row of the table, whose notation [`Op`] describes.
     pub(crate) fn parse(op: Op, text: &'static str, pattern: &str) -> Option<Form> {
-        let symbols: SmallVec<[u8; 32]> = pattern.bytes().filter(|&symbol| symbol != b' ').collect();
-        let bits_under = |wanted: u8| symbols.iter().fold(0, |mask, &symbol| mask << 1 | u32::from(symbol == wanted));
+        let (mut masks, mut length) = ([0_u32; 128], 0);
+        for symbol in pattern.bytes().rev().filter(|&symbol| symbol != b' ') {
+            *masks.get_mut(usize::from(symbol))? |= 1_u32.checked_shl(length)?;
+            length += 1;
+        }
+        let bits_under = |symbol: u8| masks[usize::from(symbol)];
         let operands = op.operands();
         let index_of = |letter: &str| operands.iter().position(|operand| letter.as_bytes() == [operand.letter]);
         let mut form = Form {
             op,
-            size: [16, 32].contains(&symbols.len()).then_some(symbols.len() as u8 / 8)?,
+            size: [16, 32].contains(&length).then_some(length as u8 / 8)?,
             fixed_bits: bits_under(b'1'),
             fixed_mask: bits_under(b'1') | bits_under(b'0'),
             flag_bit: 0,
@@ -111,17 +117,19 @@ impl Form {
                 let (high, low) = (bits_under(letter.to_ascii_uppercase()), bits_under(letter));
                 let (low_width, width) = (low.count_ones() as u8, (high | low).count_ones() as u8);
                 let codec = codec.unwrap_or(Codec::Linear { scale: 1, bias: 0 });
-                form.fields.push(Field { operand, kind, codec, high, low, low_width, width });
+                let start = Some(low.trailing_zeros() as u8 % 32)
+                    .filter(|&start| high == 0 && (low >> start).trailing_ones() == width.into());
+                form.fields.push(Field { operand, kind, codec, high, low, low_width, width, start });
                 covered |= high | low;
             }
         }
-        (covered.count_ones() as usize == symbols.len()).then_some(form)
+        (covered.count_ones() == length).then_some(form)
     }
 
     /// Adds text, and finds the end of the mnemonic in it if that is still to come.
     fn push_literal(&mut self, text: &'static str, pieces: &mut Vec<Piece>) {
         let in_mnemonic = !pieces.iter().any(|piece| matches!(piece, Piece::Suffix));
-        let Some(end) = text.find(['?', '*', '^', '.', ' ']).filter(|_| in_mnemonic) else {
+        let Some(end) = text.bytes().position(|byte| in_mnemonic && b"?*^. ".contains(&byte)) else {
             return pieces.push(Piece::Literal(text));
         };
         let mnemonic = &text[..end];
@@ -190,7 +198,10 @@ impl Form {
             if !self.allows(field.kind, values[index], instruction) {
                 return None;
             }
-            word |= deposit(bits, field.low) | deposit(bits >> field.low_width, field.high);
+            word |= match field.start {
+                Some(start) => bits << start,
+                None => deposit(bits, field.low) | deposit(bits >> field.low_width, field.high),
+            };
         }
         Some(word)
     }

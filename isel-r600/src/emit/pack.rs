@@ -166,7 +166,8 @@ impl AluClause {
             return false;
         }
         let id = self.operations.len();
-        let reads = operation.reads.map(|read| if self.previous.find(read).is_some() { Read::Forwarded } else { read });
+        let mut reads = operation.reads;
+        reads.iter_mut().filter(|read| self.previous.find(**read).is_some()).for_each(|read| *read = Read::Forwarded);
         let channel = match operation.is_free {
             true => Channel::ALL.into_iter().find(|&channel| self.group.is_free(channel)).unwrap_or_default(),
             false => operation.alu.channel,

@@ -66,8 +66,9 @@ impl Context<'_> {
         if func.results(inst).len() != 1 || sources.len() > 3 || !func.operands(inst).iter().all(fits) {
             return matches!(data.opcode, Opcode::ZEXT | Opcode::TRUNC).then(|| self.resize_wide(inst))?;
         }
-        let generic: [Operand; 3] = std::array::from_fn(|index| sources.get(index).copied().unwrap_or_default());
-        let (ty, [a, b, c]) = (func.result(inst).ty(), generic.map(|source| self.get(source)));
+        let source = |index: usize| sources.get(index).copied().unwrap_or_default();
+        let (ty, generic) = (func.result(inst).ty(), [source(0), source(1), source(2)]);
+        let (a, b, c) = (self.get(generic[0]), self.get(generic[1]), self.get(generic[2]));
         Some(match data.opcode {
             Opcode::ADD | Opcode::PTR_ADD => self.add(generic[0], generic[1]),
             Opcode::OR if data.flags.contains(Flags::DISJOINT) && self.short_product(generic[0]).is_some() => {

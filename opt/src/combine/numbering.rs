@@ -41,7 +41,7 @@ fn reads_constants(func: &Function, inst: Inst) -> bool {
     matches!(func.accesses_of(inst), [access] if access.is_invariant() || access.flags.contains(AccessFlags::UNCLOBBERED))
 }
 
-/// The instructions whose newest source is one value.
+/// The instructions whose newest source is one value. Those that read no value go with the first.
 #[derive(Clone, Copy, Debug)]
 enum Users {
     None,
@@ -81,19 +81,19 @@ impl Numbering {
     /// An instruction equal to `inst` that `is_available` accepts. Failing that, `inst` is kept for later ones.
     #[inline]
     pub fn find(&mut self, func: &Function, inst: Inst, is_available: impl FnOnce(Inst) -> bool) -> Option<Inst> {
-        if let Some(newest) = func.source_values(inst).max() {
-            self.users.grow(newest.index() + 1, Users::None);
-            match std::mem::replace(&mut self.users[newest], Users::Several) {
-                Users::None => {
-                    self.users[newest] = Users::One(inst);
-                    return None;
-                }
-                Users::One(first) => {
-                    let hash = self.hash(func, first);
-                    self.table.insert_unique(widen(hash), (hash, first), |&(hash, _)| widen(hash));
-                }
-                Users::Several => {}
+        let first = Value::new(0);
+        let newest = func.sources(inst).iter().fold(first, |newest, source| newest.max(source.value_or(first)));
+        self.users.grow(newest.index() + 1, Users::None);
+        match std::mem::replace(&mut self.users[newest], Users::Several) {
+            Users::None => {
+                self.users[newest] = Users::One(inst);
+                return None;
             }
+            Users::One(first) => {
+                let hash = self.hash(func, first);
+                self.table.insert_unique(widen(hash), (hash, first), |&(hash, _)| widen(hash));
+            }
+            Users::Several => {}
         }
         let hash = self.hash(func, inst);
         let matches = |&(known, other): &(u32, Inst)| known == hash && are_equal(func, inst, other);

@@ -23,8 +23,11 @@ impl LocalLayout {
         if module.symbols.len() < func.inst_bound() && !module.symbols.keys().any(|symbol| is_local(&symbol)) {
             return Vec::new();
         }
-        let sources = func.all_insts().flat_map(|inst| func.sources(inst));
-        let mut variables: Vec<Symbol> = sources.filter_map(|source| source.as_symbol()).filter(is_local).collect();
+        let mut variables = Vec::new();
+        func.for_each_inst(|inst| {
+            let symbols = func.sources(inst).iter().filter_map(|source| source.as_symbol());
+            symbols.filter(is_local).for_each(|symbol| variables.push(symbol));
+        });
         variables.sort_unstable();
         variables.dedup();
         variables

@@ -9,9 +9,11 @@ const SCALARS: [Type; 9] =
 const POINTER_COLUMN: usize = SCALARS.len();
 const FIRST_VECTOR_COLUMN: usize = POINTER_COLUMN + 1;
 
-/// The column of each of [`SCALARS`] as a bit, by its kind and width. Every operand is looked up here.
-static SCALAR_COLUMNS: [[u16; 65]; 4] = {
-    let (mut columns, mut index) = ([[0; 65]; 4], 0);
+/// The column of each scalar type as a bit, by its kind and width. Every operand is looked up here.
+static SCALAR_COLUMNS: [[u16; 65]; TypeKind::Class as usize + 1] = {
+    let (mut columns, mut index) = ([[0; 65]; _], 0);
+    columns[TypeKind::Void as usize] = [1 << POINTER_COLUMN; _];
+    columns[TypeKind::Pointer as usize] = [1 << POINTER_COLUMN; _];
     while index < SCALARS.len() {
         columns[SCALARS[index].kind() as usize][SCALARS[index].bits() as usize] = 1 << index;
         index += 1;
@@ -258,11 +260,7 @@ impl Rules {
         if ty.is_vector() {
             return self.vectors.iter().position(|&known| known == ty).map_or(0, |at| 1 << (FIRST_VECTOR_COLUMN + at));
         }
-        let bits = ty.lane_bits() as usize;
-        match ty.kind() {
-            TypeKind::Pointer | TypeKind::Void => 1 << POINTER_COLUMN,
-            kind => SCALAR_COLUMNS.get(kind as usize).and_then(|widths| widths.get(bits)).map_or(0, |&it| it.into()),
-        }
+        SCALAR_COLUMNS[ty.kind() as usize].get(ty.lane_bits() as usize).map_or(0, |&column| column.into())
     }
 
     fn columns(&mut self, types: &[Type]) -> Columns {

@@ -23,8 +23,9 @@ impl Writes {
         self.blocks.reset(func.block_count(), 0..0);
         for block in func.blocks() {
             let start = self.locations.len();
-            let writers = func[block].insts.iter().filter(|&&inst| writes_memory(func, inst));
-            self.locations.extend(writers.map(|&inst| Location::of(func, inst)));
+            for &inst in func[block].insts.iter().filter(|&&inst| writes_memory(func, inst)) {
+                self.locations.push(Location::of(func, inst));
+            }
             self.blocks[block] = start..self.locations.len();
         }
     }

@@ -122,5 +122,5 @@ fn select_as_float_extreme(cx: &mut Cx) -> Option<Fired> {
         _ => return None,
     };
     cx.early()?;
-    cx.rewrite(opcode.with_flags(Flags::NNAN | Flags::NSZ), &[then, otherwise])
+    cx.rewrite(opcode.with_flags(Flags::NNAN | Flags::NSZ | cx.flags_of(condition) & Flags::AFN), &[then, otherwise])
 }

@@ -13,6 +13,7 @@ pub struct Arguments {
 }
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Compile LLVM IR, SPIR-V or .lir to an object
     Compile(Compile),

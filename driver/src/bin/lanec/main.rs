@@ -6,12 +6,12 @@ mod check;
 mod compile;
 mod failure;
 mod files;
-mod heap;
 mod list;
 mod llc;
 mod objects;
 mod page;
 mod report;
+mod start_up;
 mod watch;
 
 use arguments::{Arguments, Command};
@@ -21,7 +21,7 @@ use std::{env, io, path::Path, process::ExitCode};
 use tracing_subscriber::{filter::Targets, fmt::format::FmtSpan, layer::SubscriberExt, util::SubscriberInitExt};
 
 fn main() -> ExitCode {
-    heap::use_huge_pages();
+    start_up::use_huge_pages();
     let command = Arguments::parse().command;
     match start_log().and_then(|()| run(command)) {
         Ok(()) => ExitCode::SUCCESS,

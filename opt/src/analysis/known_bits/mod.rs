@@ -33,7 +33,9 @@ impl KnownBits {
     pub fn compute(&mut self, func: &Function, module: &Module) {
         self.start(func, module);
         for block in func.blocks() {
-            func[block].phis_and_insts().for_each(|inst| self.learn(func, block, inst));
+            for list in [&func[block].phis, &func[block].insts] {
+                list.iter().for_each(|&inst| self.learn(func, block, inst));
+            }
         }
     }
 
@@ -95,7 +97,6 @@ impl KnownBits {
     }
 
     /// Works out the results of `inst`, which is in `block`, from what is known of its sources.
-    #[inline]
     pub fn learn(&mut self, func: &Function, block: Block, inst: Inst) {
         let Some(&result) = func.results(inst).first().filter(|result| is_tracked(result.ty())) else { return };
         let width = result.ty().lane_bits();
@@ -131,7 +132,7 @@ impl KnownBits {
         self.learn(func, Block::ENTRY, inst);
     }
 
-    #[inline]
+    #[inline(always)]
     fn set(&mut self, result: Operand, bits: Option<Bits>) {
         if let Some(value) = result.as_value() {
             self.values.grow(value.index() + 1, None);
@@ -173,7 +174,7 @@ impl KnownBits {
         Some(whole)
     }
 
-    #[inline]
+    #[inline(always)]
     fn transfer(&self, func: &Function, inst: Inst, width: u32) -> Option<Bits> {
         let (sources, flags, unknown) = (func.sources(inst), func[inst].flags, Bits::unknown(width));
         let source = |index: usize| self.of(sources[index]);

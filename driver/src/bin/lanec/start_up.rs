@@ -1,6 +1,19 @@
-//! Backing the heap with huge pages.
-//!
-//! A run lasts a few milliseconds, and a fifth of that went on faulting in the heap 4 KiB at a time.
+//! Starting quickly. A run lasts a few milliseconds, so page faults and shared libraries count.
+
+// The unwinder, linked in. With `pow` below, only the C library is left to load, which saves a twentieth of a run.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[expect(unsafe_code, reason = "declares nothing")]
+#[link(name = "gcc_eh", kind = "static", modifiers = "-bundle")]
+unsafe extern "C" {}
+
+/// The one function of the maths library that the program needs, for its progress bar.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[expect(unsafe_code, reason = "spares loading a library")]
+// SAFETY: it has the signature and the meaning of the function whose place it takes.
+#[unsafe(no_mangle)]
+extern "C" fn pow(base: f64, exponent: f64) -> f64 {
+    libm::pow(base, exponent)
+}
 
 /// Makes the heap grow once, by far more than is mostly used, and asks for huge pages there. Memory that is never
 /// touched costs nothing, and if any step fails the heap works as before.
