@@ -4,6 +4,7 @@ Build the library with `cargo build --release -p lanec-capi`, and name it in LAN
 Then call `install()` before tinygrad opens a device with its LLVM renderer.
 """
 
+import copyreg
 import ctypes
 import functools
 import os
@@ -13,6 +14,10 @@ import types
 import weakref
 
 from tinygrad.device import CompileError, Compiler
+from tinygrad.helpers import Target
+from tinygrad.renderer.llvmir import AMDLLVMRenderer
+
+LLVM_MODULE = "tinygrad.runtime.support.compiler_llvm"
 
 
 @functools.cache
@@ -60,5 +65,11 @@ def install() -> None:
     Importing tinygrad's own module of LLVM compilers loads libLLVM. So unless that has happened, a module with only
     this compiler takes its place, and tinygrad's LLVM renderer for the CPU is then not available.
     """
-    name = "tinygrad.runtime.support.compiler_llvm"
-    vars(sys.modules.setdefault(name, types.ModuleType(name)))["AMDLLVMCompiler"] = LanecCompiler
+    vars(sys.modules.setdefault(LLVM_MODULE, types.ModuleType(LLVM_MODULE)))["AMDLLVMCompiler"] = LanecCompiler
+    # tinygrad compiles in worker processes too, and makes its renderer anew in each.
+    copyreg.pickle(AMDLLVMRenderer, lambda renderer: (installed_renderer, (renderer.target,)))
+
+
+def installed_renderer(target: Target) -> AMDLLVMRenderer:
+    install()
+    return AMDLLVMRenderer(target)

@@ -62,7 +62,7 @@ pub use opcode::{BRANCH_ODDS, Opcode};
 pub use operand::{Constraints, Mods, Operand, OperandKind};
 pub use predicate::{FloatPredicate, IntPredicate};
 pub use register::{Bank, BankId, Class, ClassId, Reg, RegRange};
-pub use source::{SourceFile, SourceMap, SourcePlace};
+pub use source::{InlinedCall, SourceFile, SourceMap, SourcePlace};
 pub use table::Table;
 pub use types::{Align, Space, Type, TypeKind};
 pub use uses::{Renames, UseCounts};

@@ -4,7 +4,7 @@ use crate::Origin;
 use std::ops::Range;
 
 /// A file of the source program.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct SourceFile {
     /// Its path, which may be relative to `directory`.
     pub name: String,
@@ -21,6 +21,17 @@ pub struct SourcePlace {
     pub line: u32,
     /// From 1, or 0 if it is not known.
     pub column: u32,
+    /// An index into [`SourceMap::inlined`], if the code is that of an inlined function.
+    pub inlined: Option<u32>,
+}
+
+/// A call that the front end has replaced with its callee's body.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct InlinedCall {
+    /// What the source calls the callee.
+    pub callee: String,
+    /// Where the call stands.
+    pub place: SourcePlace,
 }
 
 /// The source places of an input's functions and instructions, found by their [`Origin`]s.
@@ -34,6 +45,8 @@ pub struct SourceMap {
     pub places: Vec<(Range<Origin>, SourcePlace)>,
     /// The stretches that declare functions, in order, and what the source calls each.
     pub functions: Vec<(Range<Origin>, String)>,
+    /// The inlined calls. Each comes after the one that it lies in.
+    pub inlined: Vec<InlinedCall>,
 }
 
 impl SourceMap {

@@ -1,51 +1,6 @@
-use crate::{DOT, SAXPY, SAXPY_R600};
+use crate::{DOT, SAXPY, SAXPY_R600, folder::Folder};
 use lanec::ir::testing::lacks;
 use serde_json::{Value, json};
-use std::{fs, process::Command};
-use tempfile::TempDir;
-
-/// A folder with a copy of the examples.
-struct Folder(TempDir);
-
-impl Folder {
-    fn new() -> Self {
-        let folder = Self(tempfile::tempdir().unwrap());
-        fs::create_dir(folder.0.path().join("examples")).unwrap();
-        for entry in fs::read_dir("../examples").unwrap().flatten().filter(|entry| entry.path().is_file()) {
-            fs::copy(entry.path(), folder.0.path().join("examples").join(entry.file_name())).unwrap();
-        }
-        folder
-    }
-
-    fn write(&self, name: &str, contents: &str) {
-        fs::write(self.0.path().join(name), contents).unwrap();
-    }
-
-    fn read(&self, name: &str) -> String {
-        String::from_utf8_lossy(&fs::read(self.0.path().join(name)).unwrap()).into_owned()
-    }
-
-    /// Runs a command line without quotes, and gives its status, standard output and standard error.
-    fn run(&self, line: &str) -> (i32, String, String) {
-        let mut words = line.split_whitespace();
-        let program = words.next().map(|name| if name == "lanec" { env!("CARGO_BIN_EXE_lanec") } else { name });
-        let output =
-            Command::new(program.unwrap()).args(words).current_dir(&self.0).env_remove("RUST_LOG").output().unwrap();
-        let [out, errors] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        (output.status.code().unwrap(), out, errors)
-    }
-
-    fn succeed(&self, line: &str) -> String {
-        let (status, out, errors) = self.run(line);
-        assert_eq!(status, 0, "{line}: {errors}");
-        out
-    }
-
-    /// The numbers that a launch leaves in the argument at `index`.
-    fn results(&self, line: &str, index: usize) -> Value {
-        serde_json::from_str::<Value>(&self.succeed(line)).unwrap()["args"][index]["values"].take()
-    }
-}
 
 #[test]
 fn saxpy_runs_on_every_gpu_and_on_the_interpreter() {
@@ -187,19 +142,4 @@ fn the_page_shows_a_pass_and_keeps_names_as_text() {
             && page.contains("<canvas")
     );
     assert!(show("encode").contains("<th>T</th>"));
-}
-
-#[test]
-fn every_command_in_the_manual_works() {
-    if lacks("glslc") || lacks("llvm-as-22") {
-        return;
-    }
-    for manual in [include_str!("../../../README.md"), include_str!("../../../docs/command-line.md")] {
-        let blocks = manual.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap());
-        let lines: Vec<_> =
-            blocks.flat_map(str::lines).filter(|line| !line.is_empty() && !line.starts_with("cargo ")).collect();
-        assert!(!lines.is_empty());
-        let folder = Folder::new();
-        lines.into_iter().for_each(|line| drop(folder.succeed(line.split(" #").next().unwrap())));
-    }
 }

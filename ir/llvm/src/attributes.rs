@@ -15,9 +15,18 @@ pub(crate) struct ParamAttributes {
     pub align: Option<Align>,
     /// The bytes that it is known to point at.
     pub size: u32,
+    /// The bytes that an intrinsic accesses through it, if they are those of a scalar or a vector.
+    pub element_size: u16,
 }
 
 impl ParamAttributes {
+    /// Notes `elementtype(ty)`.
+    pub fn access_as(&mut self, ty: Ty) {
+        if let Ty::Plain(ty) = ty {
+            self.element_size = ty.bytes().try_into().unwrap_or(0);
+        }
+    }
+
     /// Notes `byval(ty)` or the like.
     pub fn point_at(&mut self, flag: ParamFlags, ty: Ty, types: &Types, origin: Origin) -> Result<()> {
         let layout = types.layout(ty, origin)?;
@@ -38,7 +47,7 @@ impl ParamAttributes {
 
     /// Appends a [`Param`] for each scalar and vector of `ty`.
     pub fn flatten(self, ty: Ty, types: &Types, params: &mut Vec<Param>, origin: Origin) -> Result<()> {
-        let Self { mut flags, align, size } = self;
+        let Self { mut flags, align, size, .. } = self;
         let Ty::Aggregate(id) = ty else {
             let align = align.unwrap_or_default();
             types.leaves(ty, origin, &mut |ty, _| params.push(Param { ty, flags, align, size, offset: 0 }))?;

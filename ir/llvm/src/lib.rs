@@ -21,6 +21,7 @@
 
 mod attributes;
 mod bitcode;
+mod debug;
 mod declarations;
 mod emit;
 mod family;

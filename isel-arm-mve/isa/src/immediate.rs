@@ -40,3 +40,8 @@ pub(crate) fn decode_float(field: u8) -> f64 {
     let magnitude = f64::from(16 + (field & 15)) / 16.0 * 2f64.powi(exponent);
     if field & 0x80 == 0 { magnitude } else { -magnitude }
 }
+
+/// The number with a byte of ones for each bit of `mask`.
+pub(crate) fn spread_bytes(mask: u8) -> u64 {
+    u64::from_le_bytes(std::array::from_fn(|byte| (mask >> byte & 1) * u8::MAX))
+}

@@ -27,7 +27,7 @@ mod print;
 mod spellings;
 mod table;
 
-pub use expression::evaluate;
+pub use expression::{evaluate, evaluate_with};
 pub use form::Form;
 pub use immediate::{float_immediate, is_modified_immediate};
 pub use instruction::{Encoded, Flags, Instruction, LanePredicate, MAX_OPERANDS};

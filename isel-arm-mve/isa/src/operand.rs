@@ -40,7 +40,7 @@ pub enum Kind {
     VectorQuad,
     /// A number, printed after `#` (any word that is not listed here).
     Immediate,
-    /// A number printed bare, such as a lane's (`xlane`).
+    /// A number printed bare, such as a lane's (`xlane`) or a coprocessor's (a letter and `index`).
     Index,
     /// A distance in bytes from the instruction's address plus 4, rounded down to a word for literals (`label`).
     Label,
@@ -60,6 +60,8 @@ pub enum Kind {
     DoubleRange,
     /// The eight bits that [`float_immediate`](crate::float_immediate) gives (`ifloat`).
     FloatImmediate,
+    /// A 64-bit number whose bytes are 0 or 0xff, with a bit for each (`ibytes`).
+    ByteMask,
     /// A special register of `mrs` and `msr`, with the mask of `msr` in bits 8 and 9 (`special`).
     Special,
     /// A system register of `vmrs` and `vmsr` (`system`).
@@ -139,6 +141,8 @@ impl Operand {
             ("QQ", _) => Kind::VectorPair,
             ("QQQQ", _) => Kind::VectorQuad,
             (_, "xlane") => Kind::Index,
+            _ if word.ends_with("index") => Kind::Index,
+            (_, "ibytes") => Kind::ByteMask,
             (_, "label") => Kind::Label,
             (_, "hshift") => Kind::Shift,
             (_, "cond") => Kind::Condition,

@@ -2,7 +2,7 @@
 
 use crate::expression::evaluate;
 use crate::form::{FlagRule, Form, Piece};
-use crate::immediate::float_immediate;
+use crate::immediate::{float_immediate, spread_bytes};
 use crate::instruction::{Encoded, Flags, Instruction, LanePredicate};
 use crate::operand::{BlockMask, Condition, Element, Kind, Shift, float_range};
 use crate::print::is_optional;
@@ -225,6 +225,10 @@ impl<'a> Reader<'a> {
             Kind::CoreList => self.list(|reader| reader.operand(Kind::Core, false)).map(|set| set as i32),
             Kind::Immediate | Kind::Label | Kind::Index => self.number(kind),
             Kind::FloatImmediate => float_immediate(self.expression().parse().ok()?).map(i32::from),
+            Kind::ByteMask => {
+                let value = evaluate(self.expression())?.cast_unsigned();
+                (0..=u8::MAX).find(|&mask| spread_bytes(mask) == value).map(i32::from)
+            }
             Kind::Shift => self.shift(),
             Kind::Block => {
                 let letters;

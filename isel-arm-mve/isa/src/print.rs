@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use crate::form::{Form, Piece};
-use crate::immediate::decode_float;
+use crate::immediate::{decode_float, spread_bytes};
 use crate::instruction::Instruction;
 use crate::operand::{BlockMask, Element, Kind, RANGE_COUNT_BITS, Shift};
 use crate::parse::Slot;
@@ -50,6 +50,7 @@ impl<'a> Text<'a> {
             },
             Kind::Index => write!(out, "{value}"),
             Kind::FloatImmediate => write!(out, "#{:?}", decode_float(value as u8)),
+            Kind::ByteMask => write!(out, "#{:#x}", spread_bytes(value as u8)),
             Kind::Block => BlockMask(value as u8)
                 .later_slots()
                 .try_for_each(|is_else| out.write_str(if is_else { "e" } else { "t" })),

@@ -16,6 +16,10 @@ const ALIASES: &[(&str, usize, &str)] = &[
     ("cinc", 3, "csinc $0, $1, $1, $!"), ("cinv", 3, "csinv $0, $1, $1, $!"), ("cneg", 3, "csneg $0, $1, $1, $!"),
     ("vmov", 2, "vorr~ $0, $1, $1"), ("vmov", 2, "vmov~.f32 $0, $1"), ("vmov", 2, "vmov~.f64 $0, $1"),
     ("ldrd", 2, "ldrd~ $0, $+, $1"), ("strd", 2, "strd~ $0, $+, $1"),
+    ("pkhtb", 3, "pkhbt~ $0, $l, $1"), ("mov", 3, "rrx~ $0, $1$x"), ("movs", 3, "rrxs~ $0, $1$x"),
+    // A wide `ldm` or `stm` needs two registers.
+    ("ldm", 2, "ldr~ ${, [$w], #4"), ("stm", 2, "str~ ${, [$w], #4"), ("ldm", 2, "ldr~ ${, [$0]"),
+    ("stm", 2, "str~ ${, [$0]"), ("ldmdb", 2, "ldr~ ${, [$w, #-4]!"), ("stmdb", 2, "str~ ${, [$w, #-4]!"),
     ("push", 1, "str~ ${, [sp, #-4]!"), ("pop", 1, "ldr~ ${, [sp], #4"),
     ("dmb", 0, "dmb~ sy"), ("dsb", 0, "dsb~ sy"), ("isb", 0, "isb~ sy"),
     // M-profile treats every barrier option as `sy`.
@@ -27,7 +31,9 @@ const ALIASES: &[(&str, usize, &str)] = &[
 #[rustfmt::skip]
 const SYNONYMS: &[(&str, &str)] = &[
     ("ldmia", "ldm"), ("ldmfd", "ldm"), ("ldmea", "ldmdb"), ("stmia", "stm"), ("stmea", "stm"), ("stmfd", "stmdb"),
-    ("vldm", "vldmia"), ("vstm", "vstmia"),
+    ("vldm", "vldmia"), ("vstm", "vstmia"), ("fmrx", "vmrs"), ("fmxr", "vmsr"),
+    ("vmlav", "vmladav"), ("vmlava", "vmladava"), ("vmlalv", "vmlaldav"), ("vmlalva", "vmlaldava"),
+    ("vrmlalvh", "vrmlaldavh"), ("vrmlalvha", "vrmlaldavha"),
 ];
 
 /// Other text that this instruction may stand for, the likeliest first.
@@ -35,20 +41,24 @@ pub(crate) fn respellings(mnemonic: &str, operands: &str, slot: Slot) -> Vec<Str
     let (head, types) = mnemonic.split_at(mnemonic.find('.').unwrap_or(mnemonic.len()));
     let (suffix, parts) = (slot.suffix(), split_operands(operands));
     let stem = head.get(..head.len().saturating_sub(suffix.len())).unwrap_or(head);
-    let mut spellings = Vec::new();
-    for &(.., pattern) in ALIASES.iter().filter(|alias| alias.0 == stem && alias.1 == parts.len()) {
+    let synonym = SYNONYMS.iter().find(|pair| pair.0 == stem).map(|pair| pair.1);
+    let mut spellings = Vec::from_iter(synonym.map(|name| format!("{name}{suffix}{types} {operands}")));
+    for &(.., pattern) in ALIASES.iter().filter(|alias| alias.0 == synonym.unwrap_or(stem) && alias.1 == parts.len()) {
         spellings.extend(fill(&pattern.replace('~', suffix), &parts));
     }
-    spellings
-        .extend(SYNONYMS.iter().filter(|pair| pair.0 == stem).map(|pair| format!("{}{suffix} {operands}", pair.1)));
+    spellings.extend(operands.strip_suffix("#0.0").map(|others| format!("{mnemonic} {others}#0")));
     if let [first, _, ..] = parts[..] {
         // The destination may be left out if it is the first source too, or written twice.
         spellings.push(format!("{mnemonic} {first}, {operands}"));
     }
-    if let [first, address] = parts[..]
+    if let [ref registers @ .., address] = parts[..]
         && let Some(offset) = address.strip_prefix("[pc").and_then(|rest| rest.strip_suffix(']'))
     {
-        spellings.push(format!("{mnemonic} {first}{}", if offset.is_empty() { ", #0" } else { offset }));
+        spellings.push(format!(
+            "{mnemonic} {}{}",
+            registers.join(", "),
+            if offset.is_empty() { ", #0" } else { offset }
+        ));
     }
     // A type may be given where none is needed, or more exactly than it need be.
     if let Some(bits) = types
@@ -80,7 +90,8 @@ fn split_operands(text: &str) -> Vec<&str> {
 /// - `$l`: the last operand; `$!`: its opposite, if it is a condition;
 /// - `$+`: the register after the first operand;
 /// - `${`: the one register of a list;
-/// - `$z`: nothing, if the last operand is 0.
+/// - `$w`: the first operand, if it ends in `!`, without that;
+/// - `$x` and `$z`: nothing, if the last operand is `rrx`, or 0.
 fn fill(pattern: &str, parts: &[&str]) -> Option<String> {
     let last = parts.last().map_or(String::new(), |last| last.to_ascii_lowercase());
     let mut pieces = pattern.split('$');
@@ -91,6 +102,8 @@ fn fill(pattern: &str, parts: &[&str]) -> Option<String> {
             "0" => parts[0],
             "1" => parts[1],
             "l" => &last,
+            "w" => parts[0].strip_suffix('!')?,
+            "x" => (last == "rrx").then_some("")?,
             "2" => last.get(..3)?,
             "3" => last.get(3..)?,
             "!" => Condition::from_operand(Kind::Condition.value_of(&last)?)?.inverse().name(),

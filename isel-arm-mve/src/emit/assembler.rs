@@ -4,6 +4,7 @@
 //! [`relax`](super::relax) settles on.
 
 use std::borrow::Cow;
+use std::fmt::{self, Display};
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use hashbrown::HashMap;
@@ -27,6 +28,15 @@ const LARGEST_BRANCH: u32 = 10;
 pub(super) struct Label(u32);
 entity_impl!(Label);
 
+/// A label's name in assembly text.
+pub(super) struct LabelName(usize, Label);
+
+impl Display for LabelName {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, ".L{}_{}", self.0, self.1.0)
+    }
+}
+
 /// An instruction whose size is known at once.
 #[derive(Clone, Copy)]
 pub(super) struct Fixed {
@@ -41,6 +51,8 @@ pub(super) struct Fixed {
 pub(super) struct Reference {
     pub instruction: Instruction,
     pub target: Label,
+    /// How far past the label it aims.
+    pub addend: i32,
     pub size: u8,
     /// Whether it may become several instructions.
     pub may_lengthen: bool,
@@ -48,6 +60,15 @@ pub(super) struct Reference {
     pub prefix: Option<(Instruction, Encoded)>,
     /// A short branch skips it under this condition, since no conditional branch reaches.
     pub skipped_if: Option<Condition>,
+}
+
+/// A datum that assembly text gives by the distances between its labels.
+#[derive(Clone)]
+pub(super) struct Distance {
+    pub text: String,
+    /// The label that each name in the expression stands for, in order.
+    pub labels: Vec<Label>,
+    pub size: usize,
 }
 
 /// Something between the fixed instructions whose size or contents depend on addresses.
@@ -65,6 +86,8 @@ pub(super) enum Mark {
         bytes: Box<[u8]>,
         is_code: bool,
     },
+    /// It becomes `Bytes` once sizes are settled.
+    Distance(Box<Distance>),
     Reference(Reference),
     /// A constant of one or two words, or an address.
     Literal(Operand),
@@ -108,8 +131,14 @@ pub(super) struct Assembler {
     pub alignment: u32,
     /// The names that [`Operand::external`] addresses stand for.
     pub externals: Vec<Cow<'static, str>>,
+    /// The labels that are symbols of the object, and their names.
+    pub exported: Vec<(String, Label)>,
+    /// A number that sets the names of these labels apart from all others in the module.
+    owner: usize,
     /// Whether the instructions come from assembly text, which opens its own IT blocks and is not to be rewritten.
     pub is_verbatim: bool,
+    /// Whether any mark is a [`Distance`].
+    pub has_distances: bool,
     /// Where the instruction that is being added comes from.
     pub origin: Origin,
     /// The offset so far, were everything to take its largest size.
@@ -136,7 +165,9 @@ pub(super) fn literal_bytes(literal: Operand) -> u32 {
 
 impl Assembler {
     /// Forgets the last function, and makes the first `labels` labels.
-    pub fn reset(&mut self, labels: usize) {
+    pub fn reset(&mut self, labels: usize, owner: usize) {
+        self.owner = owner;
+        self.exported.clear();
         self.fixed.clear();
         self.relocated.clear();
         self.marks.clear();
@@ -145,12 +176,23 @@ impl Assembler {
         self.literals.clear();
         self.pending.clear();
         (self.fixed_bytes, self.worst, self.pending_bytes, self.pool_deadline) = (0, 0, 0, u32::MAX);
-        (self.open_block, self.alignment, self.is_verbatim) = (None, 2, false);
+        (self.open_block, self.alignment, self.is_verbatim, self.has_distances) = (None, 2, false, false);
         self.externals.clear();
     }
 
     pub fn new_label(&mut self) -> Label {
         self.labels.push(0)
+    }
+
+    pub fn name(&self, label: Label) -> LabelName {
+        LabelName(self.owner, label)
+    }
+
+    /// Makes `label` a local symbol, so that the linker can give its address, and returns its name.
+    pub fn export(&mut self, label: Label) -> String {
+        let name = self.name(label).to_string();
+        self.exported.push((name.clone(), label));
+        name
     }
 
     pub fn bind(&mut self, label: Label) {
@@ -237,11 +279,11 @@ impl Assembler {
 
     /// Adds an instruction whose last operand is the distance to `target`.
     pub fn refer(&mut self, instruction: Instruction, target: Label) {
-        self.refer_at_least(instruction, target, instruction.encode().map_or(4, Encoded::size));
+        self.refer_past(instruction, target, 0, instruction.encode().map_or(4, Encoded::size));
     }
 
-    /// As [`Self::refer`], in a form of at least `size` bytes.
-    pub fn refer_at_least(&mut self, instruction: Instruction, target: Label, size: u32) {
+    /// As [`Self::refer`], but `addend` bytes past the label, and in a form of at least `size` bytes.
+    pub fn refer_past(&mut self, instruction: Instruction, target: Label, addend: i32, size: u32) {
         self.predicate(&instruction);
         let (size, may_lengthen) = (size as u8, !self.is_verbatim);
         if is_word_relative(instruction.op) {
@@ -253,7 +295,15 @@ impl Assembler {
             4
         };
         self.mark(
-            Mark::Reference(Reference { instruction, target, size, may_lengthen, prefix: None, skipped_if: None }),
+            Mark::Reference(Reference {
+                instruction,
+                target,
+                addend,
+                size,
+                may_lengthen,
+                prefix: None,
+                skipped_if: None,
+            }),
             largest,
         );
     }

@@ -9,7 +9,7 @@ use super::relax::PC_AHEAD;
 use super::text::TextAssembler;
 use super::{Note, RelocationKind};
 use crate::frame::{Frame, Progress};
-use crate::inline::{fill_in, statements};
+use crate::inline::{Definitions, Expansion, fill_in};
 use crate::late::{FlagLiveness, falls_through};
 use crate::machine::{self, CORE_BANK, DOUBLE, condition_of, immediate, op_of, opcode, unit};
 use crate::subtarget::{Features, Goal, Processor, Subtarget};
@@ -27,6 +27,8 @@ pub(super) struct Buffers {
     flags_live: Vec<bool>,
     /// The jump that takes a table's entry on to each block that it cannot reach.
     trampolines: Table<Block, Option<Label>>,
+    /// The module-level assembly that inline assembly last met, and the macros and equates that it defines.
+    defined: (String, Definitions),
 }
 
 pub(super) fn function(
@@ -239,9 +241,13 @@ impl Expander<'_> {
 
     fn inline_assembly(&mut self, inst: Inst) -> Result<()> {
         let text = fill_in(self.func, self.module, inst)?;
-        TextAssembler::new(self.assembler, self.module, self.subtarget.features, false)
-            .run(&statements(&text))
-            .map(drop)
+        let (module_text, definitions) = &mut self.buffers.defined;
+        if !text.is_empty() && *module_text != self.module.asm {
+            *definitions = Definitions::of(&self.module.asm)?;
+            module_text.clone_from(&self.module.asm);
+        }
+        let statements = Expansion::new(definitions, self.func.origin(inst)).run(&text)?;
+        TextAssembler::new(self.assembler, self.module, self.subtarget.features).run(&statements)
     }
 
     #[inline]

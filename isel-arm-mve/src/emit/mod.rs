@@ -1,6 +1,7 @@
 //! Turns a finished function into bytes and relocations.
 
 mod assembler;
+mod directives;
 mod expand;
 mod module;
 mod relax;
@@ -16,7 +17,7 @@ use crate::frame::{Frame, Progress};
 use crate::late::FlagLiveness;
 use crate::subtarget::Subtarget;
 use assembler::Assembler;
-pub(crate) use module::{Fragment, ModuleAssembly};
+pub(crate) use module::{Declared, Equate, Fragment, ModuleAssembly};
 
 /// What a relocation refers to.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -101,6 +102,8 @@ pub struct Bytes {
     /// Figures about them.
     pub statistics: Statistics,
     pub(crate) notes: Vec<(u32, Note)>,
+    /// The labels of assembly text that are symbols of the object, and their offsets.
+    pub(crate) labels: Vec<(String, u32)>,
 }
 
 /// The machine code of one function.
@@ -133,7 +136,7 @@ impl Emit {
         func.expect_stage(Stage::Lowered, "emit")?;
         let frame = Frame::of(func)?;
         self.flags.compute(func);
-        self.assembler.reset(func.block_count());
+        self.assembler.reset(func.block_count(), func.symbol.as_u32() as usize);
         self.assembler.externals.extend(func.externals.values().cloned());
         expand::function(func, module, subtarget, &self.flags, &mut self.buffers, &mut self.assembler)?;
         self.assembler.relax()?;
@@ -143,8 +146,7 @@ impl Emit {
             statistics: Statistics { stack_bytes: frame.size(), ..Statistics::default() },
             ..Bytes::default()
         };
-        write::Writer { assembler: &self.assembler, module, owner: func.symbol.as_u32() as usize, out: &mut body }
-            .write();
+        write::Writer { assembler: &self.assembler, module, out: &mut body }.write();
         Ok(Code {
             symbol: func.symbol,
             body,

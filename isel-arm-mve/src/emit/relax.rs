@@ -1,9 +1,10 @@
 //! Settles the size of each branch, literal load and jump table. Each starts at its smallest and only grows.
 
-use lanec_arm_isa::{Condition, Encoded, Flags, Instruction, Op};
+use lanec_arm_isa::{Condition, Encoded, Flags, Instruction, Op, evaluate_with};
 use lanec_ir::{Error, Result};
 
 use super::assembler::{Assembler, Mark, Reference, is_word_relative, literal_bytes};
+use super::directives::narrowed;
 use crate::abi::WORD;
 
 /// An instruction reads `pc` as its own address plus this.
@@ -24,7 +25,8 @@ impl Reference {
         let mut instruction = self.instruction;
         let pc = offset + self.lead() + PC_AHEAD;
         let base = if is_word_relative(instruction.op) { pc - pc % WORD } else { pc };
-        instruction.operands[instruction.op.operands().len() - 1] = target.wrapping_sub(base) as i32;
+        instruction.operands[instruction.op.operands().len() - 1] =
+            target.wrapping_add_signed(self.addend).wrapping_sub(base) as i32;
         instruction
     }
 
@@ -61,6 +63,7 @@ impl Mark {
             Mark::Label(_) | Mark::Note(_) => 0,
             Mark::Align { bytes, .. } => offset.next_multiple_of(*bytes) - offset,
             Mark::Bytes { bytes, .. } => bytes.len() as u32,
+            Mark::Distance(distance) => distance.size as u32,
             Mark::Reference(reference) => reference.lead() + u32::from(reference.size),
             Mark::Literal(literal) => literal_bytes(*literal),
             Mark::Table { targets, entry_bytes, .. } => {
@@ -85,6 +88,18 @@ impl Assembler {
             if !self.grow(round == PATIENCE)? {
                 break;
             }
+        }
+        if self.has_distances { self.settle_distances() } else { Ok(()) }
+    }
+
+    fn settle_distances(&mut self) -> Result<()> {
+        for placed in &mut self.marks {
+            let Mark::Distance(distance) = &placed.mark else { continue };
+            let mut offsets = distance.labels.iter().map(|&label| self.labels[label].into());
+            let bytes = evaluate_with(&distance.text, &mut |_| offsets.next())
+                .and_then(|value| narrowed(value, distance.size))
+                .ok_or_else(|| Error::invalid(self.origin, format!("`{}` is out of range", distance.text)))?;
+            placed.mark = Mark::Bytes { bytes, is_code: false };
         }
         Ok(())
     }

@@ -4,53 +4,25 @@ use std::collections::VecDeque;
 
 use cranelift_entity::EntityRef;
 use hashbrown::HashMap;
-use lanec_arm_isa::{Op, Parsed, Slot, evaluate, parse};
+use lanec_arm_isa::{Instruction, Op, Parsed, Slot, evaluate, evaluate_with, parse};
 use lanec_ir::{Error, External, Module, Operand, Result};
 
 use super::RelocationKind;
-use super::assembler::{Assembler, Fixed, Label, Mark};
+use super::assembler::{Assembler, Distance, Fixed, Label};
 use super::relax::PC_AHEAD;
-use crate::inline::{Statement, unquote};
+use crate::inline::Statement;
 use crate::machine::POINTER;
 use crate::subtarget::Features;
 
-/// The most bytes that one directive reserves or aligns to.
-const SPACE_LIMIT: i64 = 1 << 24;
+/// A trial address, with bits set throughout. How an expression changes when a name moves here from 0 shows whether it
+/// is an offset from that name, a distance between two, or neither.
+pub(super) const FAR_AWAY: i64 = 0x1555_5555_5555;
 
-/// Directives that change nothing in the bytes.
-const IGNORED: &[&str] = &[
-    "syntax",
-    "thumb",
-    "code",
-    "cpu",
-    "arch",
-    "arch_extension",
-    "fpu",
-    "eabi_attribute",
-    "file",
-    "loc",
-    "size",
-    "fnstart",
-    "fnend",
-    "cantunwind",
-    "save",
-    "vsave",
-    "pad",
-    "setfp",
-    "ident",
-];
-
-/// Why a statement cannot be assembled.
-type Complaint = std::result::Result<(), String>;
-
-/// What an address in the text is.
-enum Target {
-    Local(Label),
-    Outside(Operand),
-}
+/// The error says why a statement cannot be assembled.
+pub(super) type Complaint<T = ()> = std::result::Result<T, String>;
 
 pub(super) struct TextAssembler<'a, 'b> {
-    assembler: &'b mut Assembler,
+    pub(super) assembler: &'b mut Assembler,
     module: &'b Module,
     features: Features,
     /// The labels that the text defines by name.
@@ -58,32 +30,36 @@ pub(super) struct TextAssembler<'a, 'b> {
     /// For each numeric label, its definitions in order, and how many of them have been passed.
     numbered: HashMap<&'a str, (Vec<Label>, usize)>,
     /// What is left of the open IT or VPT block.
-    slots: VecDeque<Slot>,
-    /// Whether the linker knows the named labels too, so that their addresses can be taken.
-    exports_labels: bool,
+    pub(super) slots: VecDeque<Slot>,
+    /// The bytes that directives have reserved.
+    pub(super) reserved: i64,
+    /// If the named labels are symbols of the object, which of them the linker may replace.
+    is_weak: Option<&'b dyn Fn(&str) -> bool>,
+}
+
+/// The one name in `text` and what is added to it, if that is all that the expression does.
+pub(super) fn name_and_offset(text: &str) -> Option<(&str, i32)> {
+    let mut names = Vec::new();
+    let offset = evaluate_with(text, &mut |name| {
+        names.push(name);
+        Some(0)
+    })?;
+    let moved = evaluate_with(text, &mut |_| Some(FAR_AWAY))?;
+    (names.len() == 1 && moved.wrapping_sub(offset) == FAR_AWAY).then(|| (names[0], offset as i32))
 }
 
 impl<'a, 'b> TextAssembler<'a, 'b> {
-    pub(super) fn new(
-        assembler: &'b mut Assembler,
-        module: &'b Module,
-        features: Features,
-        exports_labels: bool,
-    ) -> Self {
-        TextAssembler {
-            assembler,
-            module,
-            features,
-            named: HashMap::new(),
-            numbered: HashMap::new(),
-            slots: VecDeque::new(),
-            exports_labels,
-        }
+    pub(super) fn new(assembler: &'b mut Assembler, module: &'b Module, features: Features) -> Self {
+        let (named, numbered, slots) = Default::default();
+        TextAssembler { assembler, module, features, named, numbered, slots, reserved: 0, is_weak: None }
     }
 
-    /// Assembles `statements`, and gives the labels that they define by name.
-    pub(super) fn run(mut self, statements: &[Statement<'a>]) -> Result<Vec<(&'a str, Label)>> {
-        let mut defined = Vec::new();
+    /// Makes the named labels symbols of the object.
+    pub(super) fn exporting(self, is_weak: &'b dyn Fn(&str) -> bool) -> Self {
+        TextAssembler { is_weak: Some(is_weak), ..self }
+    }
+
+    pub(super) fn run(mut self, statements: &'a [Statement]) -> Result<()> {
         for statement in statements {
             let Some(name) = statement.label() else { continue };
             let label = self.assembler.new_label();
@@ -91,8 +67,8 @@ impl<'a, 'b> TextAssembler<'a, 'b> {
                 self.numbered.entry(name).or_default().0.push(label);
             } else if self.named.insert(name, label).is_some() {
                 return Err(statement.error(self.assembler.origin, "this label is defined twice"));
-            } else {
-                defined.push((name, label));
+            } else if self.is_weak.is_some() {
+                self.assembler.exported.push((name.to_owned(), label));
             }
         }
         self.assembler.is_verbatim = true;
@@ -101,7 +77,7 @@ impl<'a, 'b> TextAssembler<'a, 'b> {
         }
         self.assembler.is_verbatim = false;
         match self.slots.is_empty() {
-            true => Ok(defined),
+            true => Ok(()),
             false => Err(Error::invalid(self.assembler.origin, "the assembly text ends inside an IT or VPT block")),
         }
     }
@@ -120,7 +96,7 @@ impl<'a, 'b> TextAssembler<'a, 'b> {
             self.assembler.make_room(0);
         }
         let parsed =
-            parse(statement.text, self.slots.pop_front().unwrap_or(Slot::FREE)).map_err(|error| error.to_string())?;
+            parse(&statement.text, self.slots.pop_front().unwrap_or(Slot::FREE)).map_err(|error| error.to_string())?;
         if !self.features.allow(parsed.instruction.op.traits()) {
             return Err("the processor's features do not include this instruction".into());
         }
@@ -133,148 +109,90 @@ impl<'a, 'b> TextAssembler<'a, 'b> {
             self.assembler.push_encoded(Fixed { instruction, encoded, relocation: None });
             return Ok(());
         };
-        if let Some(value) = symbol.strip_prefix('=') {
+        if let Some(value) = symbol.strip_prefix('=').filter(|_| instruction.op == Op::LDR_LITERAL) {
             let literal = self.word(value)?;
             self.assembler.load_literal(instruction, literal);
             return Ok(());
         }
-        let halves =
-            [(":lower16:", Op::MOVW, RelocationKind::LowHalf), (":upper16:", Op::MOVT, RelocationKind::HighHalf)];
-        let (address, kind) =
-            match halves.into_iter().find_map(|half| Some((symbol.strip_prefix(half.0)?, half.1, half.2))) {
-                Some((value, op, kind)) if op == instruction.op || (op, instruction.op) == (Op::MOVW, Op::MOV_IMM) => {
-                    let word = self.word(value)?;
-                    let half = word.as_const().map(|bits| (bits >> if op == Op::MOVT { 16 } else { 0 }) as u16);
-                    let addend = half
-                        .or(i16::try_from(word.offset()).ok().map(|addend| addend as u16))
-                        .ok_or("the offset is too large")?;
-                    (instruction.op, instruction.operands[1]) = (op, addend.into());
-                    if half.is_some() {
-                        return self.assembler.push(instruction).map_err(|error| error.to_string());
-                    }
-                    (word, kind)
-                }
-                _ => match (self.target(&symbol)?, instruction.op) {
-                    (Target::Local(label), _) => {
-                        self.assembler.refer_at_least(instruction, label, encoded.size());
-                        return Ok(());
-                    }
-                    (Target::Outside(address), Op::B | Op::BL | Op::B_COND) => {
-                        let (index, kind) = match instruction.op {
-                            Op::BL => (0, RelocationKind::Call),
-                            Op::B => (0, RelocationKind::Jump),
-                            _ => (1, RelocationKind::ConditionalJump),
-                        };
-                        instruction.operands[index] = address.offset().wrapping_sub(PC_AHEAD as i32);
-                        (address, kind)
-                    }
-                    _ => return Err("this instruction can only name a label of the same text".into()),
-                },
-            };
+        if symbol.starts_with(':') {
+            return self.half(instruction, &symbol);
+        }
+        let (name, offset) = name_and_offset(&symbol).ok_or_else(|| no_address(&symbol))?;
+        let kind = match instruction.op {
+            Op::BL => Some(RelocationKind::Call),
+            Op::B => Some(RelocationKind::Jump),
+            Op::B_COND => Some(RelocationKind::ConditionalJump),
+            _ => None,
+        };
+        let is_replaceable = kind.is_some() && self.is_weak.is_some_and(|is_weak| is_weak(name));
+        if let Some(label) = self.label(name).filter(|_| !is_replaceable) {
+            self.assembler.refer_past(instruction, label, offset, encoded.size());
+            return Ok(());
+        }
+        let kind = kind.ok_or("this instruction can only name a label of the same text")?;
+        let address = self.word(&symbol)?;
+        instruction.operands[instruction.op.operands().len() - 1] = offset.wrapping_sub(PC_AHEAD as i32);
         self.assembler.push_relocated(instruction, kind, address).map_err(|error| error.to_string())
     }
 
-    fn target(&mut self, text: &str) -> std::result::Result<Target, String> {
-        if text == "." {
+    /// A `movw` of `:lower16:value`, or a `movt` of `:upper16:value`.
+    fn half(&mut self, mut instruction: Instruction, text: &str) -> Complaint {
+        let (op, kind, value) = match (instruction.op, text.split_at_checked(":lower16:".len())) {
+            (Op::MOVW | Op::MOV_IMM, Some((":lower16:", value))) => (Op::MOVW, RelocationKind::LowHalf, value),
+            (Op::MOVT, Some((":upper16:", value))) => (Op::MOVT, RelocationKind::HighHalf, value),
+            _ => return Err(format!("this instruction cannot take `{text}`")),
+        };
+        let word = self.word(value)?;
+        let half = word.as_const().map(|bits| (bits >> if op == Op::MOVT { u16::BITS } else { 0 }) as u16);
+        let addend = half.or_else(|| i16::try_from(word.offset()).ok().map(i16::cast_unsigned));
+        (instruction.op, instruction.operands[1]) = (op, addend.ok_or("the offset is too large")?.into());
+        match half {
+            Some(_) => self.assembler.push(instruction),
+            None => self.assembler.push_relocated(instruction, kind, word),
+        }
+        .map_err(|error| error.to_string())
+    }
+
+    /// The label of this text that `name` stands for here.
+    fn label(&mut self, name: &str) -> Option<Label> {
+        if name == "." {
             let here = self.assembler.new_label();
             self.assembler.bind(here);
-            return Ok(Target::Local(here));
+            return Some(here);
         }
         let relative = |(number, direction)| {
             let (labels, passed) = self.numbered.get(number)?;
             labels.get(if direction == "f" { *passed } else { passed.checked_sub(1).filter(|_| direction == "b")? })
         };
-        match self.named.get(text).or_else(|| relative(text.split_at_checked(text.len().checked_sub(1)?)?)) {
-            Some(&label) => Ok(Target::Local(label)),
-            None => self.address(text).map(Target::Outside),
-        }
+        self.named.get(name).or_else(|| relative(name.split_at_checked(name.len().checked_sub(1)?)?)).copied()
+    }
+
+    /// The datum of `size` bytes that `text` gives, if that depends only on the distances between labels of this text.
+    pub(super) fn distance(&mut self, text: &str, size: usize) -> Option<Distance> {
+        let mut labels = Vec::new();
+        let near = evaluate_with(text, &mut |name| self.label(name).map(|label| labels.push(label)).and(Some(0)))?;
+        let far = evaluate_with(text, &mut |_| Some(FAR_AWAY))?;
+        (near == far && labels.len() > 1).then(|| Distance { text: text.to_owned(), labels, size })
     }
 
     /// A number, or an address that the linker gives.
-    fn word(&mut self, text: &str) -> std::result::Result<Operand, String> {
-        evaluate(text).map_or_else(|| self.address(text.trim()), |value| Ok(Operand::i32(value as i32)))
-    }
-
-    fn address(&mut self, text: &str) -> std::result::Result<Operand, String> {
-        let text = text.strip_prefix('(').and_then(|inner| inner.strip_suffix(')')).unwrap_or(text);
-        let end = text
-            .strip_prefix('"')
-            .map_or_else(|| text.find(['+', '-', ' ']), |quoted| quoted.find('"').map(|end| end + 2));
-        let (name, offset) = text.split_at(end.unwrap_or(text.len()));
-        let is_name =
-            name.starts_with('"') || name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.$".contains(&byte));
-        let is_known = name.starts_with(|first: char| !first.is_ascii_digit())
-            && (self.exports_labels || !self.named.contains_key(name));
-        let offset = evaluate(&format!("0{offset}"))
-            .filter(|_| is_name && is_known)
-            .ok_or_else(|| format!("`{text}` is no address that a linker can fill in"))?;
-        let name = name.trim_matches('"');
-        if let Some(symbol) = self.module.find(name) {
-            return Ok(Operand::symbol(POINTER, symbol, offset as i32));
+    pub(super) fn word(&mut self, text: &str) -> Complaint<Operand> {
+        if let Some(value) = evaluate(text) {
+            return Ok(Operand::i32(value as i32));
         }
-        self.assembler.externals.push(name.to_owned().into());
-        Ok(Operand::external(POINTER, External::new(self.assembler.externals.len() - 1)).with_offset(offset as i32))
+        let (name, offset) = name_and_offset(text).ok_or_else(|| no_address(text))?;
+        let is_symbol = self.is_weak.is_some() && self.named.contains_key(name);
+        let name = match self.label(name).filter(|_| !is_symbol) {
+            Some(label) => self.assembler.export(label),
+            None if name.starts_with(|first: char| first.is_ascii_digit()) => return Err(no_address(text)),
+            None if let Some(symbol) = self.module.find(name) => return Ok(Operand::symbol(POINTER, symbol, offset)),
+            None => name.to_owned(),
+        };
+        self.assembler.externals.push(name.into());
+        Ok(Operand::external(POINTER, External::new(self.assembler.externals.len() - 1)).with_offset(offset))
     }
+}
 
-    fn directive(&mut self, name: &str, arguments: &str) -> Complaint {
-        let number = |text: &str| evaluate(text).ok_or_else(|| format!("`{}` is not a number", text.trim()));
-        let (first, second) = arguments.split_once(',').unwrap_or((arguments, "0"));
-        let amount = |value: i64| (0..=SPACE_LIMIT).contains(&value).then_some(value as u32).ok_or("this is too large");
-        match name {
-            "word" | "long" | "4byte" | "int" => {
-                for argument in arguments.split(',') {
-                    let word = self.word(argument)?;
-                    self.assembler.mark(Mark::Literal(word), 4);
-                }
-            }
-            "byte" | "short" | "hword" | "2byte" | "quad" | "8byte" => {
-                let size = if name == "byte" {
-                    1
-                } else if matches!(name, "quad" | "8byte") {
-                    8
-                } else {
-                    2
-                };
-                arguments.split(',').try_for_each(|argument| {
-                    number(argument).map(|value| self.bytes(&value.to_le_bytes()[..size], false))
-                })?;
-            }
-            "inst" | "inst.n" | "inst.w" => {
-                for argument in arguments.split(',') {
-                    let word = number(argument)? as u32;
-                    self.slots.pop_front();
-                    let is_wide = name == "inst.w" || word > u16::MAX.into();
-                    self.bytes(
-                        &word.rotate_left(if is_wide { 16 } else { 0 }).to_le_bytes()[..if is_wide { 4 } else { 2 }],
-                        true,
-                    );
-                }
-            }
-            "ascii" | "asciz" | "string" => {
-                let mut bytes = unquote(arguments).ok_or("expected one string")?;
-                bytes.extend((name != "ascii").then_some(0));
-                self.bytes(&bytes, false);
-            }
-            "space" | "skip" | "zero" => {
-                let size = amount(number(first)?)?;
-                self.assembler.make_room(size);
-                self.bytes(&vec![number(second)? as u8; size as usize], false);
-            }
-            "balign" | "p2align" | "align" => {
-                let given = if first.is_empty() { 2 } else { number(first)? };
-                let bytes = amount(if name == "balign" { given.max(1) } else { 1 << given.clamp(0, 32) })?;
-                let bytes = bytes.is_power_of_two().then_some(bytes).ok_or("an alignment is a power of two")?;
-                self.assembler.align_to(bytes, true);
-            }
-            "ltorg" | "pool" => self.assembler.close_pool(),
-            "thumb_func" => {}
-            _ if IGNORED.contains(&name) || name.starts_with("cfi_") => {}
-            _ => return Err("this directive is not supported here".into()),
-        }
-        Ok(())
-    }
-
-    fn bytes(&mut self, bytes: &[u8], is_code: bool) {
-        self.assembler.mark(Mark::Bytes { bytes: bytes.into(), is_code }, bytes.len() as u32);
-    }
+fn no_address(text: &str) -> String {
+    format!("`{text}` is no address that a linker can fill in")
 }

@@ -13,19 +13,8 @@ use crate::object::Address;
 
 pub(super) struct Writer<'a> {
     pub assembler: &'a Assembler,
-    /// A number that sets the names of these labels apart from all others in the module.
-    pub owner: usize,
     pub module: &'a Module,
     pub out: &'a mut Bytes,
-}
-
-/// A label's name in assembly text.
-struct LabelName(usize, Label);
-
-impl Display for LabelName {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, ".L{}_{}", self.0, self.1.index())
-    }
 }
 
 impl Writer<'_> {
@@ -39,14 +28,11 @@ impl Writer<'_> {
             self.mark(&placed.mark);
         }
         assembler.fixed[written..].iter().for_each(|fixed| self.fixed(fixed, &mut relocated));
+        self.out.labels.extend(assembler.exported.iter().map(|(name, label)| (name.clone(), assembler.labels[*label])));
     }
 
     fn offset(&self) -> u32 {
         self.out.bytes.len() as u32
-    }
-
-    fn name(&self, label: Label) -> LabelName {
-        LabelName(self.owner, label)
     }
 
     #[inline]
@@ -119,7 +105,7 @@ impl Writer<'_> {
     fn mark(&mut self, mark: &Mark) {
         match *mark {
             Mark::Label(label) => {
-                let name = self.name(label);
+                let name = self.assembler.name(label);
                 self.line(format_args!("{name}:"));
             }
             Mark::Align { is_code, .. } => {
@@ -134,6 +120,7 @@ impl Writer<'_> {
             }
             Mark::Note(note) => self.out.notes.push((self.offset(), note)),
             Mark::Bytes { ref bytes, is_code } => self.bytes(bytes, is_code),
+            Mark::Distance(_) => unreachable!("relaxing has settled it"),
             Mark::Reference(ref reference) => self.reference(reference),
             Mark::Literal(literal) => self.literal(literal),
             Mark::Table { index, ref targets, entry_bytes } => self.table(index, targets, entry_bytes.into()),
@@ -149,11 +136,11 @@ impl Writer<'_> {
             self.plain(Op::B_COND, &[condition as i32, i32::from(reference.size) - 2]);
         }
         let encoded = if reference.size == 4 { instruction.encode_wide() } else { instruction.encode() };
-        self.instruction(
-            &instruction,
-            encoded.expect("relaxation checked its range"),
-            Some(&self.name(reference.target)),
-        );
+        let (encoded, label) = (encoded.expect("relaxation checked its range"), self.assembler.name(reference.target));
+        match reference.addend {
+            0 => self.instruction(&instruction, encoded, Some(&label)),
+            addend => self.instruction(&instruction, encoded, Some(&format_args!("{label}{addend:+}"))),
+        }
     }
 
     fn literal(&mut self, literal: Operand) {
@@ -173,7 +160,7 @@ impl Writer<'_> {
         self.plain(if entry_bytes == 1 { Op::TBB } else { Op::TBH }, &[reg::PC.into(), index.into()]);
         let directive = if entry_bytes == 1 { "byte" } else { "short" };
         for &target in targets {
-            let (halfwords, name) = ((self.assembler.labels[target] - start) / 2, self.name(target));
+            let (halfwords, name) = ((self.assembler.labels[target] - start) / 2, self.assembler.name(target));
             self.data(&halfwords.to_le_bytes()[..entry_bytes]);
             self.line(format_args!("\t.{directive} {halfwords} @ {name}"));
         }

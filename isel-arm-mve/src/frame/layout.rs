@@ -6,7 +6,7 @@ use lanec_ir::{Block, Error, Function, Opcode, Origin, Result, Slot, SlotKind, T
 use super::{BASE_POINTER, FRAME_POINTER, Needs, read_facts, realignment, record_facts};
 use crate::abi::{ARGUMENT_SINGLES, CALLEE_SAVED, STACK_ALIGN, WORD};
 use crate::late::RegisterSet;
-use crate::machine::{CALL, RETURN, TAIL_CALL};
+use crate::machine::{ASSEMBLY, CALL, RETURN, TAIL_CALL};
 use crate::subtarget::{FramePointer, Goal, Subtarget};
 
 /// The largest frame.
@@ -42,7 +42,11 @@ impl Survey {
             let (mut written, mut uses_stack) = (RegisterSet::EMPTY, false);
             for &inst in func[block].insts.iter().filter(|&&inst| func.opcode(inst) != Opcode::PARAMS) {
                 written |= RegisterSet::written_by(func, inst);
-                self.calls |= func.opcode(inst) == CALL;
+                self.calls |= match func.opcode(inst) {
+                    // Text that gives up `lr` may hold a call.
+                    ASSEMBLY => RegisterSet::written_by(func, inst).overlaps(RegisterSet::of_core(LINK)),
+                    opcode => opcode == CALL,
+                };
                 for &source in func.sources(inst) {
                     if let Some(slot) = source.as_slot() {
                         self.used_slots[slot] = true;

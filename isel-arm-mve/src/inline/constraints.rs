@@ -22,6 +22,8 @@ pub(crate) enum Location {
     Tied(usize),
     /// In the text itself, as a constant.
     Nowhere,
+    /// In one of `d16` to `d31`, which M-profile lacks. rustc makes them unused outputs of any text that calls.
+    Absent,
 }
 
 /// What is asked of one operand.
@@ -84,6 +86,7 @@ fn constraint(word: &str) -> Option<Constraint> {
     let has = |letters: &str| codes.chars().any(|code| letters.contains(code));
     let is_plain = !codes.starts_with(['{', '^']);
     let location = match codes {
+        _ if prefix.contains('=') && is_absent(codes) => Location::Absent,
         _ if codes.starts_with('{') => Location::Fixed(register(codes)?.start),
         _ if is_indirect => (has("mQoUX")).then_some(Location::Memory)?,
         "^Te" => Location::Core(EVEN),
@@ -103,6 +106,11 @@ fn constraint(word: &str) -> Option<Constraint> {
         is_early: prefix.contains('&'),
         takes_constant,
     })
+}
+
+fn is_absent(braced: &str) -> bool {
+    let number = braced.strip_prefix("{d").and_then(|rest| rest.strip_suffix('}')?.parse::<u16>().ok());
+    number.is_some_and(|number| (FLOAT_UNITS / 2..FLOAT_UNITS).contains(&number))
 }
 
 const CONSTANT_CODES: &str = "insjIJKLMNOgX";

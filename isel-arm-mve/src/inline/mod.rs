@@ -1,9 +1,11 @@
 //! Assembly text from the input: its constraints, its operands and its statements.
 
 mod constraints;
+mod macros;
 mod statements;
 mod template;
 
 pub(crate) use constraints::{Constraint, Location, Specification};
-pub(crate) use statements::{Statement, statements, unquote};
+pub(crate) use macros::{Definitions, Expansion};
+pub(crate) use statements::{Statement, arguments, unquote};
 pub(crate) use template::fill_in;

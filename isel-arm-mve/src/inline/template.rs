@@ -23,6 +23,7 @@ pub(crate) fn fill_in(func: &Function, module: &Module, inst: Inst) -> Result<St
         };
         let in_core = rest.first().and_then(|first| first.reg()).is_some_and(|reg| reg.bank() == CORE_BANK);
         let count = ty.filter(|_| in_core).map_or(1, |param| crate::abi::passed_bytes(param.ty) / crate::abi::WORD);
+        let count = if constraint.location == Location::Absent { 0 } else { count };
         operands.push((constraint.location, rest.split_off(..count as usize).unwrap_or_default()));
     }
 

@@ -5,6 +5,7 @@ use std::fmt::{self, Display, Formatter, Write};
 use lanec_ir::{Contents, Linkage, Result, Symbol, SymbolKind, Visibility};
 use object::elf::{SHT_FINI_ARRAY, SHT_INIT_ARRAY, SHT_NOBITS, SHT_NOTE, SHT_PREINIT_ARRAY};
 
+use super::dwarf::{DebugSection, Place};
 use super::{Body, FLAG_LETTERS, Object, SHF_ARM_PURECODE, SHF_GNU_RETAIN, Section, attributes, is_weak};
 use crate::emit::Code;
 
@@ -58,6 +59,9 @@ impl Object<'_> {
         let aliases = aliases.map(|(alias, _)| Ok((alias, self.resolve_alias(alias)?))).collect::<Result<Vec<_>>>()?;
         let mut text = String::new();
         self.write_text(&aliases, &mut text).expect("a string takes any text");
+        for section in self.debug_sections()? {
+            debug_section(&section, &mut text).expect("a string takes any text");
+        }
         Ok(text)
     }
 
@@ -140,6 +144,9 @@ impl Object<'_> {
 
     fn function(&self, code: &Code, out: &mut String) -> fmt::Result {
         let name = Name(&self.module[code.symbol].name);
+        if self.module.source.is_some() {
+            writeln!(out, "{}:", Place::Function(code.symbol))?;
+        }
         self.binding(code.symbol, out)?;
         writeln!(out, "\t.type {name}, %function\n\t.thumb_func\n{name}:\n\t.fnstart")?;
         out.push_str(code.body.assembly.as_deref().unwrap_or_default());
@@ -160,7 +167,7 @@ impl Object<'_> {
             let stored =
                 &contents.bytes[contents.bytes.len().min(start as usize)..contents.bytes.len().min(end as usize)];
             let stored = &stored[..stored.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
-            stored.chunks(BYTES_PER_LINE).try_for_each(|line| writeln!(out, "\t.ascii {}", Quoted(line)))?;
+            ascii(stored, out)?;
             match end.saturating_sub(start + stored.len() as u64) {
                 0 => Ok(()),
                 zeros => writeln!(out, "\t.zero {zeros}"),
@@ -174,4 +181,30 @@ impl Object<'_> {
         }
         plain(written, size, out)
     }
+}
+
+fn ascii(bytes: &[u8], out: &mut String) -> fmt::Result {
+    bytes.chunks(BYTES_PER_LINE).try_for_each(|line| writeln!(out, "\t.ascii {}", Quoted(line)))
+}
+
+/// Its label.
+impl Display for Place {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match self {
+            Place::Section(name) => write!(out, ".L{name}"),
+            Place::Function(symbol) => write!(out, ".Lfunction{}", symbol.as_u32()),
+        }
+    }
+}
+
+/// Every instruction's size is settled in the text too, so the tables can be given as they are.
+fn debug_section(section: &DebugSection, out: &mut String) -> fmt::Result {
+    writeln!(out, "\n\t.section {}, \"\", %progbits\n{}:", section.name, Place::Section(section.name))?;
+    let mut written = 0;
+    for &(at, place, addend) in &section.addresses {
+        ascii(&section.bytes[written..at as usize], out)?;
+        writeln!(out, "\t.4byte {place}+{addend}")?;
+        written = (at + crate::abi::WORD) as usize;
+    }
+    ascii(&section.bytes[written..], out)
 }

@@ -1,12 +1,17 @@
-//! DWARF line tables, subprograms and call frame information.
+//! DWARF line tables, subprograms, inlined calls and call frame information.
+
+use std::collections::BTreeMap;
 
 use gimli::write::{
     Address, AttributeValue, CallFrameInstruction, CommonInformationEntry, DwarfUnit, EndianVec, FileId,
-    FrameDescriptionEntry, FrameTable, LineProgram, LineString, Range, RangeList, RelocateWriter, Relocation, Sections,
+    FrameDescriptionEntry, FrameTable, LineProgram, LineString, Range, RangeList, RelocateWriter, Relocation,
+    RelocationTarget, Sections, UnitEntryId,
 };
 use gimli::{Arm, DwLang, Encoding, Format, LineEncoding, LittleEndian, Register};
-use lanec_ir::{Error, Module, Origin, Result, SourceFile, SourceMap};
+use hashbrown::HashMap;
+use lanec_ir::{Error, Module, Origin, Result, SourceFile, SourceMap, SourcePlace, Symbol};
 
+use super::{Body, Object};
 use crate::abi::{CALLEE_SAVED, WORD};
 use crate::emit::{Code, Note};
 use crate::frame::{Progress, Saved};
@@ -15,14 +20,31 @@ const ENCODING: Encoding = Encoding { format: Format::Dwarf32, version: 4, addre
 /// Call frame information has version numbers of its own.
 const FRAME_ENCODING: Encoding = Encoding { version: 1, ..ENCODING };
 
-/// A section of debug information. The symbols of its relocations are indices into the list of functions.
-#[derive(Clone)]
+/// A section of debug information.
 pub(super) struct DebugSection {
-    pub bytes: EndianVec<LittleEndian>,
-    pub relocations: Vec<Relocation>,
+    pub name: &'static str,
+    pub bytes: Vec<u8>,
+    /// The offset of each word that the linker fills in, in order, and its place and addend.
+    pub addresses: Vec<(u32, Place, u32)>,
 }
 
-impl RelocateWriter for DebugSection {
+/// What debug information points at.
+#[derive(Clone, Copy)]
+pub(super) enum Place {
+    /// The start of the debug section of this name.
+    Section(&'static str),
+    /// The first instruction of a function.
+    Function(Symbol),
+}
+
+/// A section as `gimli` writes it. The symbols of its relocations are indices into the list of functions.
+#[derive(Clone)]
+struct Recorder {
+    bytes: EndianVec<LittleEndian>,
+    relocations: Vec<Relocation>,
+}
+
+impl RelocateWriter for Recorder {
     type Writer = EndianVec<LittleEndian>;
 
     fn writer(&self) -> &Self::Writer {
@@ -38,13 +60,38 @@ impl RelocateWriter for DebugSection {
     }
 }
 
+impl Object<'_> {
+    /// The sections of debug information, if the input has any.
+    pub(super) fn debug_sections(&self) -> Result<Vec<DebugSection>> {
+        let Some(source) = &self.module.source else { return Ok(Vec::new()) };
+        let pieces = self.sections.iter().flat_map(|section| &section.pieces);
+        let functions: Vec<&Code> =
+            pieces.filter_map(|piece| if let Body::Code(code) = piece.body { Some(code) } else { None }).collect();
+        let address = |relocation: &Relocation| {
+            let place = match relocation.target {
+                RelocationTarget::Section(id) => Place::Section(id.name()),
+                RelocationTarget::Symbol(index) => Place::Function(functions[index].symbol),
+            };
+            (relocation.offset as u32, place, relocation.addend as u32)
+        };
+        let mut written = Vec::new();
+        sections(self.module, source, &functions)?.for_each_mut(|id, section| {
+            section.relocations.sort_by_key(|relocation| relocation.offset);
+            let (bytes, addresses) = (section.bytes.take(), section.relocations.iter().map(address).collect());
+            written.extend((!bytes.is_empty()).then_some(DebugSection { name: id.name(), bytes, addresses }));
+            Result::Ok(())
+        })?;
+        Ok(written)
+    }
+}
+
 /// DWARF strings end at a zero byte, and a file's name is never empty.
 fn text(text: &str) -> Vec<u8> {
     text.split('\0').next().filter(|text| !text.is_empty()).unwrap_or(".").into()
 }
 
 /// The debug sections for `functions`.
-pub(super) fn sections(module: &Module, source: &SourceMap, functions: &[&Code]) -> Result<Sections<DebugSection>> {
+fn sections(module: &Module, source: &SourceMap, functions: &[&Code]) -> Result<Sections<Recorder>> {
     let compiled = source.files.first().cloned().unwrap_or_default();
     let (mut dwarf, mut frames) = (DwarfUnit::new(ENCODING), FrameTable::default());
     let string = |string: &str| LineString::String(text(string));
@@ -62,12 +109,15 @@ pub(super) fn sections(module: &Module, source: &SourceMap, functions: &[&Code])
         lines.add_file(string(&file.name), directory, None)
     };
     let files: Vec<FileId> = source.files.iter().map(add_file).collect();
-    let (common, mut ranges) = (frames.add_cie(common_entry()), Vec::new());
+    let (common, mut ranges, mut callees) = (frames.add_cie(common_entry()), Vec::new(), HashMap::new());
     for (symbol, code) in functions.iter().enumerate() {
         let (start, length) = (Address::Symbol { symbol, addend: 0 }, code.body.bytes.len() as u64);
         frames.add_fde(common, frame_entry(code, start));
-        if add_subprogram(&mut dwarf, module, source, &files, code, start).is_some() {
-            add_lines(&mut lines, source, &files, module[code.symbol].origin, code, start);
+        if let Some(entry) = add_subprogram(&mut dwarf, module, source, &files, code, start) {
+            let rows = rows(source, module[code.symbol].origin, code);
+            add_lines(&mut lines, &files, &rows, start, length);
+            let mut calls = InlinedCalls { dwarf: &mut dwarf, source, files: &files, callees: &mut callees };
+            calls.add(entry, symbol, &rows, length);
             ranges.push(Range::StartLength { begin: start, length });
         }
     }
@@ -82,7 +132,7 @@ pub(super) fn sections(module: &Module, source: &SourceMap, functions: &[&Code])
     root.set(gimli::DW_AT_low_pc, AttributeValue::Address(Address::Constant(0)));
     root.set(gimli::DW_AT_ranges, AttributeValue::RangeListRef(ranges));
 
-    let mut sections = Sections::new(DebugSection { bytes: EndianVec::new(LittleEndian), relocations: Vec::new() });
+    let mut sections = Sections::new(Recorder { bytes: EndianVec::new(LittleEndian), relocations: Vec::new() });
     let written = dwarf.write(&mut sections).and_then(|()| frames.write_debug_frame(&mut sections.debug_frame));
     written
         .map(|()| sections)
@@ -96,7 +146,7 @@ fn add_subprogram(
     files: &[FileId],
     code: &Code,
     start: Address,
-) -> Option<()> {
+) -> Option<UnitEntryId> {
     let symbol = &module[code.symbol];
     let (place, name) = (source.place(symbol.origin)?, source.function_name(symbol.origin).unwrap_or(&symbol.name));
     let entry = dwarf.unit.add(dwarf.unit.root(), gimli::DW_TAG_subprogram);
@@ -110,40 +160,90 @@ fn add_subprogram(
     entry.set(gimli::DW_AT_decl_line, AttributeValue::Udata(place.line.into()));
     entry.set(gimli::DW_AT_low_pc, AttributeValue::Address(start));
     entry.set(gimli::DW_AT_high_pc, AttributeValue::Udata(code.body.bytes.len() as u64));
-    Some(())
+    Some(entry.id())
 }
 
-/// Adds a row wherever the place changes. Code without a line stays with the row before it.
-fn add_lines(
-    lines: &mut LineProgram,
-    source: &SourceMap,
-    files: &[FileId],
-    declared: Origin,
-    code: &Code,
-    start: Address,
-) {
+/// The offsets at which the place changes. Code without a line stays with the row before it.
+fn rows(source: &SourceMap, declared: Origin, code: &Code) -> Vec<(u64, SourcePlace)> {
+    let origins = code.body.notes.iter().filter_map(|&(offset, note)| match note {
+        Note::Origin(origin) if (offset as usize) < code.body.bytes.len() => Some((offset.into(), origin)),
+        _ => None,
+    });
+    let has_line = |place: &SourcePlace| place.line != 0 && (place.file as usize) < source.files.len();
+    let places = [(0, declared)].into_iter().chain(origins);
+    let mut rows: Vec<_> =
+        places.filter_map(|(offset, origin)| Some((offset, source.place(origin).filter(has_line)?))).collect();
+    rows.dedup_by_key(|row| row.1);
+    rows
+}
+
+fn add_lines(lines: &mut LineProgram, files: &[FileId], rows: &[(u64, SourcePlace)], start: Address, length: u64) {
     lines.begin_sequence(Some(start));
-    let origins = code
-        .body
-        .notes
-        .iter()
-        .filter_map(|&(offset, note)| if let Note::Origin(origin) = note { Some((offset, origin)) } else { None });
-    let places =
-        [(0, declared)].into_iter().chain(origins).filter_map(|(offset, origin)| Some((offset, source.place(origin)?)));
-    let mut last: Option<lanec_ir::SourcePlace> = None;
-    for (offset, place) in
-        places.filter(|&(offset, place)| place.line != 0 && (offset as usize) < code.body.bytes.len())
-    {
-        let Some(&file) = files.get(place.file as usize).filter(|_| last != Some(place)) else { continue };
+    let mut last: Option<SourcePlace> = None;
+    for &(offset, place) in rows {
         let row = lines.row();
-        (row.address_offset, row.file, row.line, row.column) =
-            (offset.into(), file, place.line.into(), place.column.into());
+        (row.address_offset, row.file) = (offset, files[place.file as usize]);
+        (row.line, row.column) = (place.line.into(), place.column.into());
         row.is_statement =
             last.is_none_or(|last| (last.file, last.line) != (place.file, place.line) || last.column == 0);
         lines.generate_row();
         last = Some(place);
     }
-    lines.end_sequence(code.body.bytes.len() as u64);
+    lines.end_sequence(length);
+}
+
+/// Describes the inlined calls in functions, each of which a debugger shows as a frame.
+struct InlinedCalls<'a, 's> {
+    dwarf: &'a mut DwarfUnit,
+    source: &'s SourceMap,
+    files: &'a [FileId],
+    /// The entry that all calls of one name refer to.
+    callees: &'a mut HashMap<&'s str, UnitEntryId>,
+}
+
+impl InlinedCalls<'_, '_> {
+    /// Adds those of the function with this entry, index, rows and length.
+    fn add(&mut self, function: UnitEntryId, symbol: usize, rows: &[(u64, SourcePlace)], length: u64) {
+        let (source, mut entries) = (self.source, HashMap::new());
+        for (index, stretches) in self.stretches(rows, length) {
+            let (call, unit) = (&source.inlined[index as usize], &mut self.dwarf.unit);
+            let callee = *self.callees.entry(&call.callee).or_insert_with(|| {
+                let id = unit.add(unit.root(), gimli::DW_TAG_subprogram);
+                unit.get_mut(id).set(gimli::DW_AT_name, AttributeValue::String(text(&call.callee)));
+                unit.get_mut(id).set(gimli::DW_AT_inline, AttributeValue::Inline(gimli::DW_INL_inlined));
+                id
+            });
+            let ranges = stretches.into_iter().map(|(start, end)| Range::StartLength {
+                begin: Address::Symbol { symbol, addend: start as i64 },
+                length: end - start,
+            });
+            let ranges = unit.ranges.add(RangeList(ranges.collect()));
+            let parent = call.place.inlined.and_then(|outer| entries.get(&outer).copied());
+            let id = unit.add(parent.unwrap_or(function), gimli::DW_TAG_inlined_subroutine);
+            entries.insert(index, id);
+            let (entry, file) = (unit.get_mut(id), self.files.get(call.place.file as usize).copied());
+            entry.set(gimli::DW_AT_abstract_origin, AttributeValue::UnitRef(callee));
+            entry.set(gimli::DW_AT_ranges, AttributeValue::RangeListRef(ranges));
+            entry.set(gimli::DW_AT_call_file, AttributeValue::FileIndex(file));
+            entry.set(gimli::DW_AT_call_line, AttributeValue::Udata(call.place.line.into()));
+        }
+    }
+
+    /// Where the code of each call starts and ends, with that of the calls within it.
+    fn stretches(&self, rows: &[(u64, SourcePlace)], length: u64) -> BTreeMap<u32, Vec<(u64, u64)>> {
+        let mut calls = BTreeMap::<u32, Vec<(u64, u64)>>::new();
+        let ends = rows.iter().skip(1).map(|row| row.0).chain([length]);
+        for (&(start, place), end) in rows.iter().zip(ends).filter(|(row, end)| row.0 < *end) {
+            let innermost = place.inlined.filter(|&index| (index as usize) < self.source.inlined.len());
+            let outer = |&index: &u32| self.source.inlined[index as usize].place.inlined.filter(|&outer| outer < index);
+            for index in std::iter::successors(innermost, outer) {
+                let stretches = calls.entry(index).or_default();
+                let joined = stretches.pop_if(|last| last.1 == start).map_or(start, |last| last.0);
+                stretches.push((joined, end));
+            }
+        }
+        calls
+    }
 }
 
 fn common_entry() -> CommonInformationEntry {

@@ -45,7 +45,7 @@ pub struct Object<'a> {
     module: &'a Module,
     /// What the build attributes claim.
     subtarget: Subtarget,
-    assembly: ModuleAssembly<'a>,
+    assembly: ModuleAssembly,
     sections: Vec<Section<'a>>,
     /// The index in `sections` of each name and group.
     by_name: HashMap<(Cow<'a, str>, Option<&'a str>), usize>,
@@ -132,19 +132,7 @@ impl<'a> Object<'a> {
             ".data"
         };
         let name = section_name(data, default, apart);
-        let is_in =
-            |family: &str| name.strip_prefix(family).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
-        let kinds = [
-            (".init_array", SHT_INIT_ARRAY),
-            (".fini_array", SHT_FINI_ARRAY),
-            (".preinit_array", SHT_PREINIT_ARRAY),
-            (".note", SHT_NOTE),
-        ];
-        let kind = match kinds.into_iter().find(|&(family, _)| is_in(family)) {
-            Some((_, kind)) => kind,
-            None if is_zero && is_in(".bss") => SHT_NOBITS,
-            None => SHT_PROGBITS,
-        };
+        let kind = section_kind(&name, is_zero);
         let flags = if variable.constant && kind != SHT_NOBITS { 0 } else { SHF_WRITE };
         self.place(symbol, name, kind, flags, data.align, Body::Data(symbol, variable, contents))
     }
@@ -245,6 +233,26 @@ fn section_name<'a>(symbol: &'a SymbolData, default: &'static str, apart: bool) 
         Some(name) => name.into(),
         None if apart || symbol.comdat.is_some() => format!("{default}.{}", symbol.name).into(),
         None => default.into(),
+    }
+}
+
+/// Whether the section `name` is `family`, or that and a dotted suffix.
+fn is_in(name: &str, family: &str) -> bool {
+    name.strip_prefix(family).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
+/// The type that a section has by its name, and by whether it holds only zeros.
+fn section_kind(name: &str, is_zero: bool) -> u32 {
+    let kinds = [
+        (".init_array", SHT_INIT_ARRAY),
+        (".fini_array", SHT_FINI_ARRAY),
+        (".preinit_array", SHT_PREINIT_ARRAY),
+        (".note", SHT_NOTE),
+    ];
+    match kinds.into_iter().find(|&(family, _)| is_in(name, family)) {
+        Some((_, kind)) => kind,
+        None if is_zero && is_in(name, ".bss") => SHT_NOBITS,
+        None => SHT_PROGBITS,
     }
 }
 

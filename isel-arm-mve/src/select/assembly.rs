@@ -20,7 +20,8 @@ impl Selector<'_> {
             let (class, count) = registers_for(constraint, result.ty());
             for index in 0..count {
                 let value = constrain(self.output.new_value(class), constraint, index);
-                results.push(if constraint.is_early { value.constrained(Constraints::EARLY) } else { value });
+                let is_early = constraint.is_early && value.reg().is_none();
+                results.push(if is_early { value.constrained(Constraints::EARLY) } else { value });
             }
             outputs.push((constraint, result.plain(), start..results.len()));
         }
@@ -33,8 +34,7 @@ impl Selector<'_> {
             for (index, register) in self.assembly_input(constraint, source)?.into_iter().enumerate() {
                 match tied.as_ref().and_then(|tied| tied.2.clone().nth(index)) {
                     Some(result) if results[result].reg().is_none() => {
-                        let early = results[result].constraints() - Constraints::EARLY;
-                        results[result] = results[result].with_constraints(early).tied(sources.len() as u8);
+                        results[result] = results[result].tied(sources.len() as u8);
                         sources.push(register.with_ty(results[result].ty()));
                     }
                     _ if register.is_value() => sources.push(constrain(register, constraint, index)),
@@ -42,25 +42,29 @@ impl Selector<'_> {
                 }
             }
         }
-        // What the text destroys may hold no operand, unless that operand names it.
-        if specification.destroys_registers() {
-            let is_free = |operand: &&mut Operand| operand.is_value() && operand.reg().is_none();
+        // What the text destroys may hold no operand unless that names it, and nor may a named early result.
+        let is_free = |operand: &&mut Operand| operand.is_value() && operand.reg().is_none();
+        let is_named_early = |output: &Constraint| output.is_early && matches!(output.location, Location::Fixed(_));
+        if specification.destroys_registers() || specification.outputs().any(is_named_early) {
             let tied: Vec<usize> = results.iter().filter_map(|result| result.tie()).collect();
             sources
                 .iter_mut()
                 .enumerate()
                 .filter(|(index, source)| is_free(source) && !tied.contains(index))
                 .for_each(|(_, source)| *source = source.constrained(Constraints::LATE));
+        }
+        if specification.destroys_registers() {
             results.iter_mut().filter(is_free).for_each(|result| *result = result.constrained(Constraints::EARLY));
         }
         self.output[id].clobbers = specification.clobbers.clone();
         self.emit(ASSEMBLY.with_aux(id.as_u32()), &results, &sources);
         for (_, result, range) in outputs {
             let mut registers: Words = results[range].iter().map(|register| register.plain()).collect();
-            if result.ty() == Type::I1 {
+            if result.ty() == Type::I1 && !registers.is_empty() {
                 registers[0] = self.temporary(lanec_arm_isa::Op::AND_IMM, &[registers[0], imm(1)]);
             }
             match registers[..] {
+                [] => self.bind_to(result, Operand::undef(result.ty())),
                 [register] if matches!(register.ty(), SINGLE | DOUBLE | VECTOR) => self.bind(result, register),
                 _ => self.bind_words(result, &registers),
             }
@@ -89,6 +93,7 @@ fn registers_for(constraint: &Constraint, ty: Type) -> (Type, usize) {
         location => location == Location::Float,
     };
     match (is_float, word_count(ty)) {
+        _ if constraint.location == Location::Absent => (DOUBLE, 0),
         (true, 1) => (SINGLE, 1),
         (true, 2) => (DOUBLE, 1),
         (true, 4) => (VECTOR, 1),

@@ -38,8 +38,8 @@ pub fn options() -> Options {
 }
 
 /// What lanec makes of `ir`.
-pub fn compile(ir: &str, options: &Options) -> Vec<u8> {
-    Compiler::default().compile(ir.as_bytes(), options).unwrap_or_else(|error| panic!("{error}")).bytes
+pub fn compile(ir: impl AsRef<[u8]>, options: &Options) -> Vec<u8> {
+    Compiler::default().compile(ir.as_ref(), options).unwrap_or_else(|error| panic!("{error}")).bytes
 }
 
 /// The assembly text for `ir`.

@@ -1,6 +1,6 @@
 //! Debug information, as `gdb` uses it.
 
-use crate::board::{Board, FloatAbi, options};
+use crate::board::{Board, FloatAbi, assembly, compile, options};
 
 const PROGRAM: &str = "#include \"check.h\"
 volatile int seen;
@@ -14,9 +14,10 @@ OPAQUE int grows(int n, double kept) {
     touch(bytes);
     return leaf(n) + kept;
 }
+static int inlined(int n) { return grows(n, 2) + n; }
 OPAQUE int wrapped(int n) {
     if (n == 0) return 0;
-    return grows(n, 2) + n;
+    return inlined(n);
 }
 int main(void) {
     return wrapped(5) != 13;
@@ -42,7 +43,9 @@ fn breakpoints_steps_and_backtraces() {
         gdb.args(["-batch", "-nx", "program"]).args(commands.iter().flat_map(|command| ["-ex", command]))
     });
     let frames: Vec<&str> = session.lines().filter(|line| line.starts_with('#')).collect();
-    for (frame, (function, line)) in frames.iter().zip([("leaf", 5), ("grows", 11), ("wrapped", 15), ("main", 18)]) {
+    for (frame, (function, line)) in
+        frames.iter().zip([("leaf", 5), ("grows", 11), ("inlined", 13), ("wrapped", 16), ("main", 19)])
+    {
         assert!(
             frame.contains(&format!("{function} ()")) && frame.ends_with(&format!("program.c:{line}")),
             "{session}"
@@ -50,4 +53,24 @@ fn breakpoints_steps_and_backtraces() {
     }
     assert!(session.contains("6\t    return seen + 1;"), "{session}");
     assert_eq!(frames.iter().filter(|frame| frame.contains("main ()")).count(), 17, "{session}");
+}
+
+#[test]
+fn bitcode_and_assembly_text_carry_the_same_information() {
+    let Some(board) = Board::new(FloatAbi::Hard).filter(|_| !lanec_ir::testing::lacks("llvm-as-22")) else { return };
+    let ir = board.clang_ir("program.c", PROGRAM, &["-Os", "-g"]);
+    let text = board.write("program.ll", &ir);
+    board.tool("llvm-as-22", |llvm| llvm.arg(&text));
+    let bitcode = std::fs::read(text.with_extension("bc")).unwrap();
+    assert!(compile(bitcode, &options()) == compile(&ir, &options()));
+
+    let dump = |object| {
+        let program = board.link(&[object]);
+        board
+            .tool("llvm-dwarfdump-22", |dump| dump.args(["--debug-info", "--debug-line", "--debug-frame"]).arg(program))
+    };
+    let direct = dump(board.object("program", &ir, &options()));
+    assert!(direct.contains("DW_TAG_inlined_subroutine"));
+    assert!(direct == dump(board.assemble("program", &assembly(&ir, &options()))));
+    board.tool("llvm-dwarfdump-22", |dump| dump.args(["--verify", "program.lanec.o"]));
 }

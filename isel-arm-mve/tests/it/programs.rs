@@ -39,8 +39,26 @@ programs! {
     frames "frames.c" Hard ["-O2", "-O0", "-Oz", "-O2 -fno-omit-frame-pointer", "-O2 -ffixed-r9 -mlong-calls"];
     memory "memory.c" Hard ["-O2", "-O0", "-Os -mno-unaligned-access -DSTRICT"];
     assembly_text "assembly.c" Hard ["-O2", "-O0"];
+    directives "directives.c" Hard ["-O2", "-O0 -ffunction-sections"];
+    intrinsics "intrinsics.c" Hard ["-O2", "-O0"];
     symbols "symbols.c" Hard ["-O2 -fcommon", "-O2 -ffunction-sections"];
     unwinding "unwinding.c" Hard ["-O2 -funwind-tables", "-O0 -funwind-tables", "-Os -funwind-tables -fno-omit-frame-pointer"];
     classes "classes.cpp" Hard ["-O1 -fno-exceptions -fno-rtti", "-O0 -fno-exceptions -fno-rtti -ffunction-sections"];
     soft_classes "classes.cpp" Soft ["-Os -fno-exceptions -fno-rtti"];
+}
+
+#[test]
+fn assembly_text_with_the_constraints_of_rustc() {
+    let Some(board) = Board::new(FloatAbi::Hard) else { return };
+    let ir = r#"define internal i32 @less_7(i32 %n) {
+      %less = sub i32 %n, 7
+      ret i32 %less
+    }
+    define i32 @main() {
+      %all = call { i32, double, i32, i32 } asm sideeffect alignstack "bl ${5:c}; adds ${0}, ${6}",
+          "=&{r0},={d16},={r1},={lr},0,s,{r4},~{cc},~{memory}"(i32 4, ptr @less_7, i32 3)
+      %status = extractvalue { i32, double, i32, i32 } %all, 0
+      ret i32 %status
+    }"#;
+    assert_eq!(board.run(&[board.object("main", ir, &options())]), Ok(String::new()));
 }

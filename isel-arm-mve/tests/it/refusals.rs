@@ -46,3 +46,24 @@ fn instructions() {
         assert!(message.contains(cause), "{message}");
     }
 }
+
+#[test]
+fn assembly_text() {
+    let cases = [
+        ("nop; frob r0", "line 1 of the assembly text, `frob r0`: unknown instruction"),
+        ("nop\\0A.byte 256", "line 2 of the assembly text, `.byte 256`: 256 is out of range"),
+        ("1: .space 300; .byte . - 1b", "`. - 1b` is out of range"),
+        (".word first | 1", "no address that a linker can fill in"),
+        (".code 32", "only Thumb"),
+        (".if 1; nop", "`.endif` is missing"),
+        (".macro again; again; .endm; again", "nested too deeply"),
+        (".rept 1 << 40; .endr", "grows by more than 16 MiB"),
+        (".rept 99; .space 1 << 20; .endr", "16 MiB of space"),
+        (".equ a, b; .equ b, a; .word a", "defined by itself"),
+        (".weak a; .set a, nowhere", "`nowhere`, which is undefined"),
+    ];
+    for (text, cause) in cases {
+        let message = refusal(&format!("module asm \"{text}\""), "");
+        assert!(message.contains(cause), "{message}");
+    }
+}

@@ -43,7 +43,27 @@ static int sum_to(int n) {
     return sum;
 }
 
+// An early result may not share a register with any other input, even one of the same value.
+OPAQUE int early_and_tied(int n) {
+    __asm__("adds %0, #1; adds %0, %1" : "+&l"(n) : "l"(n) : "cc");
+    return n;
+}
+
+OPAQUE int early_and_named(int n) {
+    register int named __asm__("r0") = n;
+    __asm__("adds %0, #1; adds %0, %1" : "+&r"(named) : "l"(n) : "cc");
+    return named;
+}
+
+// The stack is aligned for a call from the text, and the loop does not count in `lr`.
+OPAQUE int misalignment(int turns) {
+    int all = 0;
+    for (int turn = 0; turn < turns; turn++) __asm__ volatile("mov lr, sp; orr %0, lr" : "+r"(all) : : "lr");
+    return all & 7;
+}
+
 int main(void) {
+    CHECK(early_and_tied(10) == 21 && early_and_named(10) == 21 && misalignment(100) == 0);
     CHECK(triple(5) == 15 && steps.function(2) == 6 && steps.number == 16 && steps.address == total + 1 && steps.text[3] == '\n');
     CHECK(calls_helper(0x12345678) == 100 && total[1] == 100);
     CHECK(sum_to(HIDE(4)) == 10 && sum_to(HIDE(0)) == 0);

@@ -23,6 +23,11 @@ int main(void) {
   assert(compile(context, good) == LANEC_OK && length > 4 && memcmp(object, "\177ELF", 4) == 0);
   assert(*lanec_error(context) == 0);
 
+  assert(lanec_set_option(context, "target", "redwood") == LANEC_OK && compile(context, good) == LANEC_OK);
+  assert(lanec_set_option(context, "target", "cortex-m55") == LANEC_OK);
+  assert(lanec_set_option(context, "threads", "2") == LANEC_OK);
+  assert(compile(context, "define void @a() {\n  ret void\n}\ndefine void @b() {\n  ret void\n}") == LANEC_OK);
+
   assert(lanec_compile(context, NULL, 0, &object, &length) == LANEC_BAD_USAGE);
   assert(compile(NULL, good) == LANEC_BAD_USAGE);
   lanec_context_free(context);

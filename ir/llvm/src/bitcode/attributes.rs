@@ -152,6 +152,7 @@ fn param_group(mut fields: Fields, names: &[&str], list: &TypeList, types: &Type
         match attribute(&mut fields, names, &mut Vec::new())? {
             ("align" | "alignstack", Payload::Number(bytes)) => attributes.align = Some(Align::of(bytes.max(1))),
             ("dereferenceable", Payload::Number(bytes)) => attributes.reach(bytes),
+            ("elementtype", Payload::Type(id)) => attributes.access_as(list.get(id, &fields)?),
             ("captures", Payload::Number(0)) => attributes.flags |= ParamFlags::NOCAPTURE,
             (name, Payload::Type(id)) if let Some(flag) = attributes::pointee_flag(name.as_bytes()) => {
                 attributes.point_at(flag, list.get(id, &fields)?, types, fields.origin)?;

@@ -50,8 +50,8 @@ pub(crate) struct Scratch {
     starts: Vec<usize>,
     /// The kind and the node of each of the function's own attachments.
     attachments: Vec<[u64; 2]>,
-    /// The line, the column and the scope, plus one, of each instruction that has them.
-    pub(super) locations: Vec<(Origin, [u64; 3])>,
+    /// The line, the column, the scope and the inlined call of each instruction that has them.
+    pub(super) locations: Vec<(Origin, [u64; 4])>,
     inputs: Vec<PhiInput>,
 }
 
@@ -189,7 +189,7 @@ impl Source<'_> {
         scratch.decode(self, body)?;
         scratch.describe(&mut shared.flow)?;
         shared.flow.build(func, origin)?;
-        let Scratch { own, instructions, pool, starts, inputs, .. } = scratch;
+        let Scratch { own, metadata, instructions, pool, starts, inputs, .. } = scratch;
         func.reserve(instructions.len() + instructions.len() / 4);
         let types = Types { family: self.family, shared: &self.types, own: &mut shared.types };
         let mut emit = Emitter::new(Builder { func, block: Block::ENTRY, origin }, types, module, &mut shared.buffers);
@@ -201,6 +201,7 @@ impl Source<'_> {
             source: self,
             emit,
             own,
+            metadata,
             flow: &shared.flow,
             depth: 0,
             allowance: self.allowance(body.block.bytes()),

@@ -2,10 +2,11 @@
 
 use super::{
     Decoder, Source, attributes::convention, body::Instruction, codes::constant, instruction::float_flags,
-    stream::Fields, values::Value,
+    metadata::View, stream::Fields, values::Value,
 };
 use crate::{
     emit::{Argument, Call, Intrinsic, Val},
+    metadata::{Metadata, Node},
     types::Ty,
 };
 use lanec_ir::{CallFlags, EntityRef, InlineAsm, Result, Space};
@@ -46,8 +47,12 @@ impl Decoder<'_> {
         let address = if intrinsic.is_none() && asm.is_none() { self.typed(callee, pointer)? } else { Val::VOID };
 
         let mut arguments = SmallVec::<[Argument; 6]>::new();
-        while !is_ignored && (arguments.len() < ty.params.len() || ty.variadic && !fields.rest.is_empty()) {
-            let value = match ty.params.get(arguments.len()) {
+        let (register, params) = match (intrinsic, &ty.params[..]) {
+            (Some((Intrinsic::NamedRegister, _)), [Ty::Opaque, rest @ ..]) => (Some(at.source(fields)?), rest),
+            (_, params) => (None, params),
+        };
+        while !is_ignored && (arguments.len() < params.len() || ty.variadic && !fields.rest.is_empty()) {
+            let value = match params.get(arguments.len()) {
                 Some(&ty) => self.typed(at.source(fields)?, ty)?,
                 None => self.value(at.typed_source(fields)?)?,
             };
@@ -59,6 +64,14 @@ impl Decoder<'_> {
         let (variadic, result, result_attributes) = (ty.variadic, ty.result, list.at(0)?);
         let call = Call { convention, variadic, flags, traits, result, result_attributes, arguments: &arguments };
         match (intrinsic, asm) {
+            _ if let Some(node) = register => {
+                let view = View {
+                    bytes: source.bytes,
+                    tables: [&source.metadata, self.metadata],
+                    values: [&source.values, self.own],
+                };
+                self.emit.named_register(&view.items(Node(node as u32))?, &call)
+            }
             (Some((intrinsic, name)), _) => self.emit.intrinsic(intrinsic, name, &call),
             (_, Some((asm, side_effects))) => self.emit.asm(asm, side_effects, &call),
             _ => {

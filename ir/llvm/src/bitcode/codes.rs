@@ -83,6 +83,7 @@ pub(super) mod metadata {
     pub const NAME: u32 = 4;
     pub const DISTINCT_NODE: u32 = 5;
     pub const KIND: u32 = 6;
+    pub const LOCATION: u32 = 7;
     pub const NAMED_NODE: u32 = 10;
     pub const FILE: u32 = 16;
     pub const COMPILE_UNIT: u32 = 20;

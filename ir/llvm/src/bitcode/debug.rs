@@ -1,9 +1,11 @@
-//! The source places in a module's debug information. What is malformed has no place, and is never an error.
+//! The records of debug information. In most of their fields an id counts from one, and 0 is none.
 
 use super::{Scratch, Source, codes::metadata as code, metadata::View};
-use crate::metadata::Item;
-use hashbrown::HashMap;
-use lanec_ir::{Module, Origin, SourceFile, SourceMap, SourcePlace};
+use crate::{
+    debug::{Id, Location, MapBuilder, Nodes, Scope},
+    metadata::Item,
+};
+use lanec_ir::{Module, Origin, SourceFile, SourceMap};
 use std::ops::Range;
 
 /// The kind of the attachment `!dbg`.
@@ -11,67 +13,67 @@ const DEBUG: u64 = 0;
 
 /// The source map of a module, if it has a compile unit.
 pub(crate) fn source_map(source: &Source, module: &Module) -> Option<SourceMap> {
-    let (mut scratch, mut map) = (Scratch::default(), Builder::default());
+    let (mut scratch, mut builder) = (Scratch::default(), MapBuilder::default());
     let view = scratch.view(source);
-    let &[_, language, file, ..] = view.unit()? else { return None };
-    map.file(&view, file)?;
-    map.map.language = language_name(language).to_owned();
+    let (unit, &[_, language, ..]) = view.unit()? else { return None };
+    builder.file(&view, unit)?;
+    builder.map.language = language_name(language).to_owned();
     for (data, (body, _)) in module.symbols.values().zip(&source.functions) {
         if body.is_none_or(|body| scratch.decode(source, body).is_err()) {
             continue;
         }
+        // Each function numbers its own nodes.
+        builder.forget_ids();
         let view = scratch.view(source);
-        if let Some(node) = scratch.attachment(DEBUG)
-            && let Some((code::SUBPROGRAM, &[_, _, name, _, _, line, ..])) = view.scope(node.0 as usize)
-        {
-            map.map.functions.extend(text(&view, name).map(|name| (stretch(data.origin), name)));
-            map.place(&view, data.origin, [line, 0, u64::from(node.0) + 1]);
-        }
-        for &(origin, location) in &scratch.locations {
-            map.place(&view, origin, location);
+        scratch.attachment(DEBUG).and_then(|node| builder.function(&view, stretch(data.origin), node.0));
+        for &(origin, [line, column, scope, call]) in &scratch.locations {
+            id(scope)
+                .and_then(|scope| builder.instruction(&view, stretch(origin), location(line, column, scope, call)));
         }
     }
-    map.map.places.sort_by_key(|(stretch, _)| stretch.start);
-    Some(map.map)
+    builder.map.places.sort_by_key(|(stretch, _)| stretch.start);
+    Some(builder.map)
 }
 
-#[derive(Default)]
-struct Builder {
-    map: SourceMap,
-    /// The index in the map of each file, by where its name and directory lie. A function's ids are its own.
-    files: HashMap<[Range<*const u8>; 2], u32>,
+fn id(field: u64) -> Option<Id> {
+    field.checked_sub(1)?.try_into().ok()
 }
 
-impl Builder {
-    /// Ids in debug information count from one, as `scope` does.
-    fn place(&mut self, view: &View, origin: Origin, [line, column, scope]: [u64; 3]) -> Option<()> {
-        let file = match view.scope((scope as usize).checked_sub(1)?)? {
-            (code::SUBPROGRAM, &[_, _, _, _, file, ..]) | (code::BLOCK | code::BLOCK_FILE, &[_, _, file, ..]) => {
-                self.file(view, file)?
+fn location(line: u64, column: u64, scope: Id, call: u64) -> Location {
+    Location { line: line as u32, column: column as u32, scope, inlined_at: id(call) }
+}
+
+fn text(view: &View, field: u64) -> Option<String> {
+    let Item::Text(text) = view.item(id(field)? as usize)? else { return None };
+    Some(String::from_utf8_lossy(text).into_owned())
+}
+
+impl Nodes for View<'_> {
+    fn location(&self, id: Id) -> Option<Location> {
+        let (code::LOCATION, &[_, line, column, scope, call, ..]) = self.debug_node(id)? else { return None };
+        Some(location(line, column, scope as Id, call))
+    }
+
+    fn scope(&self, scope: Id) -> Option<Scope> {
+        match self.debug_node(scope)? {
+            (code::BLOCK | code::BLOCK_FILE, &[_, parent, ..]) => Some(Scope::Block { parent: id(parent)? }),
+            (code::SUBPROGRAM, &[_, _, name, _, _, line, ..]) => {
+                Some(Scope::Subprogram { name: text(self, name), line: line as u32 })
             }
-            _ => return None,
+            _ => None,
+        }
+    }
+
+    fn file(&self, scope: Id) -> Option<SourceFile> {
+        let ((code::SUBPROGRAM, &[_, _, _, _, file, ..])
+        | (code::COMPILE_UNIT | code::BLOCK | code::BLOCK_FILE, &[_, _, file, ..])) = self.debug_node(scope)?
+        else {
+            return None;
         };
-        self.map.places.push((stretch(origin), SourcePlace { file, line: line as u32, column: column as u32 }));
-        Some(())
+        let (code::FILE, &[_, name, directory, ..]) = self.debug_node(id(file)?)? else { return None };
+        let [name, directory] = [name, directory].map(|field| text(self, field).unwrap_or_default());
+        Some(SourceFile { name, directory })
     }
-
-    fn file(&mut self, view: &View, id: u64) -> Option<u32> {
-        let (code::FILE, &[_, name, directory, ..]) = view.scope((id as usize).checked_sub(1)?)? else { return None };
-        let [name, directory] = [name, directory].map(|id| bytes(view, id).unwrap_or_default());
-        Some(*self.files.entry([name, directory].map(<[u8]>::as_ptr_range)).or_insert_with(|| {
-            let [name, directory] = [name, directory].map(|text| String::from_utf8_lossy(text).into_owned());
-            self.map.files.push(SourceFile { name, directory });
-            self.map.files.len() as u32 - 1
-        }))
-    }
-}
-
-fn bytes<'v>(view: &'v View, id: u64) -> Option<&'v [u8]> {
-    if let Item::Text(text) = view.item((id as usize).checked_sub(1)?)? { Some(text) } else { None }
-}
-
-fn text(view: &View, id: u64) -> Option<String> {
-    bytes(view, id).map(|text| String::from_utf8_lossy(text).into_owned())
 }
 
 /// The stretch that holds `origin` alone.

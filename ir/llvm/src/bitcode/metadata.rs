@@ -17,8 +17,8 @@ enum Entry {
     Value(u64),
     /// Its operands are ids plus one, with 0 for none.
     Tuple(Record),
-    /// A file or a scope of debug information.
-    Scope(Record),
+    /// A file, a scope or a location of debug information.
+    Debug(Record),
     Other,
 }
 
@@ -45,8 +45,8 @@ impl Table {
                     self.entries.push(Entry::Tuple(record));
                     continue;
                 }
-                code::FILE | code::COMPILE_UNIT..=code::BLOCK_FILE => {
-                    self.entries.push(Entry::Scope(record));
+                code::LOCATION | code::FILE | code::COMPILE_UNIT..=code::BLOCK_FILE => {
+                    self.entries.push(Entry::Debug(record));
                     continue;
                 }
                 code::STRINGS => read_strings(fields, bytes, &mut self.entries)?,
@@ -93,17 +93,16 @@ impl View<'_> {
         }
     }
 
-    /// The code and the fields of the file or scope `id`.
-    pub fn scope(&self, id: usize) -> Option<(u32, &[u64])> {
-        let (Entry::Scope(record), pool) = self.entry(id)? else { return None };
+    /// The code and the fields of the file, scope or location `id`.
+    pub fn debug_node(&self, id: u32) -> Option<(u32, &[u64])> {
+        let (Entry::Debug(record), pool) = self.entry(id as usize)? else { return None };
         Some((record.code, record.fields(pool).rest))
     }
 
-    /// The fields of the module's first compile unit.
-    pub fn unit(&self) -> Option<&[u64]> {
-        (0..self.tables[0].entries.len())
-            .find_map(|id| self.scope(id).filter(|scope| scope.0 == code::COMPILE_UNIT))
-            .map(|unit| unit.1)
+    /// The id and the fields of the module's first compile unit.
+    pub fn unit(&self) -> Option<(u32, &[u64])> {
+        (0..self.tables[0].entries.len() as u32)
+            .find_map(|id| self.debug_node(id).filter(|node| node.0 == code::COMPILE_UNIT).map(|unit| (id, unit.1)))
     }
 
     pub fn item(&self, id: usize) -> Option<Item<'_>> {
@@ -116,7 +115,7 @@ impl View<'_> {
                 }
                 _ => None,
             },
-            Entry::Tuple(_) | Entry::Scope(_) | Entry::Other => Some(Item::Node(Node(id as u32))),
+            Entry::Tuple(_) | Entry::Debug(_) | Entry::Other => Some(Item::Node(Node(id as u32))),
         }
     }
 }

@@ -27,6 +27,8 @@ struct Decoder<'a> {
     emit: Emitter<'a>,
     /// The function's own values, which are numbered after the module's.
     own: &'a mut Values,
+    /// The function's own metadata.
+    metadata: &'a metadata::Table,
     flow: &'a Flow,
     /// How many constants are open.
     depth: u32,

@@ -364,7 +364,15 @@ impl<'a> Source<'a> {
             let types = Types { family: self.family, shared: &self.types, own: &mut shared.types };
             let builder = Builder { func: &mut func, block, origin: module[symbol].origin };
             let emit = Emitter::new(builder, types, module, &mut shared.buffers);
-            let mut decoder = Decoder { source: self, emit, own: &mut own, flow: &shared.flow, depth: 0, allowance };
+            let mut decoder = Decoder {
+                source: self,
+                emit,
+                own: &mut own,
+                metadata: &self.metadata,
+                flow: &shared.flow,
+                depth: 0,
+                allowance,
+            };
             let kind = match module[symbol].as_variable() {
                 Some(variable) => {
                     decoder.initialiser(id, ty, 0, &mut data)?;

@@ -3,6 +3,7 @@
 use super::{Emitter, Operands, Val};
 use crate::{
     attributes::{CallTraits, ParamAttributes},
+    metadata::Item,
     types::{Shape, Ty},
 };
 use lanec_ir::{
@@ -87,6 +88,24 @@ impl Emitter<'_> {
         }
         let head = Opcode::CALL.with_aux(self.out.func.calls.push(site).as_u32());
         self.checked(head, call.result, &self.argument_leaves(Some(callee), call))
+    }
+
+    /// Reads the register that `name` holds the name of, or writes the one argument of `call` to it.
+    pub fn named_register(&mut self, name: &[Item], call: &Call) -> Result<Val> {
+        let name = match name {
+            [Item::Text(name)] if !self.types.family.is_gpu() => name.escape_ascii().to_string().to_ascii_lowercase(),
+            _ => return Err(self.unsupported("this target has no registers that can be named")),
+        };
+        if !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+            return Err(self.unsupported(format!("the register `{name}` is not supported")));
+        }
+        let (template, constraints) = match (name == "sp", call.result == Ty::VOID) {
+            (true, false) => ("mov $0, sp".to_owned(), "=r"),
+            (true, true) => ("mov sp, $0".to_owned(), "r"),
+            (false, false) => (format!("mrs $0, {name}"), "=r"),
+            (false, true) => (format!("msr {name}, $0"), "r"),
+        };
+        self.asm(InlineAsm { template, constraints: constraints.to_owned() }, true, call)
     }
 
     pub fn asm(&mut self, asm: InlineAsm, side_effects: bool, call: &Call) -> Result<Val> {

@@ -40,7 +40,8 @@ impl Emitter<'_> {
         if info.aux == AuxKind::Access {
             let address = sources.iter().find(|source| source.ty().is_pointer());
             let unknown = Access::default();
-            let access = address.map_or(unknown, |&at| self.access(at, 0, Align::BYTE, &MemoryOptions::default()));
+            let size = call.arguments.iter().map(|argument| argument.attributes.element_size).max().unwrap_or(0).into();
+            let access = address.map_or(unknown, |&at| self.access(at, size, Align::BYTE, &MemoryOptions::default()));
             // Its offsets may be negative, so only the object is known.
             let access = Access { offset: None, ..access };
             let access = if info.effects.contains(Effects::WRITES) { access } else { self.reading(access) };
@@ -145,6 +146,14 @@ impl Emitter<'_> {
                     self.resize(low, ty, extend)
                 });
                 self.out.binary(Opcode::MUL, a, b)
+            }
+            (Intrinsic::LeadingSignBits, &[number]) if number.ty().is_int() && ty == Type::I32 && has_shape(number) => {
+                // Each bit then says whether it differs from the one above it, and the top one is 0.
+                let halved = self.out.binary_imm(Opcode::ASHR, number, 1);
+                let changes = self.out.binary(Opcode::XOR, number, halved);
+                let zeros = self.out.unary(Opcode::CTLZ, changes);
+                let count = self.out.binary_imm(Opcode::SUB, zeros, 1);
+                self.resize(count, ty, Opcode::ZEXT)
             }
             (Intrinsic::PointerMask, &[address, mask])
                 if address.ty() == ty && ty.is_pointer() && mask.ty() == ty.as_int() =>

@@ -44,6 +44,9 @@ pub(crate) enum Intrinsic {
     FirstTrueLane,
     Reverse,
     WaveBarrier,
+    LeadingSignBits,
+    /// Reads or writes the register that its first argument, which is metadata, names.
+    NamedRegister,
     /// One that only the target's instruction set may know.
     Target,
 }
@@ -116,6 +119,8 @@ impl Intrinsic {
             "lround" | "llround" => Self::RoundToInt(Opcode::ROUND),
             "lrint" | "llrint" => Self::RoundToInt(Opcode::RINT),
             "scmp" | "ucmp" => Self::Compare { signed: stem == "scmp" },
+            "arm.cls" | "arm.cls64" => Self::LeadingSignBits,
+            "read_register" | "read_volatile_register" | "write_register" => Self::NamedRegister,
             "prefetch" => Self::Prefetch,
             "ptrmask" => Self::PointerMask,
             "va_copy" => Self::VaCopy,

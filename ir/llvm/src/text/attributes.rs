@@ -4,7 +4,10 @@ use super::{
     cursor::{Cursor, to_string},
     types::TypeParser,
 };
-use crate::attributes::{ParamAttributes, is_kept, param_flag, pointee_flag};
+use crate::{
+    attributes::{ParamAttributes, is_kept, param_flag, pointee_flag},
+    types::Ty,
+};
 use lanec_ir::{Convention, Error, ParamFlags, Result};
 
 impl TypeParser<'_, '_, '_> {
@@ -21,19 +24,18 @@ impl TypeParser<'_, '_, '_> {
         let word = self.cursor.word();
         match word {
             _ if let Some(flag) = param_flag(word, start.origin())? => attributes.flags |= flag,
-            _ if let Some(flag) = pointee_flag(word) => self.pointee(attributes, flag)?,
+            _ if let Some(flag) = pointee_flag(word) => {
+                let ty = self.pointee()?;
+                attributes.point_at(flag, ty, self.types, start.origin())?;
+            }
+            b"elementtype" => attributes.access_as(self.pointee()?),
             b"align" | b"alignstack" => attributes.align = Some(self.cursor.alignment()?),
             b"dereferenceable" => attributes.reach(self.cursor.number_in_parentheses()?),
             b"captures" => {
                 attributes.flags.set(ParamFlags::NOCAPTURE, self.cursor.rest().starts_with(b"(none)"));
                 self.cursor.skip_group()?;
             }
-            b"range"
-            | b"nofpclass"
-            | b"initializes"
-            | b"dereferenceable_or_null"
-            | b"elementtype"
-            | b"dead_on_return" => {
+            b"range" | b"nofpclass" | b"initializes" | b"dereferenceable_or_null" | b"dead_on_return" => {
                 if self.cursor.peek() == b'(' {
                     self.cursor.skip_group()?;
                 }
@@ -48,12 +50,10 @@ impl TypeParser<'_, '_, '_> {
     }
 
     /// `(type)`
-    fn pointee(&mut self, attributes: &mut ParamAttributes, flag: ParamFlags) -> Result<()> {
-        let origin = self.cursor.origin();
+    fn pointee(&mut self) -> Result<Ty> {
         self.cursor.expect(b'(')?;
         let ty = self.parse()?;
-        self.cursor.expect(b')')?;
-        attributes.point_at(flag, ty, self.types, origin)
+        self.cursor.expect(b')').map(|()| ty)
     }
 }
 

@@ -9,6 +9,7 @@ use super::{
 use crate::{
     attributes::CallTraits,
     emit::{Argument, Call, Intrinsic, Val},
+    metadata::Metadata,
 };
 use lanec_ir::{CallFlags, EntityRef, Error, InlineAsm, Operand, Result, Space};
 use smallvec::SmallVec;
@@ -32,9 +33,15 @@ impl<'a> Parser<'a> {
         let (place, callee) = (self.cursor.origin(), self.callee()?);
         let is_ignored = matches!(callee, Callee::Intrinsic(Intrinsic::Ignored, _));
         let mut arguments = SmallVec::<[Argument; 6]>::new();
+        let mut register = None;
         if is_ignored {
             self.cursor.skip_group()?;
         } else {
+            self.cursor.expect(b'(')?;
+            if matches!(callee, Callee::Intrinsic(Intrinsic::NamedRegister, _)) && self.cursor.eat_word("metadata") {
+                register = Some(self.source.metadata().node(&mut self.cursor)?);
+                self.cursor.eat(b',');
+            }
             self.arguments(&mut arguments).map_err(|error| self.blame_callee(&callee, error))?;
         }
         let mut traits = self.call_traits()?;
@@ -48,6 +55,7 @@ impl<'a> Parser<'a> {
         let flags = flags | self.notes()?.flags;
         let mut call = Call { convention, variadic, flags, traits, result, result_attributes, arguments: &arguments };
         match callee {
+            _ if let Some(node) = register => self.emit.named_register(&self.source.metadata().items(node)?, &call),
             Callee::Intrinsic(intrinsic, name) => {
                 if intrinsic == Intrinsic::Target {
                     self.emit.out.origin = place;
@@ -114,9 +122,9 @@ impl<'a> Parser<'a> {
         Ok(Callee::Asm { asm: InlineAsm { template, constraints: self.cursor.string()? }, side_effects })
     }
 
+    /// The arguments after the opening bracket.
     #[inline]
     fn arguments(&mut self, arguments: &mut SmallVec<[Argument; 6]>) -> Result<()> {
-        self.cursor.expect(b'(')?;
         let mut goes_on = !self.cursor.eat(b')');
         while goes_on {
             let ty = self.ty()?;

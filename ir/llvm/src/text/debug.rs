@@ -1,71 +1,76 @@
-//! The source places in a module's debug information. What is malformed has no place, and is never an error.
+//! The syntax of debug information.
 
 use super::cursor::unescape;
+use crate::debug::{Id, Location, MapBuilder, Nodes, Scope};
 use hashbrown::HashMap;
-use lanec_ir::{Origin, SourceFile, SourceMap, SourcePlace};
+use lanec_ir::{Origin, SourceFile, SourceMap};
 use memchr::{memchr, memmem, memrchr};
 
 const ATTACHMENT: &[u8] = b"!dbg !";
 
-/// The numbered nodes of debug information, each as the text of its line after the `=`.
-struct Nodes<'a> {
-    lines: HashMap<u32, &'a [u8]>,
-    /// The index in the map of each file's node.
-    files: HashMap<u32, u32>,
-    map: SourceMap,
-}
+/// The numbered nodes, each as the text of its line after the `=`.
+struct Lines<'a>(HashMap<Id, &'a [u8]>);
 
 /// The source map of `input`, if it has a compile unit.
 pub(crate) fn source_map(input: &[u8]) -> Option<SourceMap> {
+    let line_start = |at: usize| memrchr(b'\n', &input[..at]).map_or(0, |before| before + 1);
     let line_end = |at: usize| memchr(b'\n', &input[at..]).map_or(input.len(), |length| at + length);
     let lines = memmem::find_iter(input, b"\n!").filter_map(|at| {
         let line = &input[at + 2..line_end(at + 2)];
-        Some((number(line)?, &line[memchr(b'=', line)?..]))
+        Some((number(line)?, &line[memchr(b'=', line)? + 1..]))
     });
-    let mut nodes = Nodes { lines: lines.collect(), files: HashMap::new(), map: SourceMap::default() };
-    let unit = memmem::find(input, b"!DICompileUnit(").map(|at| &input[at..line_end(at)])?;
-    nodes.file(unit)?;
-    let language = field(unit, "language").unwrap_or_default().split(|&byte| byte == b',' || byte == b')').next()?;
-    nodes.map.language = String::from_utf8_lossy(language).into_owned();
+    let (nodes, mut builder) = (Lines(lines.collect()), MapBuilder::default());
+    let unit = number(&input[line_start(memmem::find(input, b"!DICompileUnit(")?) + 1..])?;
+    builder.file(&nodes, unit)?;
+    let language = field(nodes.0.get(&unit)?, "language").unwrap_or_default();
+    let language = language.split(|&byte| byte == b',' || byte == b')').next()?;
+    builder.map.language = String::from_utf8_lossy(language).into_owned();
 
     let mut end = 0;
     for at in memmem::find_iter(input, ATTACHMENT) {
-        if at >= end {
-            let start = memrchr(b'\n', &input[..at]).map_or(0, |before| before + 1);
-            end = line_end(at);
-            nodes.attach(Origin::at(start)..Origin::at(end), &input[at + ATTACHMENT.len()..]);
-        }
+        let Some(id) = number(&input[at + ATTACHMENT.len()..]).filter(|_| at >= end) else { continue };
+        end = line_end(at);
+        let stretch = Origin::at(line_start(at))..Origin::at(end);
+        match nodes.location(id) {
+            Some(location) => builder.instruction(&nodes, stretch, location),
+            None => builder.function(&nodes, stretch, id),
+        };
     }
-    Some(nodes.map)
+    Some(builder.map)
 }
 
-impl<'a> Nodes<'a> {
-    /// Gives `stretch` the place of the location or subprogram whose number starts `reference`.
-    fn attach(&mut self, stretch: std::ops::Range<Origin>, reference: &[u8]) -> Option<()> {
-        let node = *self.lines.get(&number(reference)?)?;
-        let is_function = memmem::find(node, b"!DISubprogram(").is_some();
-        let file = self.file(if is_function { node } else { self.node(node, "scope")? })?;
+impl<'a> Lines<'a> {
+    /// The node `id`, if its text starts with `kind`.
+    fn node(&self, id: Id, kind: &str) -> Option<&'a [u8]> {
+        let text = self.0.get(&id)?.trim_ascii_start();
+        Some(text.strip_prefix(b"distinct ").unwrap_or(text)).filter(|text| text.starts_with(kind.as_bytes()))
+    }
+}
+
+impl Nodes for Lines<'_> {
+    fn location(&self, id: Id) -> Option<Location> {
+        let node = self.node(id, "!DILocation(")?;
         let [line, column] = ["line", "column"].map(|name| field(node, name).and_then(number).unwrap_or(0));
-        if is_function {
-            self.map.functions.extend(string(node, "name").map(|name| (stretch.clone(), name)));
+        Some(Location { line, column, scope: reference(node, "scope")?, inlined_at: reference(node, "inlinedAt") })
+    }
+
+    fn scope(&self, id: Id) -> Option<Scope> {
+        if let Some(block) = self.node(id, "!DILexicalBlock") {
+            return Some(Scope::Block { parent: reference(block, "scope")? });
         }
-        self.map.places.push((stretch, SourcePlace { file, line, column }));
-        Some(())
+        let node = self.node(id, "!DISubprogram(")?;
+        Some(Scope::Subprogram { name: string(node, "name"), line: field(node, "line").and_then(number).unwrap_or(0) })
     }
 
-    fn node(&self, owner: &[u8], name: &str) -> Option<&'a [u8]> {
-        self.lines.get(&number(field(owner, name)?.strip_prefix(b"!")?)?).copied()
+    fn file(&self, scope: Id) -> Option<SourceFile> {
+        let node = self.node(reference(self.0.get(&scope)?, "file")?, "!DIFile(")?;
+        let [name, directory] = ["filename", "directory"].map(|name| string(node, name).unwrap_or_default());
+        Some(SourceFile { name, directory })
     }
+}
 
-    /// The index of the file of `scope`.
-    fn file(&mut self, scope: &[u8]) -> Option<u32> {
-        let (id, node) = (number(field(scope, "file")?.strip_prefix(b"!")?)?, self.node(scope, "file")?);
-        Some(*self.files.entry(id).or_insert_with(|| {
-            let [name, directory] = ["filename", "directory"].map(|name| string(node, name).unwrap_or_default());
-            self.map.files.push(SourceFile { name, directory });
-            self.map.files.len() as u32 - 1
-        }))
-    }
+fn reference(node: &[u8], name: &str) -> Option<Id> {
+    number(field(node, name)?.strip_prefix(b"!")?)
 }
 
 /// What follows `name: ` in a node, outside its strings.

@@ -140,6 +140,8 @@ operations! {
         "vstr {d}, [{n:sp}, {i:±4}]"                             "11101101 id00 nnnn DDDD 1010 iiiiiiii";
     FSTR_DOUBLE "Dd Rn imm" [FP_REGISTERS STORE]
         "vstr {d}, [{n:sp}, {i:±4}]"                             "11101101 id00 nnnn DDDD 1011 iiiiiiii";
+    FLDR_HALF_LITERAL "=Sd label" [FP_REGISTERS LOAD V81 NO_IT]
+        "vldr.16 {d}, {l:±2}"                                    "11101101 ld01 1111 DDDD 1001 llllllll";
     FLDR_SINGLE_LITERAL "=Sd label" [FP_REGISTERS LOAD]
         "vldr {d}, {l:±4}"                                       "11101101 ld01 1111 DDDD 1010 llllllll";
     FLDR_DOUBLE_LITERAL "=Dd label" [FP_REGISTERS LOAD]

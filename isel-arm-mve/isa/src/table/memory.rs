@@ -103,6 +103,18 @@ operations! {
     LDR_LITERAL "=Rt label" [LOAD]
         "ldr {t}, {l:*4}"                                        "01001 ttt llllllll"
         "ldr.w {t}, {l:±}"                                       "11111000l101 1111 tttt llllllllllll";
+    LDRH_LITERAL "=Rt label" [LOAD]
+        "ldrh.w {t}, {l:±}"                                      "11111000l011 1111 tttt llllllllllll";
+    LDRB_LITERAL "=Rt label" [LOAD]
+        "ldrb.w {t}, {l:±}"                                      "11111000l001 1111 tttt llllllllllll";
+    LDRSH_LITERAL "=Rt label" [LOAD]
+        "ldrsh.w {t}, {l:±}"                                     "11111001l011 1111 tttt llllllllllll";
+    LDRSB_LITERAL "=Rt label" [LOAD]
+        "ldrsb.w {t}, {l:±}"                                     "11111001l001 1111 tttt llllllllllll";
+    LDRD_LITERAL "=Rt =Ru label" [LOAD]
+        "ldrd {t}, {u}, {l:±4}"                                  "11101001l101 1111 tttt uuuu llllllll";
+    PLD_REG "Rn Rm amount" [EFFECT]
+        "pld [{n:sp}, {m}, lsl {a}]"                             "111110000001 nnnn 1111 000000 aa mmmm";
     PLD "Rn imm" [EFFECT]
         "pld [{n:sp}, {i}]"                                      "111110001001 nnnn 1111 iiiiiiiiiiii"
         "pld [{n:sp}, {i:*-1}]"                                  "111110000001 nnnn 1111 1100 iiiiiiii";

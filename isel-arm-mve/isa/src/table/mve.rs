@@ -63,6 +63,8 @@ operations! { after super::float::END;
         "vmov.{e=i8} {d}, {i}"                                   "111i1111 1000 0iii ddd0 1110 0101 iiii";
     VMOV_FLOAT "=Qd ifloat" [MVE VPT]
         "vmov.f32 {d}, {i}"                                      "111i1111 1000 0iii ddd0 1111 0101 iiii";
+    VMOV_BYTES "=Qd ibytes" [MVE VPT]
+        "vmov.i64 {d}, {i}"                                      "111i1111 1000 0iii ddd0 1110 0111 iiii";
     VMVN_IMM "=Qd imm element" [MVE VPT]
         "vmvn.{e=i32} {d}, {i}"                                  "111i1111 1000 0iii ddd0 0000 0111 iiii"
         "vmvn.{e=i32} {d}, {i:*256}"                             "111i1111 1000 0iii ddd0 0010 0111 iiii"
@@ -95,6 +97,14 @@ operations! { after super::float::END;
         "vmov.{e:s8|u8} {t}, {n}[{x}]"                           "11101110 e1x1 nnnX tttt 1011 0xx1 0000"
         "vmov.{e:s16|u16} {t}, {n}[{x}]"                         "11101110 e0x1 nnnX tttt 1011 0x11 0000"
         "vmov.{e=32} {t}, {n}[{x}]"                              "11101110 00x1 nnnX tttt 1011 0001 0000";
+    VMOV_TO_EVEN_LANES "+Qd Rt Ru" [MVE]
+        "vmov {d}[2], {d}[0], {t}, {u}"                          "11101100 0001 uuuu ddd0 1111 0000 tttt";
+    VMOV_TO_ODD_LANES "+Qd Rt Ru" [MVE]
+        "vmov {d}[3], {d}[1], {t}, {u}"                          "11101100 0001 uuuu ddd0 1111 0001 tttt";
+    VMOV_FROM_EVEN_LANES "=Rt =Ru Qd" [MVE]
+        "vmov {t}, {u}, {d}[2], {d}[0]"                          "11101100 0000 uuuu ddd0 1111 0000 tttt";
+    VMOV_FROM_ODD_LANES "=Rt =Ru Qd" [MVE]
+        "vmov {t}, {u}, {d}[3], {d}[1]"                          "11101100 0000 uuuu ddd0 1111 0001 tttt";
     VIDUP "=Qd +En step element" [MVE VPT]
         "vidup.{e:u8|u16|u32} {d}, {n}, {s:1|2|4|8}"             "11101110 00ee nnn1 ddd0 1111 s110 111s";
     VDDUP "=Qd +En step element" [MVE VPT]

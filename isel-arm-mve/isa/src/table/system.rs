@@ -58,6 +58,13 @@ operations! {
     ISB       "" [EFFECT LOAD STORE] "isb sy"                               "1111001110111111 10001111 01101111";
     CSDB      "" [EFFECT NO_IT] "csdb"                                      "1111001110101111 10000000 00010100";
     ESB       "" [EFFECT V81 NO_IT] "esb.w"                                       "1111001110101111 10000000 00010000";
+    SSBB      "" [EFFECT NO_IT] "ssbb"                                      "1111001110111111 10001111 01000000";
+    PSSBB     "" [EFFECT NO_IT] "pssbb"                                     "1111001110111111 10001111 01000100";
+    DBG       "imm" [EFFECT] "dbg {i}"                                      "1111001110101111 10000000 1111iiii";
+    BTI       "" [EFFECT V81 NO_IT] "bti"                                   "1111001110101111 10000000 00001111";
+    PAC       "" [EFFECT V81 NO_IT] "pac r12, lr, sp"                       "1111001110101111 10000000 00011101";
+    PACBTI    "" [EFFECT V81 NO_IT] "pacbti r12, lr, sp"                    "1111001110101111 10000000 00001101";
+    AUT       "" [EFFECT V81 NO_IT] "aut r12, lr, sp"                       "1111001110101111 10000000 00101101";
 
     // Exceptions and special registers
     SVC       "imm" [EFFECT] "svc {i}"                                      "11011111 iiiiiiii";
@@ -74,10 +81,24 @@ operations! {
     MRS       "=Rd special" [EFFECT] "mrs {d}, {s:+512}"                    "1111001111101111 1000 dddd ssssssss";
     MSR       "special Rn" [EFFECT] "msr {s}, {n}"                          "111100111000 nnnn 1000 ss00 ssssssss";
 
+    // Coprocessors 0 to 7
+    MCR "pindex opcode Rt nindex mindex imm" [EFFECT]
+        "mcr p{p}, {o}, {t}, c{n}, c{m}, {i}"                    "11101110 ooo0 nnnn tttt 0ppp iii1 mmmm";
+    MRC "pindex opcode =Rt nindex mindex imm" [EFFECT]
+        "mrc p{p}, {o}, {t}, c{n}, c{m}, {i}"                    "11101110 ooo1 nnnn tttt 0ppp iii1 mmmm";
+    MCRR "pindex opcode Rt Ru mindex" [EFFECT]
+        "mcrr p{p}, {o}, {t}, {u}, c{m}"                         "11101100 0100 uuuu tttt 0ppp oooo mmmm";
+    MRRC "pindex opcode =Rt =Ru mindex" [EFFECT]
+        "mrrc p{p}, {o}, {t}, {u}, c{m}"                         "11101100 0101 uuuu tttt 0ppp oooo mmmm";
+    CDP "pindex opcode dindex nindex mindex imm" [EFFECT]
+        "cdp p{p}, {o}, c{d}, c{n}, c{m}, {i}"                   "11101110 oooo nnnn dddd 0ppp iii0 mmmm";
+
     // The security extension
     SG        "" [EFFECT NO_IT] "sg"                                        "1110100101111111 1110100101111111";
     BXNS      "Rm" [BRANCH] "bxns {m}"                                      "010001110 mmmm 100";
     BLXNS     "Rm" [EFFECT] "blxns {m}"                                     "010001111 mmmm 100";
+    VLLDM     "Rn" [EFFECT LOAD] "vlldm {n:sp}"                             "111011000011 nnnn 0000 1010 00000000";
+    VLSTM     "Rn" [EFFECT STORE] "vlstm {n:sp}"                            "111011000010 nnnn 0000 1010 00000000";
     TT        "=Rd Rn" [EFFECT] "tt {d}, {n}"                               "111010000100 nnnn 1111 dddd 00000000";
     TTT       "=Rd Rn" [EFFECT] "ttt {d}, {n}"                              "111010000100 nnnn 1111 dddd 01000000";
     TTA       "=Rd Rn" [EFFECT] "tta {d}, {n}"                              "111010000100 nnnn 1111 dddd 10000000";

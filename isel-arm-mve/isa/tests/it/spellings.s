@@ -56,3 +56,16 @@ add r0, r1, #0x12345
 ldr r0, [r1, #4096]
 addeq r0, r1
 frobnicate r0
+pkhtb r2, r4, r1
+ldmia sp!, {r0}
+stmfd r8!, {r1}
+mov r0, r1, rrx
+cmp r0, #'0'
+mov r0, #1 == 1 && 2 > 3 || !0
+vcmp.f32 s0, #0.0
+fmrx r0, fpscr
+vmlava.s32 r0, q0, q1
+vmlalv.s16 r0, r1, q0, q1
+vrmlalvha.u32 r0, r1, q0, q1
+mrc p1, 2, r0, c3, c4, 5
+ldrb r0, [pc, #8]

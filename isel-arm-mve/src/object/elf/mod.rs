@@ -1,16 +1,19 @@
 //! An object as a relocatable ELF file.
 
+mod fragments;
+mod write;
+
 use std::borrow::Cow;
 
-use gimli::write::RelocationTarget;
 use hashbrown::HashMap;
 use lanec_ir::{Contents, Linkage, Result, Symbol, SymbolKind, Table, Visibility};
-use object::write::elf::{AttributesWriter, FileHeader, Rel, SectionHeader, SectionIndex, Sym, SymbolIndex, Writer};
+use object::write::elf::AttributesWriter;
 use object::{Endianness, elf};
 
-use super::{Body, Object, Section, attributes, dwarf, is_weak};
+use super::dwarf::{DebugSection, Place};
+use super::{Body, Object, Section, attributes, is_weak};
 use crate::abi::WORD;
-use crate::emit::{Bytes, Code, Fragment, Referent, RelocationKind};
+use crate::emit::{Bytes, Referent, RelocationKind};
 
 /// The entry of a function through which nothing may unwind.
 const CANNOT_UNWIND: u32 = 1;
@@ -55,7 +58,8 @@ struct FileSymbol<'a> {
     kind: u8,
     visibility: u8,
     section: Option<usize>,
-    is_common: bool,
+    /// Without a section: whether it is undefined, common or absolute.
+    special_section: u16,
     value: u32,
     size: u32,
 }
@@ -87,7 +91,7 @@ impl Object<'_> {
         self.assembly.fragments.iter().for_each(|fragment| file.add_fragment(fragment));
         self.sections.iter().for_each(|section| file.add_section(section));
         file.add_sectionless_symbols()?;
-        file.declare_assembly_names();
+        file.declare_assembly_names()?;
         file.add_debug_sections()?;
         file.add_notes();
         Ok(file.write())
@@ -120,11 +124,7 @@ impl<'a> File<'a> {
         if is_weak(data.linkage) {
             self.symbols[id].binding = elf::STB_WEAK;
         }
-        self.symbols[id].visibility = match data.visibility {
-            Visibility::Default => elf::STV_DEFAULT,
-            Visibility::Hidden => elf::STV_HIDDEN,
-            Visibility::Protected => elf::STV_PROTECTED,
-        };
+        self.symbols[id].visibility = visibility(data.visibility);
         self.ids[symbol] = Some(id);
         id
     }
@@ -176,43 +176,6 @@ impl<'a> File<'a> {
         }
     }
 
-    /// Adds a section of module-level assembly.
-    fn add_fragment(&mut self, fragment: &'a Fragment<'a>) {
-        let families = [(".text", "ax"), (".data", "aw"), (".bss", "aw"), (".rodata", "a")];
-        let letters = fragment
-            .flags
-            .or(families.into_iter().find(|family| fragment.section.starts_with(family.0)).map(|family| family.1));
-        let flags = super::FLAG_LETTERS
-            .iter()
-            .filter(|flag| letters.unwrap_or_default().contains(flag.1))
-            .fold(0, |all, flag| all | flag.0);
-        let mut out = FileSection::new(fragment.section.into(), None, elf::SHT_PROGBITS, flags, fragment.align.bytes());
-        let section = self.sections.len();
-        self.add_code(&fragment.contents, &mut out, &mut Mapping { section, current: "" });
-        self.sections.push(out);
-        for &(name, value) in &fragment.labels {
-            let id = self.named(name);
-            (self.symbols[id].section, self.symbols[id].value) = (Some(section), value);
-        }
-    }
-
-    /// Applies what module-level assembly says of each name. A label that it does not make global is local.
-    fn declare_assembly_names(&mut self) {
-        for &(name, declared) in &self.object.assembly.names {
-            let id = self.named(name);
-            let symbol = &mut self.symbols[id];
-            if declared.is_weak {
-                symbol.binding = elf::STB_WEAK;
-            } else if !declared.is_global && symbol.section.is_some() && symbol.kind == elf::STT_NOTYPE {
-                symbol.binding = elf::STB_LOCAL;
-            }
-            if declared.is_function && symbol.section.is_some() {
-                (symbol.kind, symbol.value) = (elf::STT_FUNC, symbol.value | 1);
-            }
-            symbol.visibility |= if declared.is_hidden { elf::STV_HIDDEN } else { elf::STV_DEFAULT };
-        }
-    }
-
     fn add_code(&mut self, code: &'a Bytes, out: &mut FileSection, mapping: &mut Mapping) {
         let start = out.bytes.len() as u32;
         out.bytes.extend_from_slice(&code.bytes);
@@ -224,6 +187,11 @@ impl<'a> File<'a> {
             if (range.end as usize) < code.bytes.len() {
                 mapping.switch(self, "$t", start + range.end);
             }
+        }
+        for (name, offset) in &code.labels {
+            let id = self.named(name);
+            let symbol = &mut self.symbols[id];
+            (symbol.section, symbol.value, symbol.binding) = (Some(mapping.section), start + offset, elf::STB_LOCAL);
         }
         for relocation in &code.relocations {
             let kind = match relocation.kind {
@@ -304,7 +272,7 @@ impl<'a> File<'a> {
             match &data.kind {
                 SymbolKind::Variable(variable) if data.linkage == Linkage::Common => {
                     let id = self.define(symbol, elf::STT_OBJECT, None, data.align.bytes(), variable.size);
-                    self.symbols[id].is_common = true;
+                    self.symbols[id].special_section = elf::SHN_COMMON;
                 }
                 SymbolKind::Alias { .. } => {
                     let (target, offset) = self.object.resolve_alias(symbol)?;
@@ -320,37 +288,23 @@ impl<'a> File<'a> {
     }
 
     fn add_debug_sections(&mut self) -> Result<()> {
-        let Some(source) = &self.object.module.source else { return Ok(()) };
-        let pieces = self.object.sections.iter().flat_map(|section| &section.pieces);
-        let functions: Vec<&Code> =
-            pieces.filter_map(|piece| if let Body::Code(code) = piece.body { Some(code) } else { None }).collect();
-        let mut written = Vec::new();
-        dwarf::sections(self.object.module, source, &functions)?.for_each_mut(|id, section| {
-            written.extend(
-                (!section.bytes.slice().is_empty())
-                    .then(|| (id, section.bytes.take(), std::mem::take(&mut section.relocations))),
-            );
-            Result::Ok(())
-        })?;
-        let (first, ids): (_, Vec<_>) = (self.sections.len(), written.iter().map(|section| section.0).collect());
-        for (id, bytes, relocations) in written {
-            let mut out = FileSection { bytes, ..FileSection::new(id.name().into(), None, elf::SHT_PROGBITS, 0, 1) };
-            for relocation in relocations {
+        let (first, sections) = (self.sections.len(), self.object.debug_sections()?);
+        let names: Vec<&str> = sections.iter().map(|section| section.name).collect();
+        for DebugSection { name, bytes, addresses } in sections {
+            let mut out = FileSection { bytes, ..FileSection::new(name.into(), None, elf::SHT_PROGBITS, 0, 1) };
+            for (at, place, addend) in addresses {
                 // Addresses go by section, since a function's own symbol has bit 0 set and may be replaced.
-                let (section, offset) = match relocation.target {
-                    RelocationTarget::Section(target) => {
-                        (ids.iter().position(|&id| id == target).map(|index| first + index), 0)
+                let (section, offset) = match place {
+                    Place::Section(target) => {
+                        (names.iter().position(|&name| name == target).map(|index| first + index), 0)
                     }
-                    RelocationTarget::Symbol(index) => {
-                        let id = self.id(functions[index].symbol);
+                    Place::Function(symbol) => {
+                        let id = self.id(symbol);
                         (self.symbols[id].section, self.symbols[id].value & !1)
                     }
                 };
-                out.bytes[relocation.offset..][..WORD as usize]
-                    .copy_from_slice(&(offset + relocation.addend as u32).to_le_bytes());
-                out.relocations.extend(
-                    section.map(|section| (relocation.offset as u32, elf::R_ARM_ABS32, self.section_symbol(section))),
-                );
+                out.bytes[at as usize..][..WORD as usize].copy_from_slice(&(offset + addend).to_le_bytes());
+                out.relocations.extend(section.map(|section| (at, elf::R_ARM_ABS32, self.section_symbol(section))));
             }
             self.sections.push(out);
         }
@@ -373,185 +327,14 @@ impl<'a> File<'a> {
         self.sections.push(FileSection { bytes: writer.data(), ..attributes });
         self.sections.push(FileSection::new(".note.GNU-stack".into(), None, elf::SHT_PROGBITS, 0, 1));
     }
-
-    /// Each group's signature symbol, and the sections in it.
-    fn groups(&mut self) -> Vec<(SymbolId, Vec<usize>)> {
-        let (mut groups, mut known) = (Vec::new(), HashMap::new());
-        for index in 0..self.sections.len() {
-            let Some(name) = self.sections[index].group else { continue };
-            let group = *known.entry(name).or_insert_with(|| {
-                let local = FileSymbol { name, section: Some(index), ..FileSymbol::default() };
-                groups.push((self.by_name.get(name).copied().unwrap_or_else(|| self.push_symbol(local)), Vec::new()));
-                groups.len() - 1
-            });
-            groups[group].1.push(index);
-        }
-        groups
-    }
-
-    fn write(mut self) -> Vec<u8> {
-        let groups = self.groups();
-        let relocation_names: Vec<String> =
-            self.sections.iter().map(|section| format!(".rel{}", section.name)).collect();
-        let mut bytes = Vec::new();
-        let mut writer = Writer::new(Endianness::Little, false, &mut bytes);
-        let plan = self.reserve(&groups, &relocation_names, &mut writer);
-        let (e_type, e_machine, e_flags) = (elf::ET_REL, elf::EM_ARM, elf::EF_ARM_EABI_VER5);
-        let header = FileHeader { os_abi: elf::ELFOSABI_NONE, abi_version: 0, e_type, e_machine, e_entry: 0, e_flags };
-        writer.write_file_header(&header).expect("a vector can grow");
-        self.write_contents(&groups, &plan, &mut writer);
-        self.write_headers(&groups, &plan, &mut writer);
-        bytes
-    }
-
-    fn reserve<'w>(
-        &'w self,
-        groups: &[(SymbolId, Vec<usize>)],
-        relocation_names: &'w [String],
-        writer: &mut Writer<'w>,
-    ) -> Plan {
-        writer.reserve_file_header();
-        let mut plan = Plan::default();
-        for (_, members) in groups {
-            let count =
-                members.iter().map(|&member| 1 + usize::from(!self.sections[member].relocations.is_empty())).sum();
-            writer.reserve_section_index();
-            plan.groups.push((writer.add_section_name(b".group"), writer.reserve_comdat(count), count));
-        }
-        for (section, relocation_name) in self.sections.iter().zip(relocation_names) {
-            let mut reserve = |name: &'w str, size, align| Reserved {
-                name: writer.add_section_name(name.as_bytes()),
-                index: writer.reserve_section_index(),
-                offset: writer.reserve(size, align),
-            };
-            let contents = reserve(&section.name, section.bytes.len(), WORD as usize);
-            let size = section.relocations.len() * size_of::<elf::Rel32<Endianness>>();
-            plan.sections.push((contents, (size > 0).then(|| reserve(relocation_name, size, WORD as usize))));
-        }
-        let (locals, others): (Vec<_>, Vec<_>) =
-            (0..self.symbols.len()).partition(|&id| self.symbols[id].binding == elf::STB_LOCAL);
-        plan.first_global = locals.len() as u32 + 1;
-        plan.symbol_indices = vec![SymbolIndex(0); self.symbols.len()];
-        writer.reserve_null_symbol_index();
-        for id in locals.into_iter().chain(others) {
-            let symbol = &self.symbols[id];
-            plan.symbol_indices[id] =
-                writer.reserve_symbol_index(symbol.section.map(|section| plan.sections[section].0.index));
-            plan.symbols.push((id, (!symbol.name.is_empty()).then(|| writer.add_string(symbol.name.as_bytes()))));
-        }
-        writer.reserve_symtab_section_index();
-        writer.reserve_symtab();
-        if writer.symtab_shndx_needed() {
-            writer.reserve_symtab_shndx_section_index();
-        }
-        writer.reserve_symtab_shndx();
-        writer.require_strtab();
-        writer.reserve_strtab_section_index();
-        writer.reserve_strtab();
-        writer.reserve_shstrtab_section_index();
-        writer.reserve_shstrtab();
-        writer.reserve_section_headers();
-        plan
-    }
-
-    fn write_contents(&self, groups: &[(SymbolId, Vec<usize>)], plan: &Plan, writer: &mut Writer) {
-        for (_, members) in groups {
-            writer.write_comdat_header();
-            for (contents, relocations) in members.iter().map(|&member| &plan.sections[member]) {
-                [contents]
-                    .into_iter()
-                    .chain(relocations)
-                    .for_each(|reserved| writer.write_comdat_entry(reserved.index));
-            }
-        }
-        for (section, (contents, relocations)) in self.sections.iter().zip(&plan.sections) {
-            writer.pad_until(contents.offset);
-            writer.write(&section.bytes);
-            relocations.iter().for_each(|reserved| writer.pad_until(reserved.offset));
-            for &(offset, r_type, symbol) in &section.relocations {
-                let r_sym = plan.symbol_indices[symbol].0;
-                writer.write_relocation(false, &Rel { r_offset: offset.into(), r_sym, r_type, r_addend: 0 });
-            }
-        }
-        writer.write_null_symbol();
-        for &(id, name) in &plan.symbols {
-            let symbol = &self.symbols[id];
-            writer.write_symbol(&Sym {
-                name,
-                section: symbol.section.map(|section| plan.sections[section].0.index),
-                st_info: symbol.binding << 4 | symbol.kind,
-                st_other: symbol.visibility,
-                st_shndx: if symbol.is_common { elf::SHN_COMMON } else { elf::SHN_UNDEF },
-                st_value: symbol.value.into(),
-                st_size: symbol.size.into(),
-            });
-        }
-        writer.write_symtab_shndx();
-        writer.write_strtab();
-        writer.write_shstrtab();
-    }
-
-    fn write_headers(&self, groups: &[(SymbolId, Vec<usize>)], plan: &Plan, writer: &mut Writer) {
-        let symtab = writer.symtab_index();
-        writer.write_null_section_header();
-        for ((signature, _), &(name, offset, count)) in groups.iter().zip(&plan.groups) {
-            writer.write_comdat_section_header(name, symtab, plan.symbol_indices[*signature], offset, count);
-        }
-        for (section, (contents, relocations)) in self.sections.iter().zip(&plan.sections) {
-            let grouped = if section.group.is_some() { elf::SHF_GROUP } else { 0 };
-            let header = SectionHeader {
-                name: Some(contents.name),
-                sh_type: section.kind,
-                sh_flags: (section.flags | grouped).into(),
-                sh_addr: 0,
-                sh_offset: contents.offset as u64,
-                sh_size: section.size.max(section.bytes.len() as u64),
-                sh_link: section.link.map_or(0, |link| plan.sections[link].0.index.0),
-                sh_info: 0,
-                sh_addralign: section.align.into(),
-                sh_entsize: 0,
-            };
-            writer.write_section_header(&header);
-            let Some(relocations) = relocations else { continue };
-            let entry_size = size_of::<elf::Rel32<Endianness>>() as u64;
-            writer.write_section_header(&SectionHeader {
-                name: Some(relocations.name),
-                sh_type: elf::SHT_REL,
-                sh_flags: (elf::SHF_INFO_LINK | grouped).into(),
-                sh_offset: relocations.offset as u64,
-                sh_size: section.relocations.len() as u64 * entry_size,
-                sh_link: symtab.0,
-                sh_info: contents.index.0,
-                sh_addralign: WORD.into(),
-                sh_entsize: entry_size,
-                ..header
-            });
-        }
-        writer.write_symtab_section_header(plan.first_global);
-        writer.write_symtab_shndx_section_header();
-        writer.write_strtab_section_header();
-        writer.write_shstrtab_section_header();
-    }
 }
 
-/// A section's place in the file.
-struct Reserved {
-    name: object::write::StringId,
-    index: SectionIndex,
-    offset: usize,
-}
-
-/// Where everything goes in the file.
-#[derive(Default)]
-struct Plan {
-    /// The name, offset and number of members of each group.
-    groups: Vec<(object::write::StringId, usize, usize)>,
-    /// Each section, and its relocations.
-    sections: Vec<(Reserved, Option<Reserved>)>,
-    /// The symbols in the file's order, with their names.
-    symbols: Vec<(SymbolId, Option<object::write::StringId>)>,
-    symbol_indices: Vec<SymbolIndex>,
-    first_global: u32,
+fn visibility(visibility: Visibility) -> u8 {
+    match visibility {
+        Visibility::Default => elf::STV_DEFAULT,
+        Visibility::Hidden => elf::STV_HIDDEN,
+        Visibility::Protected => elf::STV_PROTECTED,
+    }
 }
 
 /// Adds the mapping symbols that tell a section's code (`$t`) from its data (`$d`).
