@@ -31,6 +31,7 @@ fn sequences(rules: &mut Rules, generation: Generation) {
     use Opcode as O;
     let floats = [Type::F16, Type::F32, Type::F64];
     rules.native(&[O::ADD, O::SUB, O::MUL, O::AND, O::OR, O::XOR, O::SHL, O::LSHR, O::ASHR, O::ICMP], &[Type::I64]);
+    rules.native(&[O::UMULH], &[Type::I64]);
     rules.native(&[O::FSHL, O::ABS, O::CTPOP, O::CTLZ, O::CTTZ, O::BSWAP, O::UMUL_WIDE, O::SMUL_WIDE], &[Type::I32]);
     rules.native(&[O::UADD_OVERFLOW, O::USUB_OVERFLOW, O::ADD_CARRY, O::SUB_BORROW], &[Type::I32]);
     rules.native(&[O::ICMP], &[Type::I16]).native(&[O::SELECT], &[I16X2, F16X2]);

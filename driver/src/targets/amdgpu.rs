@@ -217,6 +217,6 @@ fn figures(of: &Statistics) -> Vec<(&'static str, Figure)> {
         ("lds_bytes", of.lds_bytes),
         ("waves", of.waves),
     ];
-    let limit = ("occupancy_limit", Figure::Text(format!("{:?}", of.limit).to_lowercase()));
+    let limit = ("occupancy_limit", Figure::Text(of.limit.name().into()));
     numbers.into_iter().map(|(name, number)| (name, Figure::Number(number.into()))).chain([limit]).collect()
 }

@@ -4,20 +4,22 @@
 
 use crate::{compile, interpret, parse, simulate, unoptimised};
 use lanec::{
-    Compiler, Options,
+    Compiler, Figure, Options,
     ir::interpret::{Argument, Launch},
 };
+use lanec_amdgpu_sim::{CodeObject, Reciprocal};
 use lanec_launch::Data;
 
 /// No multiple of either wave size, so the last wave is partly empty.
 const GROUP_SIZE: u32 = 100;
+const PROCESSORS: [&str; 4] = ["gfx900", "gfx1030", "gfx1100", "gfx1201"];
 
 fn check(source: &str) {
     let program = parse(source);
     let inputs = (0..2 * GROUP_SIZE).map(|item| item.wrapping_mul(0x9e37_79b9) >> (item % 29));
     let launch = Launch::linear("kernel", 2, GROUP_SIZE, vec![Argument::Buffer(Data::from_words(inputs))]);
     let expected = [32, 64].map(|wave_size| interpret(&program, &launch, wave_size).args);
-    for processor in ["gfx900", "gfx1030", "gfx1100", "gfx1201"] {
+    for processor in PROCESSORS {
         let usual = Options::for_target(processor);
         let tight =
             Options { max_vgprs: Some(24), max_sgprs: Some(24), features: "+wavefrontsize64".into(), ..usual.clone() };
@@ -77,8 +79,82 @@ programs!(
     recursion,
     flat_pointers,
     across_lanes,
-    division
+    division,
+    long_calls,
+    per_lane_after_loop,
+    late_uses
 );
+
+/// More values than registers live through an `if` with two arms and a loop, each of which some waves enter with no
+/// lane. A spill or copy that stood where `exec` is empty or partial would lose lanes.
+#[test]
+fn spills_keep_the_lanes_that_are_off() {
+    const VALUES: usize = 40;
+    let each = |line: &dyn Fn(usize, usize) -> String| -> String {
+        (0..VALUES).map(|index| line(index, (index + 7) % VALUES) + "\n").collect()
+    };
+    let starts = each(&|n, _| format!("%v{n}:i32 = mul %x, {}:i32\n%s{n}:i32 = mul %first, {0}:i32", 2 * n + 3));
+    let few = each(&|n, other| format!("%few{n}:i32 = xor %v{n}, %s{other}"));
+    let looped = each(&|n, _| format!("%in{n}:i32 = phi others: %v{n}, turn: %out{n}"));
+    let turn = each(&|n, other| format!("%out{n}:i32 = sub %in{other}, %s{n}"));
+    let joined = each(&|n, other| format!("%j{n}:i32 = phi few: %few{n}, others: %v{other}, turn: %out{n}"));
+    let sums = each(&|n, _| format!("%m{n}:i32 = mul %t{n}, 3:i32\n%t{}:i32 = add %m{n}, %j{n}", n + 1));
+    let body = format!(
+        "{starts}%is.few:i1 = icmp[ult] %item, 5:i32\nbranch %is.few, few, others
+        few:\n{few}jump join
+        others:\n%is.late:i1 = icmp[ugt] %lane, 70:i32\nbranch %is.late, turn, join
+        turn:\n%i:i32 = phi others: 96:i32, turn: %next\n{looped}{turn}%next:i32 = add %i, 1:i32
+        %again:i1 = icmp[ult] %next, %lane\nbranch %again, turn, join
+        join:\n{joined}%t0:i32 = add %v0, %s0\n{sums}%r:i32 = copy %t{VALUES}"
+    );
+    check(&kernel("", &body));
+}
+
+#[test]
+fn division_bears_a_reciprocal_that_is_one_unit_off() {
+    let small = (1..=40).chain([255, 257, 65_535, 65_537, (1 << 24) - 1, (1 << 24) + 1, 0x5555_5555, 0x7fff_ffff]);
+    let divisors = small.chain((0..52).map(|step| u32::MAX - step * 0x0123_4567));
+    let launch = Launch::linear("kernel", 1, GROUP_SIZE, vec![Argument::Buffer(Data::from_words(divisors))]);
+    let wide = "%w:i64 = zext %x\n%squared:i64 = mul %w, %w\n";
+    let fold = "\n%low:i32, %high:i32 = split %q\n%r:i32 = xor %low, %high";
+    let bodies = [
+        "%r:i32 = udiv -1:i32, %x".to_owned(),
+        "%r:i32 = urem -1:i32, %x".to_owned(),
+        "%r:i32 = sdiv 0x7fffffff:i32, %x".to_owned(),
+        "%r:i32 = udiv 0xfffff:i32, %x".to_owned(),
+        format!("{wide}%q:i64 = udiv -1:i64, %w{fold}"),
+        format!("{wide}%q:i64 = urem -1:i64, %squared{fold}"),
+        format!("{wide}%q:i64 = udiv 0xffffffff:i64, %squared{fold}"),
+        format!("{wide}%q:i64 = urem 0xffffffff:i64, %squared{fold}"),
+    ];
+    for (body, processor) in bodies.iter().flat_map(|body| PROCESSORS.map(|processor| (body, processor))) {
+        let program = parse(&kernel("", body));
+        let (expected, output) = (interpret(&program, &launch, 32), compile(&program, &Options::for_target(processor)));
+        let object = CodeObject::load(&output.bytes).unwrap();
+        for reciprocal in [Reciprocal::Smaller, Reciprocal::Nearest, Reciprocal::Larger] {
+            let found = object.run(&launch, &lanec_amdgpu_sim::Options { reciprocal, ..Default::default() }).unwrap();
+            assert!(found.args == expected.args, "{processor}, {reciprocal:?}: {body}");
+        }
+    }
+}
+
+#[test]
+fn statistics_name_what_limits_the_occupancy() {
+    let shared = "%at:p32.3 = ptr_add @shared:p32.3, %bytes
+        store[space=3 size=4 align=4 volatile] %at, %x\n%r:i32 = copy %x";
+    let loads = (0..120).map(|n| format!("%v{n}:i32 = load[space=1 size=4 align=4 volatile] %own\n"));
+    let stores = (0..120).map(|n| format!("store[space=1 size=4 align=4 volatile] %own, %v{n}\n"));
+    let cases = [
+        ("", "%r:i32 = copy %x".to_owned(), "hardware"),
+        ("", loads.chain(stores).collect::<String>() + "%r:i32 = copy %x", "vgprs"),
+        ("variable[internal align=4 space=3 size=60000] @shared = \"\"", shared.to_owned(), "lds"),
+    ];
+    for (declarations, body, expected) in cases {
+        let source = kernel(declarations, &body).replace("(p64.1) {", r#"(p64.1) "reqd_work_group_size"="64,1,1" {"#);
+        let figures = &compile(&parse(&source), &Options::for_target("gfx1100")).functions[0].figures;
+        assert!(figures.contains(&("occupancy_limit", Figure::Text(expected.into()))), "{expected}: {figures:?}");
+    }
+}
 
 #[test]
 fn a_branch_reaches_past_its_field() {

@@ -1,11 +1,12 @@
-//! The rules of the machine combiner, as `rules.txt` lists them.
+//! The rules of the machine combiner, as `rules.txt` lists them, and the other folds of `folds.txt`.
 
 use crate::{compile, interpret, parse, simulate, unoptimised};
 use lanec::{
-    Options, Output,
+    Emit, Options,
     ir::{
         Operand, Type,
         interpret::{Argument, Launch, Outcome},
+        text::Program,
     },
 };
 use lanec_launch::{Data, Element};
@@ -15,6 +16,8 @@ const STRIDE: usize = 8;
 const EDGES: usize = 10;
 /// What the interpreter stores for poison.
 const POISON: u8 = 0xa5;
+const RULES: &str = include_str!("rules.txt");
+const FOLDS: &str = include_str!("folds.txt");
 
 struct Example {
     line: &'static str,
@@ -27,8 +30,8 @@ struct Example {
     body: &'static str,
 }
 
-fn examples() -> impl Iterator<Item = Example> {
-    include_str!("rules.txt").lines().filter(|line| line.starts_with(['+', '-'])).map(|line| {
+fn examples(table: &'static str) -> impl Iterator<Item = Example> {
+    table.lines().filter(|line| line.starts_with(['+', '-'])).map(|line| {
         let (head, body) = line.split_once(" : ").unwrap();
         let [sign, rule, target, input, "->", result] = head.split(' ').collect::<Vec<_>>()[..] else {
             panic!("{line}")
@@ -143,38 +146,56 @@ impl Example {
         lanes.map(|lane| lane.iter().any(|&byte| byte != POISON).then(|| value(lane))).collect()
     }
 
-    fn firings(&self, output: &Output) -> u64 {
-        output.functions[0].rules.iter().filter(|rule| rule.name == self.rule).map(|rule| rule.fired).sum()
+    fn firings(&self, program: &Program, options: &Options) -> usize {
+        let rules = &compile(program, options).functions[0].rules;
+        rules.iter().filter(|rule| rule.name == self.rule).map(|rule| rule.fired as usize).sum()
     }
 
-    fn check(&self) -> Result<(), String> {
+    fn occurrences(&self, program: &Program, options: &Options) -> usize {
+        let text = compile(program, &Options { emit: Emit::Assembly, ..options.clone() }).bytes;
+        String::from_utf8(text).unwrap().matches(&self.rule.replace('~', " ")).count()
+    }
+
+    /// Runs it with and without the combiner, and sees by `count` whether it fires.
+    fn check(&self, count: Counter) -> Result<(), String> {
         let (program, launch) = (parse(&self.kernel(self.body)), self.launch());
-        // What fires on the code around the example does not count.
-        let frame = parse(&self.kernel(&format!("%r:{0} = copy 0:{0}", self.result)));
         let expected = self.lanes(&interpret(&program, &launch, if self.processor == "gfx900" { 64 } else { 32 }));
         let with = unoptimised(Options::for_target(self.processor));
         let without = Options { pipeline: with.pipeline.clone().skip("combine"), ..with.clone() };
-        for (options, fires) in [(without, false), (with, self.fires)] {
-            let output = compile(&program, &options);
-            let found = self.lanes(&simulate(&output, &launch)?);
+        for options in [&without, &with] {
+            let found = self.lanes(&simulate(&compile(&program, options), &launch)?);
             let wrong =
                 expected.iter().zip(&found).position(|(expected, found)| expected.is_some() && expected != found);
             if let Some(at) = wrong {
                 return Err(format!("lane {at} is {:x?}, not {:x?}", found[at], expected[at]));
             }
-            if (self.firings(&output) > self.firings(&compile(&frame, &options))) != fires {
-                return Err(format!("the rule {}", if fires { "does not fire" } else { "fires" }));
-            }
         }
-        Ok(())
+        // What fires on the code around the example does not count.
+        let size = ty(self.result).bytes();
+        let frame = parse(&self.kernel(&format!("%r:{} = load[space=1 size={size} align=8] %c.at", self.result)));
+        match count(self, &program, &with) > count(self, &frame, &with) {
+            fires if fires == self.fires => Ok(()),
+            fires => Err(format!("it {}", if fires { "fires" } else { "does not fire" })),
+        }
     }
+}
+
+type Counter = fn(&Example, &Program, &Options) -> usize;
+
+fn check_all(table: &'static str, count: Counter) {
+    let failure = |example: Example| Some(format!("{}\n  {}", example.line, example.check(count).err()?));
+    let failures: Vec<String> = examples(table).filter_map(failure).collect();
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 
 #[test]
 fn rules_keep_results_and_heed_their_conditions() {
-    let failures: Vec<String> =
-        examples().filter_map(|example| Some(format!("{}\n  {}", example.line, example.check().err()?))).collect();
-    assert!(failures.is_empty(), "{}", failures.join("\n"));
+    check_all(RULES, Example::firings);
+}
+
+#[test]
+fn folds_keep_results_and_heed_their_conditions() {
+    check_all(FOLDS, Example::occurrences);
 }
 
 #[test]
@@ -182,7 +203,7 @@ fn every_rule_has_an_example_and_a_counterexample() {
     for rule in lanec_isel_amdgpu::combine::rules() {
         for fires in [true, false] {
             assert!(
-                examples().any(|example| (example.rule, example.fires) == (rule.name, fires)),
+                examples(RULES).any(|example| (example.rule, example.fires) == (rule.name, fires)),
                 "{}: {fires}",
                 rule.name
             );

@@ -48,6 +48,7 @@ pub(super) static RULES: &[Rule<Amdgpu>] = &[
     )
     .on(Cue::made_by(&ops![VCvtF32F16])),
     rule!(mixed_result, ops![VCvtF16F32], "C18: fma_mix rounded to a half -> fma_mixlo"),
+    rule!(literal_multiply_add, ops![VMadF32], "C10: a mad of two VGPRs and a literal -> madak or madmk"),
 ];
 
 fn reads_float(opcode: Opcode) -> bool {
@@ -343,4 +344,16 @@ fn mixed_result(cx: &mut Cx) -> Option<Fired> {
         _ => return None,
     };
     cx.turn_into(op, &inner.sources)
+}
+
+/// Only gfx9 has `v_mad_f32`, and there it has no room for a literal. Later processors choose after allocation.
+fn literal_multiply_add(cx: &mut Cx) -> Option<Fired> {
+    let is_literal = |source: Operand| source.as_const().is_some_and(|bits| !SlotType::F32.is_inline(bits));
+    let (op, sources) = match cx.current()?.if_plain()?.sources {
+        sources @ [_, _, addend] if is_literal(addend) => (VMadakF32, sources),
+        [factor, value, addend] | [value, factor, addend] if is_literal(factor) => (VMadmkF32, [value, factor, addend]),
+        _ => return None,
+    };
+    let head = Head { opcode: op.opcode(), ..cx.head() };
+    (sources.into_iter().filter(|&source| is_vector(source)).count() == 2).then(|| cx.rewrite(head, &sources))?
 }

@@ -1,6 +1,6 @@
 //! How many registers hiding latency is worth.
 //!
-//! The best reachable occupancy is a hard ceiling. Below it, a rough model of each region says how much time more loads in
+//! The best reachable occupancy is the ceiling. Below it, a rough model of each region says how much time more loads in
 //! flight would save, and registers are spent only while the share of time saved outweighs the share of registers added.
 
 use std::ops::Range;
@@ -13,6 +13,10 @@ use crate::emit::{Abi, Inputs};
 
 /// Kept free, since tuples and fixed registers keep the allocator from filling a bank.
 const SPARE: Pressure = Pressure { vgprs: 2, sgprs: 10 };
+/// The same beside the wide tuples of matrix products, where a full bank would have to move loads that are in flight.
+const SPARE_AMONG_TILES: Pressure = Pressure { vgprs: 4, ..SPARE };
+/// By how much more work must get done for a wave to be given up.
+const WORTH_A_WAVE: f32 = 1.1;
 /// What the address of a load from global memory takes for a moment.
 const ADDRESS_VGPRS: i32 = 2;
 /// A share of the time that is worth no register.
@@ -78,7 +82,7 @@ pub struct Estimator {
 impl Estimator {
     /// The budget of each region.
     pub fn budgets(&mut self, abi: &Abi, graph: &Graph, plan: &Plan) -> &[Budget] {
-        let (least, ceiling) = (plan.peak.vgprs, ceiling(abi, plan.peak));
+        let least = plan.peak.vgprs;
         self.demands.clear();
         self.fixed_cycles = 1.0;
         for (index, region) in graph.regions.iter().enumerate() {
@@ -90,6 +94,7 @@ impl Estimator {
                 self.fixed_cycles += unhindered;
             }
         }
+        let ceiling = self.ceiling(abi, graph, least);
         let more = |&vgprs: &i32| (vgprs < ceiling.vgprs).then(|| (vgprs + 1 + vgprs / 8).min(ceiling.vgprs));
         let steps = std::iter::successors(Some(least), more);
         let (for_loads, _) = self.cheapest(steps.clone().map(|vgprs| (vgprs, vgprs)));
@@ -110,6 +115,23 @@ impl Estimator {
         &self.budgets
     }
 
+    /// The registers that keep the best occupancy. The tiles of matrix products are so wide that a few more registers can
+    /// save a whole round of loads, so there one step of occupancy is given up if that gets more work done.
+    fn ceiling(&self, abi: &Abi, graph: &Graph, least: i32) -> Pressure {
+        let best = abi.target.waves_for_vgprs(least.max(0) as u32);
+        let spare = if graph.has_matrices { SPARE_AMONG_TILES } else { SPARE };
+        let at = |waves: u32| {
+            let all = registers_for(abi, waves) - spare;
+            Pressure { vgprs: all.vgprs.max(least), ..all }
+        };
+        if !graph.has_matrices {
+            return at(best);
+        }
+        let fewer = abi.target.waves_for_vgprs(abi.target.vgprs_for_waves(best) + 1).max(1);
+        let rate = |waves: u32| waves as f32 / self.cycles(at(waves).vgprs, at(waves).vgprs);
+        at(if rate(fewer) > rate(best) * WORTH_A_WAVE { fewer } else { best })
+    }
+
     fn cycles(&self, for_loads: i32, for_all: i32) -> f32 {
         self.fixed_cycles + self.demands.iter().map(|(_, demand)| demand.cycles(for_loads, for_all)).sum::<f32>()
     }
@@ -125,14 +147,12 @@ impl Estimator {
     }
 }
 
-/// The registers that keep the occupancy of a function that needs `least`.
-fn ceiling(abi: &Abi, least: Pressure) -> Pressure {
+/// The registers that a function may have when `waves` are to run together.
+fn registers_for(abi: &Abi, waves: u32) -> Pressure {
     let target = abi.target;
-    let waves = target.waves_for_vgprs(least.vgprs.max(0) as u32);
-    let vgprs = target.vgprs_for_waves(waves).min(abi.vgpr_limit()) as i32 - SPARE.vgprs;
     let uses_flat_scratch = abi.generation() == Generation::Gfx9 && abi.inputs.contains(Inputs::FLAT_SCRATCH_INIT);
     let sgprs = target.sgprs_for_waves(waves.min(abi.max_waves()), uses_flat_scratch).min(abi.sgpr_limit());
-    Pressure { vgprs: vgprs.max(least.vgprs), sgprs: sgprs as i32 - SPARE.sgprs }
+    Pressure { vgprs: target.vgprs_for_waves(waves).min(abi.vgpr_limit()) as i32, sgprs: sgprs as i32 }
 }
 
 fn demand(graph: &Graph, plan: &Plan, region: Range<u32>) -> Demand {

@@ -96,7 +96,8 @@ impl DeferUses {
         let is_free =
             |result: &Operand| result.as_value().is_none_or(|value| self.values[value].needed_in != Some(block));
         let is_plain = match Op::of(func.opcode(inst)) {
-            Some(op) => op.is_valu() && func.effects(inst).is_speculatable(),
+            // The join runs the same lanes, which is all that a matrix product asks.
+            Some(op) => op.unit() == Unit::Matrix || op.is_valu() && func.effects(inst).is_speculatable(),
             None => matches!(func.opcode(inst), Opcode::COPY | Opcode::BUILD | Opcode::SPLIT),
         };
         let results = func.results(inst);

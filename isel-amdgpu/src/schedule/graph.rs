@@ -74,6 +74,8 @@ pub struct Graph {
     pub nodes: Vec<Node>,
     edges: Vec<Edge>,
     pub regions: Vec<Region>,
+    /// Whether the function has matrix products.
+    pub has_matrices: bool,
     region_start: NodeId,
     pub definitions: Table<Value, NodeId>,
     /// Global, work-group and private memory.
@@ -116,7 +118,7 @@ impl Graph {
         self.nodes.clear();
         self.edges.clear();
         self.regions.clear();
-        self.region_start = 0;
+        (self.region_start, self.has_matrices) = (0, false);
         self.definitions.reset(func.value_bound(), NONE);
         for block in func.blocks() {
             for &inst in &func[block].insts {
@@ -152,6 +154,7 @@ impl Graph {
     #[inline]
     fn add(&mut self, func: &Function, inst: Inst, op: Option<Op>, target: Subtarget) {
         let (id, unit) = (self.nodes.len() as NodeId, unit(func, inst, op));
+        self.has_matrices |= unit == Some(Unit::Matrix);
         let passes = 1 + u32::from(target.wave == WaveSize::Wave64 && op.is_some_and(Op::is_valu));
         self.nodes.push(Node {
             inst,

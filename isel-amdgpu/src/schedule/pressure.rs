@@ -3,7 +3,7 @@
 use std::ops::{Add, AddAssign, Range, Sub, SubAssign};
 
 use lanec_amdgpu_isa::{MAX_SOURCES, machine};
-use lanec_ir::{Function, Opcode, Table, Type, Value, analysis::Liveness};
+use lanec_ir::{Constraints, Function, Opcode, Table, Type, Value, analysis::Liveness};
 use smallvec::SmallVec;
 
 use super::graph::{Edge, Graph, NONE, Node, NodeId};
@@ -13,6 +13,8 @@ use crate::emit::Abi;
 const DEPTH: u32 = 3;
 /// How many readers of a tuple are looked at to keep them together.
 const MAX_GATHERED: usize = 8;
+/// The registers of the widest result that is no matrix.
+const WIDEST_NUMBER: i32 = 2;
 
 /// A number of registers of each bank.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -281,6 +283,11 @@ impl Sinker {
                 plan.endings[state.ending as usize].readers += 1;
                 plan.reads.push(state.ending);
             }
+        }
+        // A matrix product that starts a sum needs room for it beside all its factors.
+        if defined.vgprs > WIDEST_NUMBER && func.results(inst)[0].constraints().contains(Constraints::EARLY) {
+            plan.live[0][position as usize] = narrow(self.live.vgprs + defined.vgprs);
+            plan.peak.vgprs = plan.peak.vgprs.max(self.live.vgprs + defined.vgprs);
         }
         plan.steps[position as usize] = Step { node, defined, reads: first_read as u32..plan.reads.len() as u32 };
         plan.positions[node as usize] = position;

@@ -31,7 +31,7 @@ impl Selector<'_> {
             }
             (Opcode::FSHR, &[high, low, count]) if count.is_const() => {
                 let sources = [self.get(high), self.get(low), word(count.as_const()? as u32 % 32)];
-                self.code.run(Op::VAlignbitB32, &sources)
+                self.funnel_right(sources)
             }
             (Opcode::FSHL, &[high, low, count]) => self.funnel_left(high, low, count),
             (Opcode::ABS, &[source]) => match self.get(source) {
@@ -131,7 +131,19 @@ impl Selector<'_> {
                 [self.code.lshr(high, 1), shifted, self.code.xor(count, word(u32::MAX))]
             }
         };
-        self.code.run(Op::VAlignbitB32, &sources)
+        self.funnel_right(sources)
+    }
+
+    /// Three scalar instructions keep all that follows from a uniform rotation out of the vector unit.
+    fn funnel_right(&mut self, sources @ [high, low, count]: [Operand; 3]) -> Operand {
+        match count.as_const().filter(|_| !is_vector(high) && !is_vector(low)) {
+            Some(0) => low,
+            Some(count) => {
+                let parts = [self.code.shl(high, 32 - count as u32), self.code.lshr(low, count as u32)];
+                self.code.or(parts[0], parts[1])
+            }
+            None => self.code.run(Op::VAlignbitB32, &sources),
+        }
     }
 
     /// The instructions give -1 for zero.

@@ -22,6 +22,7 @@ impl Selector<'_> {
                 self.with_carries(sources, [Op::SSubU32, Op::SSubbU32, Op::SSubNcU64], [Op::VSubCoU32, Op::VSubCoCiU32])
             }
             Opcode::MUL => self.product(left, right),
+            Opcode::UMULH => self.high_product(left, right),
             Opcode::AND => self.by_halves(left, right, Code::and),
             Opcode::OR => self.by_halves(left, right, Code::or),
             Opcode::XOR => self.by_halves(left, right, Code::xor),
@@ -146,6 +147,28 @@ impl<'a> Selector<'a> {
         }
         let low = self.wide_product([left_low, right_low], false);
         self.with_cross_terms(low, sources)
+    }
+
+    /// The upper half of an unsigned product. No partial sum can exceed 64 bits.
+    fn high_product(&mut self, left: Operand, right: Operand) -> Pair {
+        let [left, right] = [self.halves(left), self.halves(right)];
+        let lowest = self.code.either(Op::SMulHiU32, Op::VMulHiU32, &[left[0], right[0]]);
+        let first = self.product_plus([left[1], right[0]], lowest);
+        let second = self.product_plus([left[0], right[1]], first[0]);
+        let top = self.product_plus([left[1], right[1]], first[1]);
+        self.add_pairs([top, [second[1], ZERO]])
+    }
+
+    /// The unsigned product of two dwords, plus a third.
+    fn product_plus(&mut self, factors: Pair, addend: Operand) -> Pair {
+        if factors.contains(&ZERO) {
+            return [addend, ZERO];
+        } else if factors.into_iter().chain([addend]).any(is_vector) {
+            let addend = self.tuple(&[addend, ZERO], false);
+            return self.multiply_add(factors, false, addend);
+        }
+        let product = self.wide_product(factors, false);
+        self.add_pairs([product, [addend, ZERO]])
     }
 
     fn shift(&mut self, opcode: Opcode, source: Operand, count: Operand, is_narrow: bool) -> Pair {

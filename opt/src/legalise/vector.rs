@@ -223,12 +223,23 @@ impl Lowering<'_> {
             }
             return self.compose(ty, &parts);
         }
-        let mut lanes = self.lanes(vector);
-        for (at, old) in (0u32..).zip(&mut lanes) {
-            let is_here = self.icmp(IntPredicate::Eq, index, at);
+        let (mut lanes, (base, step)) = (self.lanes(vector), self.base_and_step(index));
+        for (at, old) in (0i64..).zip(&mut lanes) {
+            let is_here = self.icmp(IntPredicate::Eq, base, at.wrapping_sub(step));
             *old = self.select(is_here, lane, *old);
         }
         self.join_runs(ty, &lanes)
+    }
+
+    /// `index` less a constant, and that constant. Inserts into neighbouring lanes then share their comparisons.
+    fn base_and_step(&mut self, index: Operand) -> (Operand, i64) {
+        let whole = if let Some((Opcode::TRUNC, &[wide])) = self.made_by(index) { wide } else { index };
+        if index.ty() != Type::I32 || !self.rules.is_legal(whole.ty()) {
+            return (index, 0);
+        }
+        let sum = if let Some((Opcode::ADD, &[base, step])) = self.made_by(whole) { Some(base).zip(step.as_signed()) } else { None };
+        let (base, step) = sum.unwrap_or((whole, 0));
+        (self.resize(base, Type::I32, Extension::Any), step)
     }
 
     fn shuffle(&mut self, ty: Type, sources: &[Operand]) -> Operand {

@@ -8,7 +8,7 @@ use crate::{
 };
 use lanec_ir::{
     Access, AccessFlags, Base, Block, Builder, Effects, Function, Inst, Opcode, Operand, Renames, Result, Space, Stage,
-    Table, Type, Value,
+    Table, Type, Value, eval,
 };
 use smallvec::SmallVec;
 use std::{mem, ops::Range};
@@ -88,13 +88,33 @@ impl MergeAccesses {
         if !func.accesses.values().any(|access| access.size > WORD_BYTES) {
             return;
         }
-        func.for_each_inst(|inst| {
-            for value in func.sources(inst).iter().filter(|it| it.ty().is_vector()).filter_map(|it| it.as_value()) {
-                let lane = func.sources(inst).get(1).filter(|_| func.opcode(inst) == Opcode::EXTRACT_LANE);
-                let lanes = lane.and_then(|lane| 1u32.checked_shl(lane.as_const()?.try_into().ok()?));
-                self.used_lanes[value] |= lanes.unwrap_or(u32::MAX);
-            }
-        });
+        func.blocks().flat_map(|block| &func[block].phis).for_each(|&phi| self.note_lanes(func, phi));
+        for block in func.blocks().rev() {
+            func[block].insts.iter().rev().for_each(|&inst| self.note_lanes(func, inst));
+        }
+    }
+
+    /// Marks the lanes that `inst` needs of its sources, for those that are used of its result.
+    #[inline]
+    fn note_lanes(&mut self, func: &Function, inst: Inst) {
+        let (opcode, sources) = (func.opcode(inst), func.sources(inst));
+        for (index, source) in sources.iter().enumerate().filter(|(_, source)| source.ty().is_vector()) {
+            let Some(value) = source.as_value() else { continue };
+            let bit = |lane: Operand| 1u32.checked_shl(lane.as_const()?.try_into().ok()?);
+            let used = match func.results(inst) {
+                [result] if result.ty().is_vector() && result.ty().lanes() <= u32::BITS => result.as_value().map(|value| self.used_lanes[value]),
+                _ => None,
+            };
+            let lanes = match opcode {
+                Opcode::EXTRACT_LANE => bit(sources[1]),
+                Opcode::INSERT_LANE => used.map(|used| used & !bit(sources[2]).unwrap_or(0)),
+                Opcode::SHUFFLE => used.and_then(|used| shuffled_lanes(sources, index, used)),
+                _ => used.filter(|_| {
+                    eval::is_lanewise(opcode) && opcode != Opcode::BITCAST && func.effects(inst).is_speculatable()
+                }),
+            };
+            self.used_lanes[value] |= lanes.unwrap_or(u32::MAX);
+        }
     }
 
     fn list(&mut self, func: &Function, insts: &[Inst]) {
@@ -210,6 +230,16 @@ impl MergeAccesses {
             }
         }
     }
+}
+
+/// The lanes of the vector at `side` among the `sources` of a shuffle that give the `used` ones.
+fn shuffled_lanes(sources: &[Operand], side: usize, used: u32) -> Option<u32> {
+    let count = u64::from(sources[0].ty().lanes());
+    let taken =
+        (0..).zip(&sources[2..]).filter(|(lane, _)| used >> lane & 1 != 0).filter_map(|(_, from)| from.as_const());
+    taken
+        .filter(|from| from / count == side as u64)
+        .try_fold(0, |all, from| Some(all | 1u32.checked_shl((from % count) as u32)?))
 }
 
 /// Whether `access` reads a kernel's arguments, which may be read at any time and in any width.

@@ -22,8 +22,9 @@ const ABSENT: u32 = u32::MAX;
 /// How many times further off a use seems if the value needs no store here, or no memory at all.
 const EASE_WITHOUT_STORE: u64 = 4;
 const EASE_OF_REMAKING: u64 = 8;
-/// One register in this many may be filled ahead of its use.
+/// One unit in this many may be filled ahead of its use, up to a number beyond which the wait is shared well enough.
 const EARLY_RELOAD_SHARE: u32 = 8;
+const MOST_EARLY_RELOADS: u32 = 8;
 
 /// A value in a register.
 #[derive(Clone, Copy, Debug)]
@@ -251,7 +252,7 @@ impl Residency {
     /// before its use costs nothing, since a reload that nothing reads is not made.
     fn reload_ahead(&mut self, scope: Scope<'_>, block: Block, index: u32) {
         let Scope { func, survey, bank, .. } = scope;
-        let mut room = self.limit / EARLY_RELOAD_SHARE;
+        let mut room = MOST_EARLY_RELOADS.min(self.limit / EARLY_RELOAD_SHARE);
         let mut unborn = SmallVec::<[Value; 64]>::new();
         let window = (index..=index + self.reload_window).zip(&func[block].insts[index as usize..]);
         for (next_use, &inst) in window.take_while(|&(_, &inst)| clobbers(func, inst).is_empty()) {
