@@ -19,8 +19,11 @@ jobs:
           path: fuzz/corpus
           key: fuzz-corpus-${{ github.run_id }}
           restore-keys: fuzz-corpus-
+      - run: >
+          sudo apt-get update &&
+          sudo apt-get install -y --no-install-recommends qemu-system-arm gcc-arm-none-eabi libnewlib-arm-none-eabi
       - run: cargo install cargo-fuzz --locked
-      - run: cargo xtask fuzz --minutes 120
+      - run: cargo xtask fuzz --minutes 120 --jobs 4
       - uses: actions/cache/save@v4
         if: always()
         with:

@@ -7,7 +7,7 @@ use crate::{
     targets::{self, Target},
     worker::Worker,
 };
-use lanec_ir::{Module, text::Program};
+use lanec_ir::{Module, SymbolData, text::Program};
 
 /// Compiles inputs one after another, and keeps its buffers between them.
 #[derive(Debug, Default)]
@@ -47,6 +47,7 @@ impl Compiler {
             let text = self.transform(module, bodies, options)?.to_string();
             return Ok(Output { bytes: text.into_bytes(), functions: Vec::new() });
         }
+        check_names(&module)?;
         let unnamed = || Error::Usage("the input names no processor, so a target must be given".to_owned());
         let (target, processor) = settle_target(&mut module, options)?.ok_or_else(unnamed)?;
         (target.compile)(Request { processor, module: &module, options }, bodies, &mut self.workers)
@@ -57,6 +58,15 @@ fn read<'a>(input: &'a [u8], options: &Options) -> Result<(Module, Bodies<'a>)> 
     let named = options.target.as_deref().map(targets::named).transpose()?;
     let _span = tracing::info_span!("declarations").entered();
     input::read(input, named.map(|(target, _)| target.triple).or(options.triple.as_deref()), options)
+}
+
+/// A zero byte ends a name in an object, so no name can hold one.
+fn check_names(module: &Module) -> lanec_ir::Result<()> {
+    let has_zero = |data: &&SymbolData| {
+        [&data.name].into_iter().chain(&data.section).chain(&data.comdat).any(|name| name.contains('\0'))
+    };
+    let refusal = |data: &SymbolData| lanec_ir::Error::invalid(data.origin, "a name cannot hold a zero byte");
+    module.symbols.values().find(has_zero).map(refusal).map_or(Ok(()), Err)
 }
 
 /// Checks and applies what the options say of the target, and gives that with its processor.

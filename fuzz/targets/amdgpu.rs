@@ -2,4 +2,6 @@
 
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| lanec::check::fuzz::amdgpu(data));
+use lanec::check::{Family, fuzz};
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| fuzz::whole_pipeline(data, Family::Amdgpu));

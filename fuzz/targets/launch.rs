@@ -1,5 +1,6 @@
-//! Any bytes as a launch file.
+//! Any text as a launch file.
 
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| lanec::check::fuzz::launch(data));
+libfuzzer_sys::fuzz_mutator!(|data, size, limit, seed| lanec_fuzz::mutate(data, size, limit, seed));

@@ -2,4 +2,6 @@
 
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| lanec::check::fuzz::r600(data));
+use lanec::check::{Family, fuzz};
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| fuzz::whole_pipeline(data, Family::R600));

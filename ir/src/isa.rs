@@ -1,6 +1,6 @@
 //! Instruction sets as plain data, which any crate can build.
 
-use crate::{Bank, Class, Graph, Opcode, Type};
+use crate::{Bank, Class, Function, Graph, Inst, Opcode, Type};
 
 bitflags::bitflags! {
     /// What an instruction does beside making its results, and what may be done to it.
@@ -152,12 +152,15 @@ pub struct Isa {
     pub classes: &'static [Class],
     /// The fields of an operand's [`Mods`](crate::Mods).
     pub modifiers: &'static [Field],
+    /// Whether an instruction with one of its opcodes has operands of a number and of kinds that the opcode takes.
+    /// The verifier asks, so that passes need not.
+    pub takes_operands: fn(&Function, Inst) -> bool,
 }
 
 impl Isa {
     /// The generic opcodes and nothing else.
     pub const GENERIC: &'static Self =
-        &Self { name: "generic", opcodes: &[], banks: &[], classes: &[], modifiers: &[] };
+        &Self { name: "generic", opcodes: &[], banks: &[], classes: &[], modifiers: &[], takes_operands: |_, _| true };
 
     /// The row of `opcode`, generic or not.
     #[inline]

@@ -207,8 +207,26 @@ pub fn isa() -> &'static Isa {
         banks: &BANKS,
         classes: CLASSES,
         modifiers: &[WHEN, LANES],
+        takes_operands,
     });
     &ISA
+}
+
+/// A row has at least its own operands; flags and predicates may follow.
+fn takes_operands(func: &Function, inst: Inst) -> bool {
+    let (opcode, results, sources) = (func.opcode(inst), func.results(inst).len(), func.sources(inst));
+    let Some(op) = op_of(opcode) else {
+        return match opcode {
+            CONSTANT => results == 1 && !sources.is_empty(),
+            FLOAT_COMPARE => results == 1 && sources.len() >= 3,
+            CALL | TAIL_CALL | POP_RETURN => !sources.is_empty(),
+            TABLE_BRANCH => sources.len() > 1 && sources[1..].iter().all(|target| target.as_block().is_some()),
+            _ => true,
+        };
+    };
+    let count = |roles: &[Role]| op.operands().iter().filter(|operand| roles.contains(&operand.role)).count();
+    results >= count(&[Role::Result, Role::EarlyResult, Role::Updated])
+        && sources.len() >= count(&[Role::Source, Role::Updated])
 }
 
 fn row(name: &'static str, traits: Traits) -> OpInfo {

@@ -81,7 +81,6 @@ impl RelaxChannels {
         let limit = usize::from((staging_unit(func) / 4).saturating_sub(TUPLE_MARGIN));
         let bound = func.facts.get(fact::CHANNEL_DEMAND).map_or(usize::MAX, |bound| bound as usize);
         if bound > limit && self.peak(func)? > limit {
-            machine::check_operand_counts(func)?;
             relax(func);
         }
         Ok(())

@@ -53,7 +53,7 @@ impl Combine {
     /// Runs the pass.
     pub fn run(&mut self, func: &mut Function, module: &Module) -> Result<()> {
         func.expect_stage(Stage::Selected, "combine")?;
-        machine::check_operand_counts(func)?;
+        machine::expect_isa(func)?;
         if is_scheduled(func) {
             return Ok(());
         }

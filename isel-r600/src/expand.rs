@@ -34,7 +34,7 @@ impl ExpandSlots {
     /// Runs the pass.
     pub fn run(&mut self, func: &mut Function, processor: Processor) -> Result<()> {
         func.expect_stage(Stage::Lowered, "expand-slots")?;
-        machine::check_operand_counts(func)?;
+        machine::expect_isa(func)?;
         place_spill_slots(func)?;
         for block in func.blocks() {
             self.insts.clear();

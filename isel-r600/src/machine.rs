@@ -6,8 +6,8 @@ use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
 use lanec_ir::{
-    AuxKind, Bank, BankId, Class, ClassId, Effects, Error, Field, Function, Graph, Isa, Mods, OpInfo, Opcode, Operand,
-    Origin, Result, Type,
+    AuxKind, Bank, BankId, Class, ClassId, Effects, Error, Field, Function, Graph, Inst, Isa, Mods, OpInfo, Opcode,
+    Operand, Origin, Result, Type,
 };
 use lanec_r600_isa::limits::{FIRST_CLAUSE_TEMPORARY, GPRS};
 use lanec_r600_isa::{AluFlags, AluOp, Channel, Select};
@@ -22,6 +22,7 @@ pub fn isa() -> &'static Isa {
         banks: BANKS,
         classes: CLASSES,
         modifiers: &[NEG, ABS, CACHED, PARAMETER, SPECIAL, INDEXED, MASKED],
+        takes_operands,
     });
     static OPCODES: LazyLock<Vec<OpInfo>> =
         LazyLock::new(|| AluOp::ALL.iter().map(|&op| alu_info(op)).chain(ROWS.iter().map(|row| row.info)).collect());
@@ -336,27 +337,17 @@ pub(crate) fn expect_isa(func: &Function) -> Result<()> {
     Err(Error::invalid(Origin::UNKNOWN, format!("this is {} code, not R600 code", func.isa.name)))
 }
 
-/// Fails unless `func` is R600 code in which each of the target's instructions has a possible number of operands.
-pub(crate) fn check_operand_counts(func: &Function) -> Result<()> {
-    expect_isa(func)?;
-    for block in func.blocks() {
-        for &inst in &func[block].insts {
-            let (results, sources) = (func.results(inst).len(), func.sources(inst).len());
-            let possible = match Kind::of(func.opcode(inst)) {
-                Kind::Generic => true,
-                Kind::Alu(op) if slots::is_plain(op) => results == 1 && sources == op.sources(),
-                Kind::Alu(op) => slots::has_operand_counts(op, func[inst].aux, results, func.sources(inst)),
-                Kind::Other(op) => {
-                    ROWS[op as usize].results.contains(&results) && ROWS[op as usize].sources.contains(&sources)
-                }
-            };
-            if !possible {
-                let message = format!("`{}` cannot have {results} results and {sources} sources", func.info(inst).name);
-                return Err(Error::invalid(func.origin(inst), message));
-            }
+fn takes_operands(func: &Function, inst: Inst) -> bool {
+    let (results, sources) = (func.results(inst).len(), func.sources(inst));
+    match Kind::of(func.opcode(inst)) {
+        Kind::Generic => true,
+        Kind::Alu(op) if slots::is_plain(op) => results == 1 && sources.len() == op.sources(),
+        Kind::Alu(op) => slots::has_operand_counts(op, func[inst].aux, results, sources),
+        Kind::Other(op) => {
+            let row = &ROWS[op as usize];
+            row.results.contains(&results) && row.sources.contains(&sources.len())
         }
     }
-    Ok(())
 }
 
 /// What passes leave in a function's facts for the emitter.

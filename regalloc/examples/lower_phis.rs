@@ -8,7 +8,7 @@ static ISA: Isa = Isa {
     opcodes: &[OpInfo::new("if", Effects::TERMINATOR)],
     banks: &[Bank { name: "r", units: 4, unit_bytes: 4 }],
     classes: &[Class { name: "word", bank: BankId(0), size: 1, first: 0, stride: 1, end: 4, graph: Graph::Linear }],
-    modifiers: &[],
+    ..*Isa::GENERIC
 };
 
 const GENERIC: &str = "lir 1

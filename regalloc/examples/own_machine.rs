@@ -20,7 +20,7 @@ static ISA: Isa = Isa {
         Class { name: "word", bank: CORE, size: 1, first: 0, stride: 1, end: 4, graph: Graph::Linear },
         Class { name: "pair", bank: CORE, size: 2, first: 0, stride: 1, end: 4, graph: Graph::Linear },
     ],
-    modifiers: &[],
+    ..*Isa::GENERIC
 };
 
 /// `a * b + (b:a)`, with the parameters in `r0` and `r1` and the result in both.

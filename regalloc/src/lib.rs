@@ -9,7 +9,7 @@
 //!     opcodes: &[OpInfo::new("minus", Effects::PURE)],
 //!     banks: &[Bank { name: "r", units: 4, unit_bytes: 4 }],
 //!     classes: &[Class { name: "word", bank: BankId(0), size: 1, first: 0, stride: 1, end: 4, graph: Graph::Linear }],
-//!     modifiers: &[],
+//!     ..*Isa::GENERIC
 //! };
 //! let source = "lir 1
 //! isa tiny

@@ -8,21 +8,25 @@
 //! assert_eq!(check::pipeline(&case, &options), Ok(()));
 //! ```
 //!
-//! [`pipeline`] compiles a [`Case`], runs the object on its simulator, and compares. [`reduce`] shrinks a case that
+//! [`pipeline`] compiles a [`Case`], runs the object on its simulator or on QEMU, and compares. [`reduce`] shrinks a case that
 //! fails. [`guess_case`] makes up a launch for a kernel that has none, and [`fuzz`] holds the fuzz targets.
 
+mod board;
 pub mod fuzz;
 mod guess;
 mod reduce;
+mod reproducer;
 mod variation;
 
+pub use board::ARM_TOOLS;
 pub use guess::{guess_case, kernels};
 pub use reduce::reduce;
+pub use reproducer::Reproducer;
 pub use variation::Variation;
 
-use crate::{Compiler, Emit, Error, Observer, Options};
+use crate::{Compiler, Emit, Error, FloatAbi, Observer, Options};
 use lanec_ir::{
-    Function, Stage,
+    ErrorKind, FloatMode, Function, Stage,
     generate::{Case, Settings},
     interpret::{Launch, Outcome, Steps},
 };
@@ -41,6 +45,9 @@ pub enum Finding {
     /// The case is at fault: the interpreter cannot run it.
     #[error("the interpreter stops: {0}")]
     Undefined(String),
+    /// Nothing can be said: the results depend on whether vector arithmetic flushes denormals.
+    #[error("the results depend on denormals, which Helium flushes")]
+    Inconclusive,
     /// The compiler turned it down.
     #[error("refused: {0}")]
     Refused(String),
@@ -64,16 +71,43 @@ impl From<Error> for Finding {
     }
 }
 
+/// Processors that are checked in the same way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Family {
+    /// GCN and RDNA, on their simulator.
+    Amdgpu,
+    /// Evergreen and Cayman, on their simulator.
+    R600,
+    /// Cortex-M, on QEMU. This needs the [`ARM_TOOLS`].
+    Arm,
+}
+
+impl Family {
+    /// The family of one of the [`processors`](crate::processors).
+    pub fn of(processor: &str) -> Self {
+        match processor {
+            _ if processor.starts_with("gfx") => Self::Amdgpu,
+            _ if processor.starts_with("cortex") => Self::Arm,
+            _ => Self::R600,
+        }
+    }
+
+    /// Its processors in this build.
+    pub fn processors(self) -> impl Iterator<Item = &'static str> {
+        crate::processors().filter(move |processor| Self::of(processor) == self)
+    }
+}
+
 /// What generated programs may use on the target of `options`.
 pub fn settings(options: &Options) -> Settings {
-    let target = options.target.as_deref().unwrap_or_default();
-    if target.starts_with("gfx") {
-        let is_wide = target.starts_with("gfx9") || options.features.contains("+wavefrontsize64");
-        Settings { wave_size: Some(if is_wide { 64 } else { 32 }), ..Settings::AMDGPU }
-    } else if target.is_empty() || target.starts_with("cortex") {
-        Settings::CPU
-    } else {
-        Settings::R600
+    let Some(target) = &options.target else { return Settings::CPU };
+    match Family::of(target) {
+        Family::Amdgpu => {
+            let is_wide = target.starts_with("gfx9") || options.features.contains("+wavefrontsize64");
+            Settings { wave_size: Some(if is_wide { 64 } else { 32 }), ..Settings::AMDGPU }
+        }
+        Family::R600 => Settings::R600,
+        Family::Arm => Settings { vectors_flush: !options.features.contains("-mve"), ..Settings::CPU },
     }
 }
 
@@ -81,13 +115,28 @@ fn expected(case: &Case) -> Result<Outcome, Finding> {
     case.interpret(&case.program).map_err(|error| Finding::Undefined(error.to_string()))
 }
 
-/// Compiles `case` with every pass verified, and runs it on a simulator.
+/// Compiles `case` with every pass verified, and runs it on a simulator or on QEMU.
 pub fn pipeline(case: &Case, options: &Options) -> Result<(), Finding> {
     let expected = expected(case)?;
     let options = Options { emit: Emit::Object, verify_each: true, ..options.clone() };
     let object = Compiler::default().compile_program(case.program.clone(), &options)?.bytes;
-    let found = simulate(&object, &case.launch, (expected.instructions + 1) * STEPS_PER_STEP)?;
-    case.compare(&expected, &found).map_err(|error| Finding::Wrong(error.to_string()))
+    let found = if options.target.as_deref().map(Family::of) == Some(Family::Arm) {
+        let is_soft = options.features.contains("+soft-float") || case.program.module.triple.ends_with("eabi");
+        let abi = options.float_abi.unwrap_or(if is_soft { FloatAbi::Soft } else { FloatAbi::Hard });
+        board::run(&object, abi, &case.launch).map_err(|error| Finding::Fault(error.to_string()))?
+    } else {
+        simulate(&object, &case.launch, (expected.instructions + 1) * STEPS_PER_STEP)?
+    };
+    case.compare(&expected, &found).map_err(|error| {
+        let is_open = settings(&options).vectors_flush && depends_on_denormals(case, &expected);
+        if is_open { Finding::Inconclusive } else { Finding::Wrong(error.to_string()) }
+    })
+}
+
+fn depends_on_denormals(case: &Case, expected: &Outcome) -> bool {
+    let mut flushing = case.program.clone();
+    flushing.functions.iter_mut().for_each(|func| func.float_mode |= FloatMode::FLUSH_F32);
+    case.interpret(&flushing).and_then(|flushed| case.compare(expected, &flushed)).is_err()
 }
 
 /// Runs the passes that `options` ask for, and interprets each function after each that leaves it generic.
@@ -114,6 +163,10 @@ pub fn generic_passes(case: &Case, options: &Options) -> Result<(), Finding> {
         *func = snapshot;
         if std::mem::replace(&mut before, text) != before {
             let same = patient.interpret(&program).and_then(|found| case.compare(&expected, &found));
+            // The pass has brought in a helper or an intrinsic of the target, so no later one can be judged.
+            if same.as_ref().is_err_and(|error| error.kind() == ErrorKind::Unsupported) {
+                break;
+            }
             same.map_err(|error| Finding::Wrong(format!("after `{pass}`, {error}")))?;
         }
     }

@@ -2,7 +2,9 @@
 
 use super::{Finding, POISON_BYTE};
 use lanec_ir::{
-    Block, Effects, Function, Inst, Opcode, Operand, Renames, Space, Table, Value, generate::Case, interpret::Outcome,
+    Block, Effects, Function, Inst, Opcode, Operand, Renames, Space, Table, Value,
+    generate::Case,
+    interpret::{Argument, Outcome},
 };
 use lanec_opt::DeadCode;
 use std::mem::discriminant;
@@ -20,15 +22,19 @@ enum Cut {
 
 /// The smallest case to be found for which `check` gives the same kind of finding as for `case`.
 ///
-/// It cuts instructions and edges, first many at a time. So that the program stays well defined, it leaves alone
-/// how addresses are computed, and what initialises or guards memory that is still read.
+/// It cuts instructions, edges and inputs, first many at a time. So that the program stays well defined, it leaves alone
+/// how addresses are computed and the barriers round memory that is still read, and it takes no cut after which
+/// more poison is stored or unwritten memory shows.
 pub fn reduce(case: &Case, check: impl Fn(&Case) -> Result<(), Finding>) -> Case {
     let Err(finding) = check(case) else { return case.clone() };
     let Ok(outcome) = case.interpret(&case.program) else { return case.clone() };
-    let most_poison = poison(&outcome);
+    let (most_poison, showed_fresh_memory) = (poison(&outcome), case.shows_fresh_memory(&outcome));
     let still_fails = |smaller: &Case| {
+        let is_as_defined = |outcome: Outcome| {
+            poison(&outcome) <= most_poison && (showed_fresh_memory || !smaller.shows_fresh_memory(&outcome))
+        };
         check(smaller).is_err_and(|other| is_alike(&finding, &other))
-            && smaller.interpret(&smaller.program).is_ok_and(|outcome| poison(&outcome) <= most_poison)
+            && smaller.interpret(&smaller.program).is_ok_and(is_as_defined)
     };
     // A cut may make a loop endless.
     let mut case = Case { step_limit: outcome.instructions * 2, ..case.clone() };
@@ -40,9 +46,18 @@ pub fn reduce(case: &Case, check: impl Fn(&Case) -> Result<(), Finding>) -> Case
             }
         }
         if size(&case) == before {
-            return case;
+            break;
         }
     }
+    // A buffer of zeros takes no room in a launch file.
+    for index in 0..case.launch.args.len() {
+        let mut plainer = case.clone();
+        if let Argument::Buffer(data) = &mut plainer.launch.args[index] {
+            data.bytes.fill(0);
+        }
+        case = if plainer.launch != case.launch && still_fails(&plainer) { plainer } else { case };
+    }
+    case
 }
 
 fn size(case: &Case) -> usize {
@@ -105,22 +120,14 @@ fn jumps(func: &Function) -> Vec<Cut> {
 
 fn effects(func: &Function) -> Vec<Cut> {
     let accesses = |inst| func.accesses_of(inst).iter().map(|access| access.space);
-    let reads = |space| {
-        func.all_insts().any(|inst| {
-            func.opcode(inst) != Opcode::FENCE
-                && func.effects(inst).contains(Effects::READS)
-                && accesses(inst).next_back().is_some_and(|read| read.may_overlap(space))
-        })
-    };
-    let (reads_local, reads_private) = (reads(Space::LOCAL), reads(Space::PRIVATE));
+    let reads_local = func.all_insts().any(|inst| {
+        func.opcode(inst) != Opcode::FENCE
+            && func.effects(inst).contains(Effects::READS)
+            && accesses(inst).next_back().is_some_and(|read| read.may_overlap(Space::LOCAL))
+    });
     let may_go = |&inst: &Inst| match func.opcode(inst) {
         Opcode::PARAMS => false,
         Opcode::BARRIER | Opcode::FENCE => !reads_local,
-        Opcode::MEMCPY if func[Block::ENTRY].insts.contains(&inst) => match accesses(inst).next() {
-            Some(Space::LOCAL) => !reads_local,
-            Some(Space::PRIVATE) => !reads_private,
-            _ => true,
-        },
         _ => func.effects(inst).must_stay() && !func.effects(inst).contains(Effects::TERMINATOR),
     };
     func.all_insts().filter(may_go).map(Cut::Drop).collect()

@@ -42,6 +42,14 @@ fn unary(head: Head, a: &Number, ty: Type) -> Result<Number, Failure> {
 
 /// The low and high halves of a product.
 fn wide_product(a: &Number, b: &Number, signed: bool) -> (Number, Number) {
+    if a.width() <= u64::BITS {
+        let widened = |number: &Number| {
+            let bits = number.extended(Type::I64, signed).low();
+            if signed { i128::from(bits as i64) } else { bits.into() }
+        };
+        let product = widened(a).wrapping_mul(widened(b));
+        return (Number::new(a.ty(), product as u64), Number::new(a.ty(), (product >> a.width()) as u64));
+    }
     // The widest type has no double, so the product is summed from those of the halves.
     let half = a.width().div_ceil(2);
     let roomy = Type::int(3 * half + 2);

@@ -7,20 +7,40 @@ use std::cmp::Ordering;
 const LIMB: u32 = u64::BITS;
 
 /// One integer, float or address.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct Number {
     ty: Type,
     /// The lowest first. Bits beyond the width are zero.
     limbs: SmallVec<[u64; 2]>,
 }
 
-impl Number {
+impl Clone for Number {
     #[inline]
-    fn from_fn(ty: Type, limb: impl FnMut(u32) -> u64) -> Self {
+    fn clone(&self) -> Self {
+        match *self.limbs {
+            [only] => Self::narrow(self.ty, only),
+            _ => Self { ty: self.ty, limbs: SmallVec::from_slice(&self.limbs) },
+        }
+    }
+}
+
+impl Number {
+    /// Nearly all numbers have one limb, which needs no loop.
+    #[inline]
+    fn narrow(ty: Type, limb: u64) -> Self {
+        Self { ty, limbs: SmallVec::from_buf_and_len([limb, 0], 1) }
+    }
+
+    #[inline]
+    fn from_fn(ty: Type, mut limb: impl FnMut(u32) -> u64) -> Self {
         let width = ty.lane_bits();
+        let top_mask = u64::MAX >> (width.wrapping_neg() % LIMB);
+        if (1..=LIMB).contains(&width) {
+            return Self::narrow(ty.lane(), limb(0) & top_mask);
+        }
         let mut limbs: SmallVec<[u64; 2]> = (0..width.div_ceil(LIMB)).map(limb).collect();
         if let Some(top) = limbs.last_mut() {
-            *top &= u64::MAX >> (width.wrapping_neg() % LIMB);
+            *top &= top_mask;
         }
         Self { ty: ty.lane(), limbs }
     }

@@ -13,7 +13,7 @@ pub(super) struct Choices<'a, 'data> {
     input: &'a mut Unstructured<'data>,
     pub settings: Settings,
     /// The types that this program mostly uses, so that its operations can feed each other.
-    palette: Vec<Type>,
+    pub palette: Vec<Type>,
 }
 
 impl<'a, 'data> Choices<'a, 'data> {
@@ -28,6 +28,15 @@ impl<'a, 'data> Choices<'a, 'data> {
 
     pub fn is_spent(&self) -> bool {
         self.input.is_empty()
+    }
+
+    /// The bytes that are left. After [`Self::rewind`] to them, the same decisions are made again.
+    pub fn rest(&self) -> &'data [u8] {
+        self.input.peek_bytes(self.input.len()).unwrap_or_default()
+    }
+
+    pub fn rewind(&mut self, rest: &'data [u8]) {
+        *self.input = Unstructured::new(rest);
     }
 
     pub fn below(&mut self, bound: u32) -> u32 {

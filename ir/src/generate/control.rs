@@ -22,6 +22,7 @@ impl Generator<'_, '_, '_> {
         match self.choices.below(if depth == 0 { 1 } else { 8 }) {
             4 => self.counted_loop(depth - 1),
             5 | 6 => self.graph(depth - 1),
+            3 | 7 if !self.choices.settings.is_gpu() && self.regions.is_some() => self.vector_loop(),
             7 if self.converged && self.all_alive => self.cooperate(),
             _ => (0..=self.choices.below(8)).for_each(|_| self.instruction()),
         }
@@ -87,7 +88,7 @@ impl Generator<'_, '_, '_> {
         sources
     }
 
-    fn feed(&mut self, block: Block, phis: &[Inst], sources: Vec<Operand>) {
+    pub fn feed(&mut self, block: Block, phis: &[Inst], sources: Vec<Operand>) {
         for (&phi, source) in phis.iter().zip(sources) {
             self.builder.set_phi_source(block, phi, self.builder.block, source);
         }

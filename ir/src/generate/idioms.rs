@@ -118,7 +118,8 @@ impl Generator<'_, '_, '_> {
         };
         let count = opcode.signature().and_then(|signature| signature.find('>')).expect("it has a signature");
         let sources = stack.split_off(stack.len() - count);
-        self.builder.op(opcode, sources[count - 1].ty(), &sources)
+        let result = self.builder.op(opcode, sources[count - 1].ty(), &sources);
+        if opcode == Opcode::FMA { self.clear_of_underflow(opcode, result) } else { result }
     }
 }
 

@@ -18,6 +18,8 @@ pub(super) const OWN_BYTES: u32 = 1536;
 pub(super) const COUNTER_BYTES: u32 = 16;
 /// Groups and their size: part of a wave, a wave and a bit, and several groups.
 const GRIDS: [(u32, u32); 6] = [(1, 4), (1, 7), (2, 3), (1, 12), (1, 34), (1, 66)];
+const CPU_ATTRIBUTES: [&[(&str, &str)]; 6] =
+    [&[], &[], &[("nounwind", "")], &[("optsize", "")], &[("minsize", "")], &[("frame-pointer", "all")]];
 
 /// The making of one function.
 pub(super) struct Generator<'a, 'input, 'data> {
@@ -145,7 +147,10 @@ fn add_kernel(choices: &mut Choices<'_, '_>, program: &mut Program, callees: &[(
     func.symbol = declare(&mut program.module, "kernel", &settings, &params, None);
     let declaration = declaration(&mut program.module, func.symbol);
     let size = choices.one_in(3).then(|| ("reqd_work_group_size", format!("{group_size},1,1")));
-    declaration.attributes = size.into_iter().filter(|_| settings.is_gpu()).collect();
+    declaration.attributes = match settings.is_gpu() {
+        true => size.into_iter().collect(),
+        false => choices.among(&CPU_ATTRIBUTES).iter().copied().collect(),
+    };
     for param in &mut declaration.signature.params[..3] {
         param.align = Align::of(16);
         param.flags.set(ParamFlags::NOALIAS, choices.one_in(2));

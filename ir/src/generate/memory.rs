@@ -42,7 +42,7 @@ impl Generator<'_, '_, '_> {
     }
 
     /// The address `index * stride` bytes after `start`.
-    fn element(&mut self, start: Operand, index: Operand, stride: u32) -> Operand {
+    pub fn element(&mut self, start: Operand, index: Operand, stride: u32) -> Operand {
         if let Some(index) = index.as_const() {
             return self.builder.offset_address(start, index as u32 * stride);
         }
@@ -181,6 +181,15 @@ impl Generator<'_, '_, '_> {
         self.load(region, ty)
     }
 
+    /// The address and alignment of the next `size` bytes of the output. When that is full, it starts again.
+    pub fn reserve_output(&mut self, size: u32) -> (Operand, u32) {
+        let (align, regions) = (size.next_power_of_two().clamp(4, BEST_ALIGNMENT), self.regions());
+        let offset = Some(regions.next_output.next_multiple_of(align)).filter(|offset| offset + size <= OWN_BYTES);
+        let (output, offset) = (regions.output, offset.unwrap_or(SCRATCH_BYTES));
+        regions.next_output = offset + size;
+        (self.builder.offset_address(output, offset), align)
+    }
+
     /// Stores the values that nothing has read, but for the newest `spared`.
     pub fn output_unread(&mut self, spared: usize) {
         if self.regions.is_none() {
@@ -188,12 +197,8 @@ impl Generator<'_, '_, '_> {
         }
         let unread = std::mem::take(&mut self.unread);
         for &value in &unread[..unread.len().saturating_sub(spared)] {
-            let (value, size, regions) = (self.settled(value), value.ty().bytes(), self.regions());
-            let align = size.next_power_of_two().clamp(4, BEST_ALIGNMENT);
-            let offset = Some(regions.next_output.next_multiple_of(align)).filter(|offset| offset + size <= OWN_BYTES);
-            let (output, offset) = (regions.output, offset.unwrap_or(SCRATCH_BYTES));
-            regions.next_output = offset + size;
-            let address = self.builder.offset_address(output, offset);
+            let (value, size) = (self.settled(value), value.ty().bytes());
+            let (address, align) = self.reserve_output(size);
             self.builder.store(address, value, access(address, size, align));
         }
     }
@@ -349,6 +354,6 @@ fn add_variable(module: &mut Module, name: &str, variable: Variable) -> crate::S
     module.symbols.push(SymbolData { linkage: Linkage::Internal, align: Align::of(BEST_ALIGNMENT.into()), ..data })
 }
 
-fn access(address: Operand, size: u32, align: u32) -> Access {
+pub(super) fn access(address: Operand, size: u32, align: u32) -> Access {
     Access::new(address.ty().space(), size, Align::of(align.into()))
 }

@@ -23,6 +23,7 @@ mod memory;
 mod operations;
 mod probe;
 mod values;
+mod vector_loop;
 
 pub use probe::Probe;
 
@@ -40,6 +41,8 @@ pub struct Settings {
     pub pointer: Type,
     /// How denormals are treated. Where they may be flushed, programs avoid them.
     pub float_mode: FloatMode,
+    /// Whether operations on vectors may flush denormals whatever the mode says. Programs then avoid them too.
+    pub vectors_flush: bool,
     /// Whether there is arithmetic on `f64`.
     pub doubles: bool,
     /// Whether flat pointers reach the other spaces.
@@ -55,6 +58,7 @@ impl Settings {
     pub const AMDGPU: Self = Self {
         pointer: Type::pointer(Space::GLOBAL, 64),
         float_mode: FloatMode::empty(),
+        vectors_flush: false,
         doubles: true,
         flat_pointers: true,
         wide_atomics: true,
@@ -64,6 +68,7 @@ impl Settings {
     pub const R600: Self = Self {
         pointer: Type::pointer(Space::GLOBAL, 32),
         float_mode: FloatMode::FLUSH_F32,
+        vectors_flush: false,
         doubles: false,
         flat_pointers: false,
         wide_atomics: false,
@@ -73,6 +78,7 @@ impl Settings {
     pub const CPU: Self = Self {
         pointer: Type::pointer(Space::FLAT, 32),
         float_mode: FloatMode::empty(),
+        vectors_flush: false,
         doubles: true,
         flat_pointers: false,
         wide_atomics: false,
@@ -84,7 +90,7 @@ impl Settings {
     }
 
     fn flushes(&self) -> bool {
-        self.float_mode.contains(FloatMode::FLUSH_F32)
+        self.float_mode.contains(FloatMode::FLUSH_F32) || self.vectors_flush
     }
 }
 
@@ -141,7 +147,18 @@ impl Case {
 
     /// Runs `program`, which is this case's or made from it, on this case's inputs.
     pub fn interpret(&self, program: &Program) -> Result<Outcome> {
+        self.interpret_over(program, 0)
+    }
+
+    /// Whether `outcome`, which its program gave, owes anything to memory that was never written.
+    pub fn shows_fresh_memory(&self, outcome: &Outcome) -> bool {
+        const OTHER_BYTES: [u8; 2] = [0xff, 0x3c];
+        !OTHER_BYTES.iter().all(|&byte| self.interpret_over(&self.program, byte).is_ok_and(|other| other == *outcome))
+    }
+
+    fn interpret_over(&self, program: &Program, fresh_byte: u8) -> Result<Outcome> {
         let mut interpreter = Interpreter::new(&program.module, &program.functions)?;
+        interpreter.fresh_byte = fresh_byte;
         interpreter.wave_size = self.wave_size.unwrap_or(interpreter.wave_size);
         interpreter.steps = Steps::new(self.step_limit);
         interpreter.launch(&self.launch)

@@ -33,7 +33,7 @@ const COMMON: [Opcode; 20] = {
         O::FCMP,
     ]
 };
-const INTEGER_COMBINERS: [Opcode; 9] = {
+pub(super) const INTEGER_COMBINERS: [Opcode; 9] = {
     use Opcode as O;
     [O::ADD, O::AND, O::OR, O::XOR, O::SMIN, O::SMAX, O::UMIN, O::UMAX, O::MUL]
 };
@@ -147,7 +147,7 @@ impl Generator<'_, '_, '_> {
         self.builder.func.results(call).to_vec().into_iter().for_each(|result| self.offer(result));
     }
 
-    fn lanewise_operation(&mut self) {
+    pub fn lanewise_operation(&mut self) {
         let (ty, to) = (
             self.choices.ty(),
             if self.choices.one_in(3) { self.choices.scalar_type() } else { self.choices.ty().lane() },
@@ -172,9 +172,23 @@ impl Generator<'_, '_, '_> {
             if matches!(head.opcode, Opcode::MINNUM | Opcode::MAXNUM) {
                 result = self.builder.binary(Opcode::FADD, result, Operand::float(ty, 0.0));
             }
+            result = self.clear_of_underflow(head.opcode, result);
             self.uniform.extend(Some(result).filter(|_| is_uniform));
             self.offer(result);
         }
+    }
+
+    /// Where denormals are flushed, a result that rounds up to the least normal number may be too. This hides which.
+    pub fn clear_of_underflow(&mut self, opcode: Opcode, result: Operand) -> Operand {
+        let (ty, settings) = (result.ty(), self.choices.settings);
+        let may_round_up = matches!(opcode, Opcode::FMA | Opcode::FDIV | Opcode::LDEXP | Opcode::FPTRUNC)
+            || opcode == Opcode::FMUL && settings.vectors_flush;
+        if !(may_round_up && settings.flushes() && ty.lane() == Type::F32) {
+            return result;
+        }
+        let magnitude = self.builder.unary(Opcode::FABS, result);
+        let is_tiny = self.builder.fcmp(FloatPredicate::Ole, magnitude, Operand::float(ty, f32::MIN_POSITIVE.into()));
+        self.builder.select(is_tiny, Operand::float(ty, 0.0), result)
     }
 
     /// Changes the sources so that the operation is defined, and perhaps so that it can have flags.
@@ -237,7 +251,7 @@ impl Generator<'_, '_, '_> {
         }
     }
 
-    fn vector_operation(&mut self) {
+    pub fn vector_operation(&mut self) {
         let Some(vector) = self.pick(|value| value.ty().is_vector()) else { return };
         let (ty, lane) = (vector.ty(), vector.ty().lane());
         let index = if self.choices.one_in(3) { self.value(Type::I32) } else { self.choices.constant(Type::I32) };

@@ -8,12 +8,24 @@ use smallvec::SmallVec;
 const POISON_BYTE: u8 = 0xa5;
 
 /// The lanes of a value. A lane that is `None` is poison.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Debug, Default, PartialEq, Eq)]
 pub struct Datum {
     /// Its type.
     pub ty: Type,
     /// One for a scalar.
     pub lanes: SmallVec<[Option<Number>; 1]>,
+}
+
+impl Clone for Datum {
+    #[inline]
+    fn clone(&self) -> Self {
+        let lanes = match &*self.lanes {
+            [] => SmallVec::new(),
+            [only] => SmallVec::from_buf([only.clone()]),
+            lanes => lanes.to_vec().into(),
+        };
+        Self { ty: self.ty, lanes }
+    }
 }
 
 impl Datum {
@@ -22,11 +34,16 @@ impl Datum {
         Self::splat(ty, Some(Number::new(ty, bits)))
     }
 
+    #[inline]
     pub(super) fn splat(ty: Type, lane: Option<Number>) -> Self {
-        Self { ty, lanes: SmallVec::from_elem(lane, ty.lanes() as usize) }
+        let count = ty.lanes() as usize;
+        Self { ty, lanes: if count == 1 { SmallVec::from_buf([lane]) } else { SmallVec::from_elem(lane, count) } }
     }
 
-    pub(super) fn from_fn(ty: Type, lane: impl FnMut(usize) -> Option<Number>) -> Self {
+    pub(super) fn from_fn(ty: Type, mut lane: impl FnMut(usize) -> Option<Number>) -> Self {
+        if ty.lanes() == 1 {
+            return Self::splat(ty, lane(0));
+        }
         Self { ty, lanes: (0..ty.lanes() as usize).map(lane).collect() }
     }
 
@@ -46,6 +63,9 @@ impl Datum {
 
     /// The bytes that a store writes.
     pub fn to_bytes(&self) -> SmallVec<[u8; 16]> {
+        if let [Some(only)] = &*self.lanes {
+            return only.bytes().collect();
+        }
         let frozen = self.frozen();
         if is_packed(self.ty) {
             let byte = |index| Self::from_bits(Type::I8, std::slice::from_ref(&frozen), index * u8::BITS);

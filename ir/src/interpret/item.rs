@@ -63,6 +63,12 @@ impl Item {
         self.frames.last_mut().expect("a work-item that runs has a frame")
     }
 
+    /// The first lane of a value or a constant, unless it is poison.
+    #[inline]
+    fn number(&self, operand: Operand) -> Option<Number> {
+        operand.as_value().map_or_else(|| Number::of(operand), |value| self.frame().values[value].lanes[0].clone())
+    }
+
     /// Gives `inst` its results, and moves past it.
     pub fn finish(&mut self, func: &Function, inst: Inst, results: impl IntoIterator<Item = Datum>) {
         let frame = self.frame_mut();
@@ -72,11 +78,12 @@ impl Item {
         frame.next += 1;
     }
 
-    fn allocate(&mut self, bytes: u64, align: Align) -> Result<u64> {
+    fn allocate(&mut self, bytes: u64, align: Align, fresh_byte: u8) -> Result<u64> {
         // No object lies at offset 0, which some code takes for null.
         let start = align.round_up(self.stack.len().max(1) as u64);
         let end = Some(start.saturating_add(bytes)).filter(|&end| end <= MAX_STACK_BYTES);
-        self.stack.resize(end.ok_or_else(|| Error::limit(Origin::UNKNOWN, "the stack has overflowed"))? as usize, 0);
+        self.stack
+            .resize(end.ok_or_else(|| Error::limit(Origin::UNKNOWN, "the stack has overflowed"))? as usize, fresh_byte);
         Ok(start)
     }
 }
@@ -136,13 +143,13 @@ impl<'a> Interpreter<'a> {
         for (param, argument) in params.zip(&mut arguments).filter(|(param, _)| param.flags.contains(ParamFlags::BYVAL))
         {
             let bytes = self.spaces(item).read(param.ty, argument.bits()?, param.size as usize)?;
-            let copy = item.allocate(param.size.into(), param.align)?;
+            let copy = item.allocate(param.size.into(), param.align, self.fresh_byte)?;
             item.stack[copy as usize..].copy_from_slice(&bytes);
             *argument = private_address(param.ty, copy);
         }
         let mut slots = Table::filled(func.slots.len(), 0);
         for (slot, data) in &func.slots {
-            slots[slot] = item.allocate(data.size.into(), data.align)?;
+            slots[slot] = item.allocate(data.size.into(), data.align, self.fresh_byte)?;
         }
         let values = Table::filled(func.value_bound(), Datum::default());
         item.frames.push(Frame { body, block: Block::ENTRY, next: 0, values, slots, stack_start });
@@ -160,6 +167,10 @@ impl<'a> Interpreter<'a> {
         while item.stop == Stop::Ready {
             let (func, inst) = self.next_inst(item);
             self.steps.take(1).map_err(|limit| Error::limit(func.origin(inst), limit.to_string()))?;
+            if let Some(result) = operation::evaluate_scalar(func, inst, |source| item.number(source)) {
+                item.finish(func, inst, [result]);
+                continue;
+            }
             sources.clear();
             sources.extend(func.sources(inst).iter().map(|&source| self.read(item, source)));
             self.step(item, func, inst, &sources).map_err(|error| error.or_at(func.origin(inst)))?;
@@ -189,7 +200,7 @@ impl<'a> Interpreter<'a> {
                 item.stop = Stop::Barrier;
             }
             Opcode::ALLOCA => {
-                let start = item.allocate(sources[0].bits()?, Align::of(sources[1].bits()?))?;
+                let start = item.allocate(sources[0].bits()?, Align::of(sources[1].bits()?), self.fresh_byte)?;
                 item.finish(func, inst, [private_address(ty(), start)]);
             }
             Opcode::STACK_SAVE => item.finish(func, inst, [private_address(ty(), item.stack.len() as u64)]),

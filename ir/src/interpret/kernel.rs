@@ -84,7 +84,7 @@ impl Interpreter<'_> {
         let start = self.steps.taken();
         for group_id in launch.group_ids() {
             self.dispatch.group_id = group_id;
-            self.globals.local = vec![0; local_bytes.max(Launch::MAX_LOCAL_BYTES) as usize];
+            self.globals.local = vec![self.fresh_byte; local_bytes.max(Launch::MAX_LOCAL_BYTES) as usize];
             let mut items: Vec<Item> =
                 (0..launch.items_per_group()).map(|index| Item::new(index, launch.local_id(index))).collect();
             items.iter_mut().try_for_each(|item| self.enter(item, kernel, arguments.clone(), module[kernel].origin))?;

@@ -19,7 +19,7 @@
 //!
 //! Each lane of a value is a number or poison. Poison spreads through operations, except that `false and poison`
 //! is false and `true or poison` is true. It is an error to branch on it, divide by it or use it as an address.
-//! Memory holds no poison: storing it stores a fixed pattern. Undef and fresh memory read as zero.
+//! Memory holds no poison: storing it stores a fixed pattern. Undef reads as zero.
 //!
 //! The work-items of a group run one after another between barriers. Where a module has wave operations, the
 //! lanes of a wave also wait for each other there and at the end of each pass through a loop.
@@ -70,6 +70,8 @@ pub struct Interpreter<'a> {
     pub wave_size: u32,
     /// How many instructions may still run.
     pub steps: Steps,
+    /// What private and work-group memory hold until they are written; 0 at first.
+    pub fresh_byte: u8,
     /// What stands in for code outside the module.
     pub outside: Option<Outside<'a>>,
     module: &'a Module,
@@ -92,6 +94,7 @@ impl<'a> Interpreter<'a> {
         Ok(Self {
             wave_size: 32,
             steps: Steps::default(),
+            fresh_byte: 0,
             outside: None,
             module,
             bodies: functions

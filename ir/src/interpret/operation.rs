@@ -2,7 +2,7 @@
 
 use super::{Datum, fault, memory};
 use crate::{
-    Error, Function, Head, Inst, Opcode, Origin, Result, Type,
+    Error, Function, Head, Inst, Opcode, Operand, Origin, Result, Type,
     eval::{self, Failure, Number},
 };
 use smallvec::{SmallVec, smallvec};
@@ -54,6 +54,22 @@ pub(super) fn evaluate(func: &Function, inst: Inst, sources: &[Datum]) -> Result
         (Opcode::REDUCE_IN_ORDER, [start, vector]) => reduce(start.lane(0), &vector.lanes),
         _ => return Err(Error::unsupported(Origin::UNKNOWN, format!("cannot interpret `{}`", func.info(inst).name))),
     }])
+}
+
+/// The result of the commonest kind of instruction, a defined operation on one or two scalars, by the shortest way.
+#[inline]
+pub(super) fn evaluate_scalar(func: &Function, inst: Inst, read: impl Fn(Operand) -> Option<Number>) -> Option<Datum> {
+    let head = func[inst].head();
+    let ty = match func.results(inst) {
+        [result] if eval::is_lanewise(head.opcode) && !result.ty().is_vector() => result.ty(),
+        _ => return None,
+    };
+    let result = match *func.sources(inst) {
+        [only] => eval::evaluate(head, &[read(only)?], &[ty], func.float_mode),
+        [left, right] => eval::evaluate(head, &[read(left)?, read(right)?], &[ty], func.float_mode),
+        _ => return None,
+    };
+    Some(Datum::splat(ty, Some(result.ok()?.0)))
 }
 
 fn lanewise(func: &Function, inst: Inst, sources: &[Datum]) -> Result<Data> {

@@ -140,6 +140,8 @@ impl Verifier<'_> {
             let in_terminator = info.effects.contains(Effects::TERMINATOR);
             require(operand.as_block().is_none() || in_terminator, "only terminators name blocks")?;
         }
+        let fits = func.opcode(inst).is_generic() || (func.isa.takes_operands)(func, inst);
+        require(fits, "this opcode takes another number or kind of operands")?;
         let is_intrinsic = info.effects.contains(Effects::INTRINSIC);
         if func.stage == Stage::Generic {
             require(func.opcode(inst).is_generic() || is_intrinsic, "generic code has no machine instructions")?;

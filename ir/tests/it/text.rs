@@ -20,6 +20,7 @@ static TOY: Isa = Isa {
         class("lane", 1, 1, Graph::Logical),
     ],
     modifiers: &[Field::new("neg", 0, 1)],
+    ..*Isa::GENERIC
 };
 
 /// Uses every construct of the format. Stored files must keep opening, so it is never edited.

@@ -6,7 +6,7 @@
 //!   encoder picks a short form when a mask has landed in `vcc`. A slot whose [`Place`] is `Vcc` or `M0` must be
 //!   fixed to that register, and a `Tied` source tied to result 0.
 //! - `exec` is implicit in vector instructions, and a plain register where an instruction names it.
-//! - An operand that is [optional](crate::Slot::optional) may be absent, and so may trailing ones.
+//! - An operand that is [optional](Slot::optional) may be absent, and so may trailing ones.
 //! - A constant holds the bits that the instruction reads; see [`Operand::Constant`]. A branch has a block operand.
 //! - A source's `Mods` are its [`Modifiers`]. A vector ALU instruction's `aux` is [`Controls::to_bits`].
 //! - A load, store or atomic has an `Access` in `aux`. After its sources come two constants: the offset, and then the
@@ -23,9 +23,7 @@ use lanec_ir::{
     Opcode, OperandKind, Reg,
 };
 
-#[cfg(doc)]
-use crate::Place;
-use crate::{CachePolicy, Controls, Flags, Instruction, Modifiers, Op, Operand, Unit, WaveSize, scalar};
+use crate::{CachePolicy, Controls, Flags, Instruction, Modifiers, Op, Operand, Place, Slot, Unit, WaveSize, scalar};
 
 /// The scalar registers, numbered as in [`Operand::Scalar`].
 pub const SGPR: BankId = BankId(0);
@@ -182,7 +180,19 @@ pub const fn opcodes<const N: usize>(extra: &[OpInfo]) -> [OpInfo; N] {
 
 /// The instruction set with these [`opcodes`].
 pub const fn isa(opcodes: &'static [OpInfo]) -> Isa {
-    Isa { name: "amdgpu", opcodes, banks: BANKS, classes: CLASSES, modifiers: MODIFIERS }
+    Isa { name: "amdgpu", opcodes, banks: BANKS, classes: CLASSES, modifiers: MODIFIERS, takes_operands }
+}
+
+/// Results after the first may be left out, and so may optional sources at the end.
+fn takes_operands(func: &Function, inst: Inst) -> bool {
+    let Some(op) = Op::of(func.opcode(inst)) else { return true };
+    let (results, sources) = (func.results(inst), func.sources(inst));
+    let is_filled = |(index, slot): (usize, &Slot)| match sources.get(index).filter(|source| !source.is_absent()) {
+        Some(source) => source.as_block().is_some() == (slot.place == Place::Label),
+        None => slot.optional,
+    };
+    let needs_result = op.results().first().is_some_and(|slot| !slot.optional);
+    op.sources().iter().enumerate().all(is_filled) && !(needs_result && results.is_empty())
 }
 
 /// The instruction set with the machine's opcodes alone.

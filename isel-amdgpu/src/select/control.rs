@@ -1,6 +1,9 @@
 //! Phis and terminators.
 
-use super::{Selector, values::dword_count};
+use super::{
+    Selector,
+    values::{Dwords, dword_count},
+};
 use crate::code::{class_of, is_vector, word};
 use lanec_amdgpu_isa::{Op, machine::class};
 use lanec_ir::{Block, Inst, Opcode, Operand, Result, Type};
@@ -8,9 +11,11 @@ use lanec_ir::{Block, Inst, Opcode, Operand, Result, Type};
 /// The trap that HSA reserves for `llvm.trap`.
 const HSA_TRAP: u32 = 2;
 
-/// How many machine phis a generic one becomes. The halves of an `i64` are seldom needed side by side.
+/// How many machine phis a generic one becomes. The halves of an `i64` are seldom needed side by side, and
+/// a value of an odd type that comes from a call may have a size that no tuple has.
 fn phi_count(ty: Type) -> u32 {
-    if ty == Type::I64 { 2 } else { 1 }
+    let dwords = dword_count(ty);
+    if ty == Type::I64 || class::scalar(dwords).is_none() { dwords } else { 1 }
 }
 
 impl Selector<'_> {
@@ -23,9 +28,9 @@ impl Selector<'_> {
                 let phi = self.code.phi(block, class);
                 self.code.func.result(phi)
             };
-            if phi_count(result.ty()) == 2 {
-                let halves = [new_phi(), new_phi()];
-                self.bind(result, &halves);
+            if phi_count(result.ty()) > 1 {
+                let dwords: Dwords = (0..phi_count(result.ty())).map(|_| new_phi()).collect();
+                self.bind(result, &dwords);
             } else {
                 let whole = new_phi();
                 self.bind_whole(result, whole);
@@ -92,10 +97,10 @@ impl Selector<'_> {
             return self.mask(source);
         }
         let mut dwords = self.all_dwords(source);
-        if phi_count(source.ty()) == 2 {
-            dwords.remove(1 - piece as usize);
+        if phi_count(source.ty()) > 1 {
+            dwords = Dwords::from_elem(dwords[piece as usize], 1);
         }
-        if class == class::S1 || class == class::S2 {
+        if class::scalar(dwords.len() as u32) == Some(class) || class == class::S2 {
             dwords.iter_mut().for_each(|dword| *dword = self.code.in_scalar(*dword));
             return self.tuple(&dwords, false);
         }

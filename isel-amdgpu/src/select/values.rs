@@ -33,15 +33,20 @@ pub(super) fn dword_count(ty: Type) -> u32 {
     ty.bits().div_ceil(32)
 }
 
-/// Dword `index` of a generic constant.
+/// Dword `index` of a generic constant. Its lanes may straddle dwords.
 fn constant_dword(constant: Operand, bits: u64, index: u32) -> Operand {
     let (ty, width) = (constant.ty(), constant.ty().lane_bits());
-    if width >= 32 {
-        let wide = constant.as_signed().map_or(0, i128::from);
-        return word((wide >> (index * 32 % width.next_multiple_of(32)).min(64)) as u32);
+    if ty.bits() <= 64 && !ty.is_vector() && width.is_multiple_of(32) {
+        return word((bits >> (32 * index)) as u32);
     }
-    let lanes = 0..ty.lanes().min(32 / width);
-    word(lanes.fold(0, |packed, lane| packed | (bits as u32) << (lane * width)))
+    let (start, number) = (index * 32, constant.as_signed().map_or(0, i128::from));
+    let part = |lane: u32| {
+        let (skipped, raised) = (start.saturating_sub(lane * width), (lane * width).saturating_sub(start));
+        // The last lane of a wide integer keeps its sign above it, which often makes an inline constant.
+        let kept = if width >= 32 && lane + 1 == ty.lanes() { 32 } else { (width - skipped).min(32) };
+        ((number >> skipped.min(64)) as u32 & u32::MAX >> (32 - kept)) << raised
+    };
+    word((start / width..ty.lanes().min((start + 32).div_ceil(width))).map(part).fold(0, |packed, part| packed | part))
 }
 
 impl Selector<'_> {

@@ -68,6 +68,10 @@ impl TidyBranches {
         }
         self.skip_empty_blocks(func);
         for block in func.blocks() {
+            if fork(func, block).is_some_and(|fork| fork.taken == fork.otherwise) {
+                let insts = &mut func[block].insts;
+                insts.remove(insts.len() - 2);
+            }
             drop_repeated_compare(func, block);
         }
         for block in func.blocks().rev() {
@@ -126,10 +130,6 @@ impl TidyBranches {
             }
             func.map_targets(block, |target| self.destinations[target]);
             func.update_edges(block);
-            if fork(func, block).is_some_and(|fork| fork.taken == fork.otherwise) {
-                let insts = &mut func[block].insts;
-                insts.remove(insts.len() - 2);
-            }
         }
         drop_orphans(func);
     }

@@ -5,7 +5,7 @@ use lanec_ir::{Constraints, Error, Inst, Operand, Reg, Result, Type};
 use super::Selector;
 use super::values::{Words, imm, word_count};
 use crate::inline::{Constraint, Location, Specification};
-use crate::machine::{ASSEMBLY, CORE, DOUBLE, FLOAT_BANK, SINGLE, VECTOR};
+use crate::machine::{ASSEMBLY, CORE, DOUBLE, FLOAT_BANK, SINGLE, SP, VECTOR, isa};
 
 impl Selector<'_> {
     pub(super) fn inline_assembly(&mut self, inst: Inst) -> Result<()> {
@@ -41,6 +41,12 @@ impl Selector<'_> {
                     _ => sources.push(register),
                 }
             }
+        }
+        if !results.iter().chain(&sources).all(|&operand| suits_its_register(operand)) {
+            return Err(Error::invalid(
+                self.origin,
+                "an operand of inline assembly does not fit the register named for it",
+            ));
         }
         // What the text destroys may hold no operand unless that names it, and nor may a named early result.
         let is_free = |operand: &&mut Operand| operand.is_value() && operand.reg().is_none();
@@ -99,6 +105,14 @@ fn registers_for(constraint: &Constraint, ty: Type) -> (Type, usize) {
         (true, 4) => (VECTOR, 1),
         (_, words) => (if let Location::Core(class) = constraint.location { class } else { CORE }, words),
     }
+}
+
+/// Whether `operand` can lie in the register that it is fixed to, if there is one.
+fn suits_its_register(operand: Operand) -> bool {
+    let (Some(reg), Some(class)) = (operand.reg(), isa().class(operand.ty())) else { return true };
+    let is_in_class =
+        reg.bank() == class.bank && reg.unit().is_multiple_of(class.size) && reg.unit() + class.size <= class.end;
+    is_in_class && Some(reg) != SP.reg()
 }
 
 fn constrain(register: Operand, constraint: &Constraint, index: usize) -> Operand {

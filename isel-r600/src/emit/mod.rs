@@ -116,7 +116,7 @@ impl Emitter {
     /// Encodes `func`, a kernel or shader of `module`.
     pub fn run(&mut self, func: &Function, module: &Module, processor: Processor) -> Result<Code> {
         func.expect_stage(Stage::Lowered, "emit")?;
-        machine::check_operand_counts(func)?;
+        machine::expect_isa(func)?;
         if func.block_count() != 1 {
             return Err(Error::invalid(
                 module[func.symbol].origin,

@@ -54,7 +54,7 @@ impl Schedule {
     /// Runs the pass.
     pub fn run(&mut self, func: &mut Function, processor: Processor) -> Result<()> {
         func.expect_stage(Stage::Selected, "schedule")?;
-        machine::check_operand_counts(func)?;
+        machine::expect_isa(func)?;
         if is_scheduled(func) {
             return Ok(());
         }

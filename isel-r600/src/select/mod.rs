@@ -118,8 +118,13 @@ impl Context<'_> {
         self.builder.func[block].insts.reserve(input[block].insts.len());
         for &generic in &input[block].phis {
             self.builder.origin = input.origin(generic);
-            let phi = self.builder.phi(block, DWORD);
-            self.define(input.result(generic), &[self.builder.func.result(phi)]);
+            // Structuring makes a phi of whatever has to pass a join, and that may be a whole vector.
+            let phi = |_| {
+                let phi = self.builder.phi(block, DWORD);
+                self.builder.func.result(phi)
+            };
+            let dwords: Dwords = (0..input.result(generic).ty().bits().div_ceil(32)).map(phi).collect();
+            self.define(input.result(generic), &dwords);
         }
         for &inst in &input[block].insts {
             self.builder.origin = input.origin(inst);
@@ -131,10 +136,12 @@ impl Context<'_> {
     /// Gives the phis their sources, and the function its inputs.
     fn finish(mut self) {
         for block in self.input.blocks() {
-            for (index, &generic) in self.input[block].phis.iter().enumerate() {
-                let phi = self.builder.func[block].phis[index];
-                for (edge, &source) in self.input.sources(generic).iter().enumerate() {
-                    self.builder.func.sources_mut(phi)[edge] = self.get(source);
+            for edge in 0..self.input.preds(block).len() {
+                let sources = self.input[block].phis.iter().map(|&generic| self.input.sources(generic)[edge]);
+                let dwords: SmallVec<[Operand; 8]> = sources.flat_map(|source| self.dwords(source)).collect();
+                for (index, dword) in dwords.into_iter().enumerate() {
+                    let phi = self.builder.func[block].phis[index];
+                    self.builder.func.sources_mut(phi)[edge] = dword;
                 }
             }
         }

@@ -96,8 +96,17 @@ impl Promote {
             let [first, end] = edges(touch).map(|edge| self.cuts.partition_point(|cut| cut.place < edge));
             for cut in &mut self.cuts[first..end] {
                 cut.is_accessed = true;
-                let lane = touch.ty.map(Type::lane).filter(|lane| lane.bits().is_multiple_of(u8::BITS));
+                let lane = touch.ty.map(Type::lane).filter(|&lane| !has_padding(lane));
                 cut.ty = if end == first + 1 { touch.ty.or(cut.ty) } else { cut.ty.or(lane) };
+            }
+        }
+        // A piece with padding would lose the bits that accesses of other types keep there.
+        if self.cuts.iter().any(|cut| cut.ty.is_some_and(has_padding)) {
+            for touch in accesses() {
+                let [first, end] = edges(touch).map(|edge| self.cuts.partition_point(|cut| cut.place < edge));
+                for cut in &mut self.cuts[first..end] {
+                    cut.ty.take_if(|ty| has_padding(*ty) && touch.ty != Some(*ty));
+                }
             }
         }
     }
@@ -117,6 +126,11 @@ impl Promote {
             }
         }
     }
+}
+
+/// Whether a value of type `ty` leaves part of its last byte unused.
+fn has_padding(ty: Type) -> bool {
+    !ty.bits().is_multiple_of(u8::BITS)
 }
 
 /// The places of the pieces that start within `bytes` of `slot`.

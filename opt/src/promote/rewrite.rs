@@ -1,7 +1,7 @@
 //! Replacing the accesses to promoted slots.
 
 use super::{
-    Promote, covered,
+    Promote, covered, has_padding,
     survey::{Address, alignment},
 };
 use crate::bytes::{self, Placed};
@@ -114,10 +114,16 @@ impl Promote {
 
     fn store(&mut self, builder: &mut Builder, inst: Inst, address: Address) {
         let [_, value] = builder.func.args(inst);
-        let span = |offset| offset..offset + i64::from(value.ty().bytes());
+        let size = i64::from(value.ty().bytes());
+        let span = |offset| offset..offset + size;
         if address.stride == 0 {
             return self.write(builder, address.slot, &span(address.offset), &[(address.offset, value)], 0);
         }
+        // The elements that are not chosen keep all their bits, padding included.
+        let value = match has_padding(value.ty()) {
+            true => bytes::read(builder, Type::int(value.ty().bytes() * u8::BITS), 0, &[(0, value)]),
+            false => value,
+        };
         for offset in offsets(builder.func, inst, address, value.ty()) {
             let old = self.read(builder, address.slot, offset, value.ty());
             let new = choose(builder, address, offset, value, old);

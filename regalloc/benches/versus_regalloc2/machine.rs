@@ -22,7 +22,7 @@ static ISA: Isa = Isa {
     opcodes: &[OpInfo::new("work", Effects::ORDERED), OpInfo::new("fork", Effects::TERMINATOR)],
     banks: &[Bank { name: "r", units: 64, unit_bytes: 4 }],
     classes: &[Class { name: "word", bank: BANK, size: 1, first: 0, stride: 1, end: 64, graph: Graph::Linear }],
-    modifiers: &[],
+    ..*Isa::GENERIC
 };
 
 /// The result has no critical edge and no constant, since regalloc2 takes neither.

@@ -42,7 +42,7 @@ const fn lanes(name: &'static str, size: u16) -> Class {
 }
 
 const fn isa(name: &'static str, banks: &'static [Bank], classes: &'static [Class]) -> Isa {
-    Isa { name, opcodes: OPCODES, banks, classes, modifiers: &[] }
+    Isa { name, opcodes: OPCODES, banks, classes, ..*Isa::GENERIC }
 }
 
 static WAVES: Isa = isa(

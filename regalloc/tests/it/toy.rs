@@ -42,7 +42,7 @@ pub static ISA: Isa = Isa {
         class("byte", 3, 1, 1, 16),
         class("half", 3, 2, 2, 16),
     ],
-    modifiers: &[],
+    ..*Isa::GENERIC
 };
 
 #[derive(Clone, Copy, Default)]

@@ -1,22 +1,25 @@
 //! `lanec check` and `lanec reduce`.
 
 use crate::{arguments::Target, failure::Failure, files};
-use clap::Args;
+use clap::{Args, Parser};
 use lanec::{
     Compiler, Options, Pipeline,
-    check::{self, Finding, fuzz::Trial},
-    ir::generate::{Case, Probe, seeded_bytes},
+    check::{self, Family, Finding, Reproducer, fuzz::Trial},
+    ir::{
+        generate::{Case, Probe, seeded_bytes},
+        text::Program,
+    },
 };
 use lanec_launch::Launch;
 use std::{
-    fmt::Display,
+    fmt::{self, Display},
     ops::Range,
     path::{Path, PathBuf},
 };
 
 #[derive(Debug, Args)]
 pub struct Check {
-    /// Modules whose kernels are checked, on made-up inputs unless --launch is given
+    /// Modules whose kernels are checked, on made-up inputs unless they state a launch or --launch gives one
     #[arg(required_unless_present_any = ["seeds", "sweep"])]
     inputs: Vec<PathBuf>,
     /// The launch for the inputs
@@ -31,7 +34,7 @@ pub struct Check {
     /// The rows of inputs for each operation of --sweep
     #[arg(long, value_name = "N", default_value_t = 64)]
     rows: usize,
-    /// Reduce the first finding of each kind, and write it here with its launch
+    /// Reduce the first finding of each kind, and write it here as a file that states its launch and arguments
     #[arg(long, value_name = "FOLDER")]
     keep: Option<PathBuf>,
     #[command(flatten)]
@@ -42,9 +45,9 @@ pub struct Check {
 pub struct Reduce {
     /// A module that `lanec check` finds fault with
     input: PathBuf,
-    /// Its launch
+    /// Its launch, unless it states one
     #[arg(long, value_name = "FILE")]
-    launch: PathBuf,
+    launch: Option<PathBuf>,
     /// Where to write the smaller .lir
     #[arg(short, long, value_name = "FILE", default_value = "-")]
     output: PathBuf,
@@ -52,22 +55,40 @@ pub struct Reduce {
     passes: Passes,
 }
 
-#[derive(Debug, Args)]
+#[derive(Debug, Parser)]
+#[command(no_binary_name = true, about = None, long_about = None)]
 struct Passes {
     /// Leave out these passes
     #[arg(long, value_name = "PASSES", value_delimiter = ',')]
     skip: Vec<String>,
+    /// Run only these generic passes, in this order
+    #[arg(long = "passes", value_name = "PASSES", value_delimiter = ',', conflicts_with_all = ["skip", "target"])]
+    only: Vec<String>,
     #[command(flatten)]
     target: Target,
 }
 
 impl Passes {
     fn options(&self) -> Options {
-        let options = self.target.options();
-        Options {
-            pipeline: self.skip.iter().fold(options.pipeline.clone(), |pipeline, name| pipeline.skip(name)),
-            ..options
-        }
+        let all = if self.only.is_empty() { Pipeline::default() } else { Pipeline::default().only(&self.only) };
+        Options { pipeline: self.skip.iter().fold(all, |pipeline, name| pipeline.skip(name)), ..self.target.options() }
+    }
+}
+
+/// The arguments again, each with a space before it.
+impl Display for Passes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let number = |limit: Option<u32>| limit.map(|limit| limit.to_string()).unwrap_or_default();
+        let arguments = [
+            ("target", self.target.target.clone().unwrap_or_default()),
+            ("features", self.target.features.join(",")),
+            ("max-vgprs", number(self.target.max_vgprs)),
+            ("max-sgprs", number(self.target.max_sgprs)),
+            ("skip", self.skip.join(",")),
+            ("passes", self.only.join(",")),
+        ];
+        let mut given = arguments.iter().filter(|(_, value)| !value.is_empty());
+        given.try_for_each(|(name, value)| write!(f, " --{name} {value}"))
     }
 }
 
@@ -76,13 +97,56 @@ fn seeds(text: &str) -> Result<Range<u64>, &'static str> {
     range.ok_or("expected two numbers with `..` between, such as 0..100")
 }
 
-/// The whole pipeline where there is a simulator, else the generic passes.
+/// The whole pipeline if there is a target, else the generic passes.
 fn examine(case: &Case, options: &Options) -> Result<(), Finding> {
-    match &options.target {
-        Some(target) if check::fuzz::simulated_processors().any(|known| known == target) => {
-            check::pipeline(case, options)
-        }
-        _ => check::generic_passes(case, options),
+    if options.target.is_some() { check::pipeline(case, options) } else { check::generic_passes(case, options) }
+}
+
+/// Options, and the arguments that give them.
+struct Method {
+    options: Options,
+    arguments: String,
+}
+
+impl Method {
+    fn of(passes: &Passes) -> Self {
+        Self { options: passes.options(), arguments: passes.to_string().trim_start().to_owned() }
+    }
+
+    /// The smallest case that fails as `case` does.
+    fn reduce(&self, case: &Case) -> Reproducer {
+        Reproducer { case: check::reduce(case, |case| examine(case, &self.options)), arguments: self.arguments.clone() }
+    }
+}
+
+/// A module, and what it and the command line say of how to check it.
+struct Subject {
+    program: Program,
+    launch: Option<Launch>,
+    how: Method,
+}
+
+impl Subject {
+    /// What the command line gives takes the place of what the file states.
+    fn read(path: &Path, launch: Option<&Path>, passes: &Passes) -> Result<Self, Failure> {
+        let bytes = files::read(path)?;
+        let text = str::from_utf8(&bytes).unwrap_or_default();
+        let stated = Reproducer::arguments_in(text).filter(|_| passes.to_string().is_empty());
+        let stated = stated.map(|arguments| Passes::try_parse_from(arguments.split_whitespace())).transpose();
+        let how = Method::of(stated.map_err(|error| Failure::file(path, error))?.as_ref().unwrap_or(passes));
+        let parse = |path: &Path, json: &str| Launch::parse(json).map_err(|error| Failure::file(path, error));
+        let launch = match launch {
+            Some(file) => Some(parse(file, &String::from_utf8_lossy(&files::read(file)?))?),
+            None => Reproducer::launch_in(text).map(|json| parse(path, json)).transpose()?,
+        };
+        let options = Options { pipeline: Pipeline::default().only([""; 0]), ..how.options.clone() };
+        let program = Compiler::default().translate(&bytes, &options);
+        Ok(Self { program: program.map_err(|error| Failure::compilation(path, &bytes, error))?, launch, how })
+    }
+
+    fn case(&self) -> Option<Case> {
+        let case = Case::new(self.program.clone(), self.launch.clone()?);
+        Some(Case { wave_size: check::settings(&self.how.options).wave_size, ..case })
     }
 }
 
@@ -98,7 +162,8 @@ struct Tally<'a> {
 }
 
 impl Tally<'_> {
-    fn check(&mut self, name: impl Display, case: Result<Case, Finding>, options: &Options) -> Result<(), Failure> {
+    fn check(&mut self, name: impl Display, case: Result<Case, Finding>, how: &Method) -> Result<(), Failure> {
+        let options = &how.options;
         let finding = match case.as_ref().map_err(Finding::clone).and_then(|case| examine(case, options)) {
             Ok(()) => {
                 self.passed += 1;
@@ -107,7 +172,7 @@ impl Tally<'_> {
             Err(finding) => finding,
         };
         let mut line = format!("{name}: {finding}");
-        let Some(case) = case.ok().filter(|_| !matches!(finding, Finding::Undefined(_))) else {
+        let Some(case) = case.ok().filter(|_| !matches!(finding, Finding::Undefined(_) | Finding::Inconclusive)) else {
             self.not_run += 1;
             return files::write(Path::new("-"), format!("{line}\n").as_bytes());
         };
@@ -118,57 +183,43 @@ impl Tally<'_> {
         let kind: String = finding.to_string().chars().filter(|letter| !letter.is_ascii_hexdigit()).collect();
         if let Some(folder) = self.keep.filter(|_| matches!(finding, Finding::Wrong(_)) || !self.kept.contains(&kind)) {
             self.kept.push(kind);
-            let (small, path) =
-                (check::reduce(&case, |case| examine(case, options)), folder.join(self.failed.to_string()));
+            let path = folder.join(format!("{}.lir", self.failed));
             std::fs::create_dir_all(folder).map_err(|error| Failure::file(folder, error))?;
-            let finding = examine(&small, options).err().unwrap_or(finding);
-            files::write(&path.with_extension("lir"), format!("; {name}: {finding}\n{}", small.program).as_bytes())?;
-            files::write(&path.with_extension("json"), small.launch.to_json().as_bytes())?;
-            line += &format!(" ({})", path.with_extension("lir").display());
+            files::write(&path, how.reduce(&case).to_string().as_bytes())?;
+            line += &format!(" ({})", path.display());
         }
         files::write(Path::new("-"), format!("{line}\n").as_bytes())
     }
 }
 
-fn read_program(path: &Path, options: &Options) -> Result<lanec::ir::text::Program, Failure> {
-    let bytes = files::read(path)?;
-    let options = Options { pipeline: Pipeline::default().only([""; 0]), ..options.clone() };
-    Compiler::default().translate(&bytes, &options).map_err(|error| Failure::compilation(path, &bytes, error))
-}
-
-fn read_case(path: &Path, launch: &Path, options: &Options) -> Result<Case, Failure> {
-    let text = String::from_utf8(files::read(launch)?).map_err(|error| Failure::file(launch, error))?;
-    let launch = Launch::parse(&text).map_err(|error| Failure::file(launch, error))?;
-    Ok(Case { wave_size: check::settings(options).wave_size, ..Case::new(read_program(path, options)?, launch) })
-}
-
 pub fn check(arguments: &Check) -> Result<(), Failure> {
-    let options = arguments.passes.options();
-    let (settings, mut tally) =
-        (check::settings(&options), Tally { keep: arguments.keep.as_deref(), ..Tally::default() });
+    let (how, mut tally) =
+        (Method::of(&arguments.passes), Tally { keep: arguments.keep.as_deref(), ..Tally::default() });
+    let options = &how.options;
     lanec::passes(options.target.as_deref()).map_err(Failure::usage)?;
     for path in &arguments.inputs {
-        if let Some(launch) = &arguments.launch {
-            tally.check(path.display(), Ok(read_case(path, launch, &options)?), &options)?;
+        let subject = Subject::read(path, arguments.launch.as_deref(), &arguments.passes)?;
+        if let Some(case) = subject.case() {
+            tally.check(path.display(), Ok(case), &subject.how)?;
             continue;
         }
-        let program = read_program(path, &options)?;
-        for kernel in check::kernels(&program) {
+        let Subject { program, how, .. } = &subject;
+        for kernel in check::kernels(program) {
             let name = format!("{} {}", path.display(), program.module[kernel].name);
-            tally.check(name, check::guess_case(&program, kernel, settings.wave_size), &options)?;
+            tally.check(name, check::guess_case(program, kernel, check::settings(&how.options).wave_size), how)?;
         }
     }
     let processors: Vec<&str> = match &options.target {
         Some(target) => vec![target],
-        None => check::fuzz::simulated_processors().collect(),
+        None => Family::Amdgpu.processors().chain(Family::R600.processors()).collect(),
     };
     for seed in arguments.seeds.clone().unwrap_or_default() {
-        let trial = Trial::new(&seeded_bytes(seed), &processors, &options);
-        tally.check(format_args!("seed {seed} {}", trial.arguments), Ok(trial.case), &trial.options)?;
+        let Trial { case, options, arguments } = Trial::new(&seeded_bytes(seed), &processors, options);
+        tally.check(format!("seed {seed} {arguments}"), Ok(case), &Method { options, arguments })?;
     }
     if let Some(text) = &arguments.sweep {
-        for probe in Probe::all(&settings).iter().filter(|probe| probe.to_string().contains(text)) {
-            probe.case(arguments.rows, 0).map_or(Ok(()), |case| tally.check(probe, Ok(case), &options))?;
+        for probe in Probe::all(&check::settings(options)).iter().filter(|probe| probe.to_string().contains(text)) {
+            probe.case(arguments.rows, 0).map_or(Ok(()), |case| tally.check(probe, Ok(case), &how))?;
         }
     }
     let Tally { passed, failed, not_run, .. } = tally;
@@ -181,14 +232,11 @@ pub fn check(arguments: &Check) -> Result<(), Failure> {
 }
 
 pub fn reduce(arguments: &Reduce) -> Result<(), Failure> {
-    let options = arguments.passes.options();
-    let case = read_case(&arguments.input, &arguments.launch, &options)?;
-    match examine(&case, &options) {
+    let subject = Subject::read(&arguments.input, arguments.launch.as_deref(), &arguments.passes)?;
+    let case = subject.case().ok_or_else(|| Failure::usage("the input states no launch, so --launch must give one"))?;
+    match examine(&case, &subject.how.options) {
         Ok(()) => Err(Failure::file(&arguments.input, "it passes its check, so there is nothing to reduce")),
-        Err(finding @ Finding::Undefined(_)) => Err(Failure::file(&arguments.input, finding)),
-        Err(_) => files::write(
-            &arguments.output,
-            check::reduce(&case, |case| examine(case, &options)).program.to_string().as_bytes(),
-        ),
+        Err(finding @ (Finding::Undefined(_) | Finding::Inconclusive)) => Err(Failure::file(&arguments.input, finding)),
+        Err(_) => files::write(&arguments.output, subject.how.reduce(&case).to_string().as_bytes()),
     }
 }

@@ -1,17 +1,13 @@
-//! The fuzz targets. Each takes any bytes, and panics if it finds a fault.
+//! The targets that check generated programs.
 
-use super::{Finding, Variation};
-use crate::{Compiler, Emit, Error, Options, Pipeline};
+use crate::check::{self, Family, Finding, Reproducer, Variation};
+use crate::{Compiler, Emit, Options, Pipeline};
 use arbitrary::Unstructured;
-use lanec_ir::{
-    generate::{Case, Settings},
-    interpret::{Argument, Launch},
-};
+use lanec_ir::generate::{Case, Settings};
 
 /// The most passes in one random order.
 const LONGEST_ORDER: usize = 12;
-/// The most instructions that a loaded object may run.
-const OBJECT_STEPS: u64 = 10_000;
+const SOFT_FLOAT_TRIPLE: &str = "thumbv8.1m.main-unknown-none-eabi";
 
 /// A generated case with the options that it is checked under.
 #[derive(Clone, Debug)]
@@ -31,39 +27,27 @@ impl Trial {
         let processor = *input.choose(processors).expect("there is a processor");
         let variation = Variation::arbitrary(&mut input, processor);
         let options = variation.apply(&Options { target: Some(processor.to_owned()), ..options.clone() });
-        let case = Case::arbitrary(&mut input, &super::settings(&options));
+        let has_soft_abi = Family::of(processor) == Family::Arm && input.ratio(1, 4) == Ok(true);
+        let mut case = Case::arbitrary(&mut input, &check::settings(&options));
+        if has_soft_abi {
+            case.program.module.triple = SOFT_FLOAT_TRIPLE.to_owned();
+        }
         Self { case, options, arguments: format!("--target {processor}{variation}") }
     }
 }
 
-/// The processors of this build whose objects a simulator runs.
-pub fn simulated_processors() -> impl Iterator<Item = &'static str> {
-    crate::processors().filter(|processor| !processor.starts_with("cortex"))
-}
-
-/// Panics with the smallest case that shows the same, if `check` finds anything.
-fn insist(case: &Case, arguments: &str, check: impl Fn(&Case) -> Result<(), Finding>) {
-    if let Err(finding) = check(case) {
-        let small = super::reduce(case, check);
-        panic!("{finding}\nwith {arguments}, on\n{}\nlaunched by\n{}", small.program, small.launch.to_json());
+/// Panics with the smallest case that shows the same, if `examine` finds anything.
+fn insist(case: &Case, arguments: &str, examine: impl Fn(&Case) -> Result<(), Finding>) {
+    if let Some(finding) = examine(case).err().filter(|finding| *finding != Finding::Inconclusive) {
+        panic!("{finding}\n{}", Reproducer { case: check::reduce(case, examine), arguments: arguments.to_owned() });
     }
 }
 
-fn whole_pipeline(data: &[u8], is_amdgpu: bool) {
-    let processors: Vec<&str> =
-        simulated_processors().filter(|processor| processor.starts_with("gfx") == is_amdgpu).collect();
+/// A generated kernel gives the same on a processor of `family` as on the interpreter.
+pub fn whole_pipeline(data: &[u8], family: Family) {
+    let processors: Vec<&str> = family.processors().collect();
     let Trial { case, options, arguments } = Trial::new(data, &processors, &Options::default());
-    insist(&case, &arguments, |case| super::pipeline(case, &options));
-}
-
-/// A generated kernel gives the same on the AMDGPU simulator as on the interpreter.
-pub fn amdgpu(data: &[u8]) {
-    whole_pipeline(data, true);
-}
-
-/// A generated kernel gives the same on the R600 simulator as on the interpreter.
-pub fn r600(data: &[u8]) {
-    whole_pipeline(data, false);
+    insist(&case, &arguments, |case| check::pipeline(case, &options));
 }
 
 /// The generic passes keep a generated program's meaning, in any order.
@@ -75,7 +59,7 @@ pub fn passes(data: &[u8]) {
     let settings = *input.choose(&[Settings::CPU, Settings::AMDGPU, Settings::R600]).unwrap_or(&Settings::CPU);
     let options = Options { pipeline: Pipeline::default().only(order.iter().copied()), ..Options::default() };
     let arguments = format!("--passes {}", order.join(","));
-    insist(&Case::arbitrary(&mut input, &settings), &arguments, |case| super::generic_passes(case, &options));
+    insist(&Case::arbitrary(&mut input, &settings), &arguments, |case| check::generic_passes(case, &options));
 }
 
 /// After any pass of any target, `.lir` parses and prints as the same text.
@@ -90,28 +74,4 @@ pub fn round_trip(data: &[u8]) {
     let text = String::from_utf8(output.bytes).expect("`.lir` is text");
     let again = lanec_ir::text::parse(&text, &crate::targets::isas()).map(|program| program.to_string());
     assert_eq!(again.as_ref(), Ok(&text), "after `{pass}` with {arguments}");
-}
-
-/// Any input, for any processor, gives an object or an error that is no internal one.
-pub fn compile(data: &[u8]) {
-    let processors: Vec<&str> = crate::processors().collect();
-    let options = Options { verify_each: true, ..Options::for_target(processors[data.len() % processors.len()]) };
-    if let Err(error @ Error::Internal { .. }) = Compiler::default().compile(data, &options) {
-        panic!("{error}");
-    }
-}
-
-/// Any object is refused, or runs until it ends or faults.
-pub fn object(data: &[u8]) {
-    let buffer = Argument::Buffer(lanec_launch::Data::from_words(0..64));
-    for count in 0..4 {
-        drop(super::simulate(data, &Launch::linear("kernel", 1, 2, vec![buffer.clone(); count]), OBJECT_STEPS));
-    }
-}
-
-/// Any launch file is refused, or is written back as the same launch.
-pub fn launch(data: &[u8]) {
-    if let Ok(launch) = Launch::parse(&String::from_utf8_lossy(data)) {
-        assert_eq!(Launch::parse(&launch.to_json()).ok(), Some(launch));
-    }
 }
