@@ -40,6 +40,30 @@ pub(crate) enum Place {
     /// At this byte offset from the first stacked argument. `r0` to `r3` are the four words below offset 0, so an
     /// argument that is split between them and the stack needs no case of its own.
     Words(i32),
+    /// In these S registers, a bit for each, and the rest on the stack from this offset. Only a vector is parted so.
+    Scattered { singles: u16, stack: i32 },
+}
+
+/// Where one word of a parameter is.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Home {
+    Core(u8),
+    Single(u8),
+    Stack(i32),
+}
+
+impl Place {
+    /// The homes of the words of a parameter that starts here, and then some.
+    pub(crate) fn homes(self) -> impl Iterator<Item = Home> {
+        let (singles, start) = match self {
+            Place::Float(first) => (u16::MAX << first, 0),
+            Place::Words(start) => (0, start),
+            Place::Scattered { singles, stack } => (singles, stack),
+        };
+        let words =
+            (start..).step_by(WORD as usize).map(|offset| register_at(offset).map_or(Home::Stack(offset), Home::Core));
+        (0..ARGUMENT_SINGLES).filter(move |unit| singles >> unit & 1 == 1).map(Home::Single).chain(words)
+    }
 }
 
 /// The core register that holds the word at `offset` of [`Place::Words`], unless that is on the stack.
@@ -56,11 +80,12 @@ pub(crate) struct Placement {
     next_register: u8,
     free_singles: u16,
     uses_float_registers: bool,
+    has_vectors: bool,
 }
 
 impl Placement {
     /// Places `params`, which are the parameters or the results of `signature`.
-    pub(crate) fn new(signature: &Signature, params: &[Param], hard_float: bool) -> Placement {
+    pub(crate) fn new(signature: &Signature, params: &[Param], hard_float: bool, has_vectors: bool) -> Placement {
         let uses_float_registers = !signature.variadic
             && match signature.convention {
                 Convention::Aapcs => false,
@@ -73,6 +98,7 @@ impl Placement {
             next_register: 0,
             free_singles: u16::MAX,
             uses_float_registers,
+            has_vectors,
         };
         let is_open =
             |param: &Param| param.flags & (ParamFlags::MEMBER | ParamFlags::LAST_MEMBER) == ParamFlags::MEMBER;
@@ -103,18 +129,31 @@ impl Placement {
     }
 
     fn is_for_float_registers(&self, group: &[Param]) -> bool {
-        let ty = group[0].ty;
-        self.uses_float_registers && group.len() <= HOMOGENEOUS_MEMBERS && (ty.is_float() || ty.is_vector())
+        let ty = passed_type(group[0].ty, self.has_vectors);
+        self.uses_float_registers
+            && group.len() <= HOMOGENEOUS_MEMBERS
+            && (ty.is_float() || ty.is_vector() && self.has_vectors)
     }
 
     fn place(&mut self, group: &[Param]) {
         let first = group[0];
         let by_value = first.flags.contains(ParamFlags::BYVAL);
-        let size = if by_value { first.size } else { passed_bytes(first.ty) }.next_multiple_of(WORD);
-        let align = if by_value { first.align.bytes() } else { size }.clamp(WORD, STACK_ALIGN);
+        let ty = passed_type(first.ty, self.has_vectors);
+        let size = if by_value { first.size } else { passed_bytes(ty) }.next_multiple_of(WORD);
+        // The bytes of the widest register that may hold a part of it.
+        let part = if self.has_vectors && ty.is_vector() { VECTOR_BYTES } else { passed_bytes(ty.lane()) };
+        if group.len() == 1
+            && ty.is_vector()
+            && (size > part || !size.is_power_of_two())
+            && self.is_for_float_registers(group)
+        {
+            return self.place_parts(size, part);
+        }
+        let natural = if self.has_vectors { size } else { passed_bytes(first.ty) };
+        let align = if by_value { first.align.bytes() } else { natural }.clamp(WORD, STACK_ALIGN);
         let (count, total) = (group.len() as u32, size * group.len() as u32);
         let start = if self.is_for_float_registers(group) {
-            if let Some(units) = self.take_singles(total / WORD, (size / WORD).min(VECTOR_BYTES / WORD)) {
+            if let Some(units) = self.take_singles(total / WORD, size.min(part) / WORD) {
                 return self.places.extend(units.step_by((size / WORD) as usize).map(Place::Float));
             }
             self.take_stack(total, align)
@@ -122,6 +161,15 @@ impl Placement {
             self.take_words(total, align)
         };
         self.places.extend((0..count).map(|member| Place::Words(start + (member * size) as i32)));
+    }
+
+    /// Places a vector of `size` bytes as separate arguments of `part` bytes each.
+    fn place_parts(&mut self, size: u32, part: u32) {
+        let runs = (0..size.div_ceil(part)).map_while(|_| self.take_singles(part / WORD, part / WORD));
+        let singles = runs.flatten().fold(0u16, |all, unit| all | 1 << unit);
+        let rest = size.next_multiple_of(part) - singles.count_ones() * WORD;
+        let stack = if rest == 0 { 0 } else { self.take_stack(rest, part.min(STACK_ALIGN)) };
+        self.places.push(Place::Scattered { singles, stack });
     }
 
     /// The lowest free run of S registers. Once one argument misses, none that follows may fill a gap.
@@ -156,6 +204,28 @@ impl Placement {
 }
 
 const VECTOR_BYTES: u32 = 16;
+
+/// The type as which a value of type `ty` is passed.
+///
+/// The standard packs a short vector into a D register, but LLVM passes what it computes with, and its objects are
+/// those that ours are linked with. So with MVE a short vector fills a Q register: by wider lanes if those are integers,
+/// and otherwise by more. Without, each lane is an argument of at least a word.
+pub(crate) fn passed_type(ty: Type, has_vectors: bool) -> Type {
+    let (bits, lanes) = (VECTOR_BYTES * u8::BITS, ty.lanes().next_power_of_two());
+    match ty.lane_bits() {
+        _ if !ty.is_vector() => ty,
+        _ if lanes == 1 => ty.lane(),
+        8 | 16 if !has_vectors => ty.with_lane(if ty.is_float() { Type::F32 } else { Type::I32 }),
+        width @ (8 | 16 | 32) if has_vectors && ty.bits() < bits => {
+            if ty.is_float() {
+                ty.vector(bits / width)
+            } else {
+                Type::int(bits / lanes).vector(lanes)
+            }
+        }
+        _ => ty,
+    }
+}
 
 /// The bytes that a value of type `ty` takes as an argument.
 pub(crate) fn passed_bytes(ty: Type) -> u32 {

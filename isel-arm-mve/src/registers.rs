@@ -1,16 +1,16 @@
 //! The register file, as the shared allocator sees it.
 
 use lanec_arm_isa::{Element, Op, reg};
-use lanec_ir::{BankId, Builder, ClassId, Function, Inst, Operand, Type};
+use lanec_ir::{BankId, Block, Builder, ClassId, Function, Inst, Operand, Type};
 use lanec_regalloc::{Registers, Swap, Target};
 
 use crate::abi::ARGUMENT_REGISTERS;
 use crate::frame::{BASE_POINTER, FRAME_POINTER, Needs};
 use crate::machine::{
-    CONSTANT, CORE, CORE_BANK, DOUBLE, FLAGS, FLAGS_BANK, FLOAT_BANK, FLOAT_UNITS, PREDICATE_BANK, VECTOR, op_of,
-    opcode,
+    CONSTANT, CORE, CORE_BANK, DOUBLE, FLAGS, FLAGS_BANK, FLOAT_BANK, FLOAT_UNITS, PREDICATE_BANK, VECTOR, VECTOR_PAIR,
+    VECTOR_QUAD, op_of, opcode,
 };
-use crate::mve::has_hardware_loops;
+use crate::mve::{VectorMoves, has_hardware_loops, vector_moves};
 use crate::subtarget::{Features, Subtarget};
 
 /// The numbers of `apsr_nzcvq` in `mrs` and `msr`, and of `p0` in `vmrs` and `vmsr`.
@@ -78,6 +78,11 @@ impl Target for Subtarget {
 
     fn spills_through(&self, class: ClassId) -> Option<ClassId> {
         CORE.class().filter(|_| Type::of_class(class) == FLAGS)
+    }
+
+    fn masks_moves(&self, func: &Function, block: Block, class: ClassId) -> bool {
+        matches!(Type::of_class(class), VECTOR | VECTOR_PAIR | VECTOR_QUAD)
+            && vector_moves(func, block) == VectorMoves::Masked
     }
 
     fn copies_whole(&self, class: ClassId) -> bool {

@@ -33,6 +33,7 @@ pub(crate) struct Passes {
 
 #[derive(Default)]
 struct VectorPasses {
+    scalar_loops: mve::FoldScalarLoops,
     lower: mve::LowerVectors,
     remainders: mve::FoldRemainders,
     bulk: mve::ExpandBulk,
@@ -74,6 +75,8 @@ impl Backend for Arm {
         Row::Optimise,
         pass("expand-atomics", Stage::Generic, "Makes atomic updates loops of exclusive accesses",
             |passes: &mut Passes, func, _| passes.atomics.run(func)),
+        pass("fold-scalar-loops", Stage::Generic, "Makes one loop of a vector loop and its scalar remainder",
+            |passes: &mut Passes, func, job| passes.mve.scalar_loops.run(func, &job.backend.0).map(drop)),
         pass("lower-vectors", Stage::Generic, "Reads MVE intrinsics, and finds the vector idioms that are instructions",
             |passes: &mut Passes, func, job| passes.mve.lower.run(func, &job.backend.0).map(drop)),
         pass("fold-remainders", Stage::Generic, "Makes one loop of a vector loop and its remainder",

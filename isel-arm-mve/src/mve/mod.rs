@@ -31,6 +31,7 @@
 //!
 //! | pass | stage | what it does |
 //! | --- | --- | --- |
+//! | [`FoldScalarLoops`] | generic | makes one loop of a vector loop and the scalar loop for its remainder |
 //! | [`LowerVectors`] | generic | reads intrinsics, and finds the idioms that the legaliser would take apart |
 //! | [`FoldRemainders`] | generic | makes one loop of a vector loop and its remainder |
 //! | [`ExpandBulk`] | generic | makes small copies and fills predicated loops |
@@ -64,10 +65,11 @@ use lanec_ir::{Block, Builder, Function, Opcode, Operand};
 pub use bulk::ExpandBulk;
 pub(crate) use lanes::class_of;
 pub(crate) use legal::{add_rules, keeps, legal_types};
-pub(crate) use loops::has_hardware_loops;
 pub use loops::{
-    FinishLoops, FoldRemainders, FuseLoopStarts, HardwareLoops, LoopKind, LoopReport, Obstacle, PredicateTails,
+    FinishLoops, FoldRemainders, FoldScalarLoops, FuseLoopStarts, HardwareLoops, LoopKind, LoopReport, Obstacle,
+    PredicateTails,
 };
+pub(crate) use loops::{VectorMoves, has_hardware_loops, vector_moves};
 pub use lower::LowerVectors;
 pub(crate) use opcodes::rows as intrinsic_rows;
 pub use predication::{FormVptBlocks, OrderPredicates};

@@ -20,7 +20,7 @@ const INLINE_WORDS: u32 = 8;
 /// The words in a Q register.
 const VECTOR_WORDS: usize = 4;
 
-type Registers = SmallVec<[Operand; 8]>;
+pub(super) type Registers = SmallVec<[Operand; 8]>;
 
 /// A signature's parameters and results, placed.
 struct Placed {
@@ -58,7 +58,7 @@ impl<'a> Selector<'a> {
 
     fn place(&self, signature: &Signature) -> Placed {
         let hard_float = self.subtarget.hard_float && self.subtarget.has(Features::FP_REGISTERS);
-        let place = |params: &[Param]| Placement::new(signature, params, hard_float);
+        let place = |params: &[Param]| Placement::new(signature, params, hard_float, self.subtarget.has(Features::MVE));
         let results = place(&signature.results);
         if results.stack_bytes == 0 {
             return Placed { params: place(&signature.params), results, returns_in_memory: false };
@@ -70,7 +70,7 @@ impl<'a> Selector<'a> {
     }
 
     /// A slot at `offset` of [`Place::Words`]. Argument registers that it covers are pushed on entry.
-    fn incoming(&mut self, offset: i32, size: u32) -> Operand {
+    pub(super) fn incoming(&mut self, offset: i32, size: u32) -> Operand {
         self.needs.pushed_arguments = self.needs.pushed_arguments.max((-offset).max(0) as u32 / WORD);
         let slot = SlotData { size, align: Align::of(WORD.into()), kind: SlotKind::Incoming, offset: Some(offset) };
         Operand::slot(POINTER, self.output.slots.push(slot), 0)
@@ -104,6 +104,9 @@ impl<'a> Selector<'a> {
 
     /// Defines `result` from its place. The registers that it arrives in are added to `registers`.
     fn receive(&mut self, result: Operand, place: Place, registers: &mut Registers) {
+        if let Some(passed) = self.reshaped(result.ty(), place) {
+            return self.receive_reshaped(result, passed, place, registers);
+        }
         let (class, count) = (self.class_of(result.ty()), word_count(result.ty()));
         let is_direct = !self.is_spread(result.ty()) && !self.needs_masking(result);
         let mut arrive = |selector: &mut Self, arrives_in: Type, reg| {
@@ -132,7 +135,7 @@ impl<'a> Selector<'a> {
                 self.emit(Opcode::RELOAD, &[home], &[slot]);
                 return;
             }
-            Place::Words(start) => {
+            Place::Words(start) | Place::Scattered { stack: start, .. } => {
                 for offset in (start..).step_by(WORD as usize).take(count) {
                     words.push(match register_at(offset) {
                         Some(number) => arrive(self, CORE, core(number)),
@@ -186,6 +189,9 @@ impl<'a> Selector<'a> {
     }
 
     fn send_value(&mut self, value: Operand, flags: ParamFlags, place: Place, registers: &mut Registers) {
+        if let Some(passed) = self.reshaped(value.ty(), place) {
+            return self.send_reshaped(value, passed, place, registers);
+        }
         let count = word_count(value.ty());
         let start = match place {
             Place::Float(first) if count <= VECTOR_WORDS => {
@@ -209,7 +215,7 @@ impl<'a> Selector<'a> {
                 let register = self.home(value);
                 return self.store_to(register, SP, offset);
             }
-            Place::Words(start) => start,
+            Place::Words(start) | Place::Scattered { stack: start, .. } => start,
         };
         let words = self.passed_words(value, flags, start < 0);
         for (offset, word) in (start..).step_by(WORD as usize).zip(words).filter(|(_, word)| word.is_value()) {

@@ -15,6 +15,7 @@ mod flags;
 mod float;
 mod intrinsic;
 mod memory;
+mod passed_vectors;
 mod values;
 
 use cranelift_entity::packed_option::PackedOption;

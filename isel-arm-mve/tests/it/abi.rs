@@ -10,6 +10,20 @@ const SIGNATURES: usize = 20;
 const PRELUDE: &str = "#include <stdarg.h>\n#include \"check.h\"\n\
     typedef int Ints __attribute__((vector_size(16)));\ntypedef float Floats __attribute__((vector_size(16)));\n";
 
+/// The lanes of the other vector types, and how many each has.
+const VECTORS: [(&str, usize); 10] = [
+    ("signed char", 2),
+    ("signed char", 4),
+    ("unsigned char", 8),
+    ("short", 2),
+    ("short", 4),
+    ("int", 1),
+    ("int", 2),
+    ("int", 8),
+    ("float", 2),
+    ("long long", 1),
+];
+
 /// The scalar types. A variable argument may be one of the first four, which no promotion changes.
 const SCALARS: [&str; 12] = [
     "int",
@@ -58,6 +72,16 @@ impl Generator<'_> {
             0 => {
                 let (name, lane) = [("Ints", "int"), ("Floats", "float")][self.below(2)];
                 CType { name: name.into(), leaves: (0..4).map(|index| (format!("[{index}]"), lane)).collect() }
+            }
+            4 if depth == 0 && scalars == SCALARS.len() => {
+                let ((lane, lanes), name) =
+                    (VECTORS[self.below(VECTORS.len())], format!("V{}", self.declarations.len()));
+                writeln!(
+                    self.declarations,
+                    "typedef {lane} {name} __attribute__((vector_size({lanes} * sizeof({lane}))));"
+                )
+                .unwrap();
+                CType { name, leaves: (0..lanes).map(|index| (format!("[{index}]"), lane)).collect() }
             }
             1..=3 if depth < 2 => self.structure(depth),
             _ => self.scalar(scalars),

@@ -8,4 +8,3 @@ mod programs;
 mod ranges;
 mod refusals;
 mod selection;
-mod vector_loops;

@@ -12,11 +12,20 @@ pub(super) enum Place {
     Slot(Slot, u32),
 }
 
+/// Which lanes of a value a place has, from the fewest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Lanes {
+    /// Those that were active in a masked loop that is over.
+    Former,
+    /// Those that are active in the masked loop at hand.
+    Active,
+    All,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Fact {
     pub token: Token,
-    /// Whether all lanes are there, and not just those that were active when it was moved.
-    pub is_whole: bool,
+    pub lanes: Lanes,
 }
 
 /// All that one place holds. There are several facts where a phi has given bits another name.
@@ -34,12 +43,12 @@ impl Knowledge {
         self.places.get(&place).cloned().unwrap_or_default()
     }
 
-    /// Whether `place` has all lanes of `token`, if it has it at all.
-    pub fn holds(&self, place: Place, token: Token) -> Option<bool> {
+    /// The lanes of `token` that `place` has, if it has it at all.
+    pub fn holds(&self, place: Place, token: Token) -> Option<Lanes> {
         if token == Token::UNDEFINED || self.anywhere.contains(&token) {
-            return Some(true);
+            return Some(Lanes::All);
         }
-        self.places.get(&place)?.iter().find(|fact| fact.token == token).map(|fact| fact.is_whole)
+        self.places.get(&place)?.iter().find(|fact| fact.token == token).map(|fact| fact.lanes)
     }
 
     /// Gives the bits of each first token the second as a name too, all at once, and then forgets all tokens
@@ -61,14 +70,20 @@ impl Knowledge {
         });
     }
 
+    /// Notes that no masked loop is running. The next has other active lanes.
+    pub fn leave_mask(&mut self) {
+        let masked = self.places.values_mut().flatten().filter(|fact| fact.lanes == Lanes::Active);
+        masked.for_each(|fact| fact.lanes = Lanes::Former);
+    }
+
     /// Keeps what `other` knows too, and says whether anything was lost.
     pub fn meet(&mut self, other: &Self) -> bool {
         let mut met = Self { anywhere: &self.anywhere & &other.anywhere, ..Self::default() };
         for (first, second) in [(&*self, other), (other, &*self)] {
             for (&place, facts) in &first.places {
-                for &Fact { token, is_whole } in facts {
-                    if let (Some(also_whole), None) = (second.holds(place, token), met.holds(place, token)) {
-                        met.places.entry(place).or_default().push(Fact { token, is_whole: is_whole && also_whole });
+                for &Fact { token, lanes } in facts {
+                    if let (Some(others), None) = (second.holds(place, token), met.holds(place, token)) {
+                        met.places.entry(place).or_default().push(Fact { token, lanes: lanes.min(others) });
                     }
                 }
             }

@@ -10,10 +10,10 @@ use crate::{
     pieces::{is_copy_like, pieces, unit_bytes},
     slots::is_spill_slot,
 };
-use knowledge::{Fact, Facts, Knowledge, Place};
+use knowledge::{Fact, Facts, Knowledge, Lanes, Place};
 use lanec_ir::{
-    Block, EntityRef, Error, Flags, Function, Graph, Inst, Module, Opcode, Operand, OperandKind, Result, Stage, Table,
-    analysis::Liveness,
+    Block, ClassId, EntityRef, Error, Flags, Function, Graph, Inst, Module, Opcode, Operand, OperandKind, Result,
+    Stage, Table, analysis::Liveness,
 };
 use rules::{Verdict, require};
 use std::collections::{BTreeMap, BTreeSet};
@@ -99,6 +99,10 @@ impl Checker<'_> {
         let mut waiting = BTreeSet::from([Block::ENTRY]);
         while let Some(block) = waiting.pop_first() {
             let mut state = tops[block].clone().map(Option::unwrap_or_default);
+            let mut classes = (0..after.isa.classes.len()).map(|index| ClassId(index as u8));
+            if !classes.any(|class| self.target.masks_moves(after, block, class)) {
+                state.iter_mut().for_each(Knowledge::leave_mask);
+            }
             for bundle in after[block].insts.chunk_by(|&inst, _| after[inst].flags.contains(Flags::JOINS_NEXT)) {
                 for &inst in bundle {
                     let is_placed_well =
@@ -151,15 +155,19 @@ impl Checker<'_> {
         operand.ty().class().is_some_and(|class| self.target.masks_moves(self.after, block, class))
     }
 
+    /// The lanes of `operand` that a move in `block` reaches, and that an instruction there reads.
+    fn lanes(&self, block: Block, operand: Operand) -> Lanes {
+        if self.is_masked(block, operand) { Lanes::Active } else { Lanes::All }
+    }
+
     /// What a move from `source` to `to` in `block` brings, place by place.
     fn read(&mut self, state: &State, block: Block, source: Operand, to: &[Place]) -> Vec<Facts> {
         if source.reg().is_none() && !is_spill_slot(self.after, source) || source.is_undef() {
             return whole(&self.tokens.of_constant(tokens::unplaced(source), to.len()));
         }
         let from = self.places(source);
-        let is_masked = from.first() != to.first() && self.is_masked(block, source);
-        let moved =
-            |facts: Facts| facts.iter().map(|&fact| Fact { is_whole: fact.is_whole && !is_masked, ..fact }).collect();
+        let reached = if from.first() == to.first() { Lanes::All } else { self.lanes(block, source) };
+        let moved = |facts: Facts| facts.iter().map(|&fact| Fact { lanes: fact.lanes.min(reached), ..fact }).collect();
         from.into_iter().map(|place| moved(state[self.side(source)].get(place))).collect()
     }
 
@@ -194,7 +202,8 @@ impl Checker<'_> {
         let pairs: Vec<(Operand, Operand)> = match opcode {
             Opcode::JUMP => return Ok(()),
             _ if is_recipe(after, inst) => {
-                let contents = whole(&self.tokens.of_recipe(after, inst));
+                let mut contents = whole(&self.tokens.of_recipe(after, inst));
+                contents.iter_mut().flatten().for_each(|fact| fact.lanes = self.lanes(block, results[0]));
                 self.write(state, vec![(results[0], self.places(results[0]), contents)]);
                 return Ok(());
             }
@@ -225,9 +234,9 @@ impl Checker<'_> {
         }
         for (&old, &new) in before.sources(inst).iter().zip(after.sources(inst)) {
             for (place, &token) in self.places(new).into_iter().zip(self.tokens.of(before, old)) {
-                let is_whole =
+                let lanes =
                     state[self.side(new)].holds(place, token).ok_or("a source's register does not hold its value")?;
-                require(is_whole || self.is_masked(block, new), "a source was moved while some lanes were inactive")?;
+                require(lanes >= self.lanes(block, new), "a source was moved while some lanes were inactive")?;
             }
         }
         Ok(())
@@ -256,8 +265,9 @@ impl Checker<'_> {
                 targets.zip(self.places(source).iter().skip(from).filter(|_| source.reg().is_some()))
             {
                 let known = state[self.side(source)].get(from);
-                let lost_lanes = known.iter().any(|fact| !fact.is_whole) || to != from && self.is_masked(block, source);
-                facts.iter_mut().for_each(|fact| fact.is_whole = !lost_lanes);
+                let reached = if to == from { Lanes::All } else { self.lanes(block, source) };
+                let lanes = known.iter().map(|fact| fact.lanes).fold(reached, Lanes::min);
+                facts.iter_mut().for_each(|fact| fact.lanes = lanes);
                 if to == from {
                     facts.extend(known.into_iter().filter(|fact| !facts.contains(fact)).collect::<Facts>());
                 }
@@ -314,5 +324,5 @@ impl Checker<'_> {
 }
 
 fn whole(tokens: &[Token]) -> Vec<Facts> {
-    tokens.iter().map(|&token| Facts::from_slice(&[Fact { token, is_whole: true }])).collect()
+    tokens.iter().map(|&token| Facts::from_slice(&[Fact { token, lanes: Lanes::All }])).collect()
 }

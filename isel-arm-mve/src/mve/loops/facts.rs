@@ -9,7 +9,8 @@ use super::linear::{Atom, Linear, significant_bits};
 /// How many dominators are looked at.
 const REACH: usize = 16;
 /// How deep a condition is taken apart.
-const DEPTH: u32 = 3;
+const DEPTH: u32 = 4;
+const SIGN_BIT: u32 = u32::BITS - 1;
 
 /// A comparison that holds: `lesser < greater`, `lesser <= greater` or `lesser != greater`.
 struct Fact {
@@ -22,6 +23,8 @@ struct Fact {
 pub(super) struct Facts<'a> {
     func: &'a Function,
     facts: SmallVec<[Fact; 4]>,
+    /// Conditions that do not both hold.
+    exclusions: SmallVec<[[Operand; 2]; 4]>,
 }
 
 /// The condition of the branch that is the only way into `block`, and its value on that way.
@@ -51,7 +54,7 @@ pub(super) fn widen(number: i32, signed: bool) -> i64 {
 
 impl<'a> Facts<'a> {
     pub fn at(func: &'a Function, dominators: &Dominators, block: Block) -> Facts<'a> {
-        let mut facts = Facts { func, facts: SmallVec::new() };
+        let mut facts = Facts { func, facts: SmallVec::new(), exclusions: SmallVec::new() };
         for block in std::iter::successors(Some(block), |&block| dominators.parent(block)).take(REACH) {
             if let Some((condition, truth)) = entry_condition(func, block) {
                 facts.learn(condition, truth, DEPTH);
@@ -66,6 +69,9 @@ impl<'a> Facts<'a> {
             let depth = depth.checked_sub(1)?;
             func.sources(producer).iter().for_each(|&part| _ = self.learn(part, truth, depth));
             return Some(());
+        }
+        if func.opcode(producer) == O::AND {
+            self.exclusions.push(func.args(producer));
         }
         let (predicate, left, right) = comparison(func, condition, truth)?;
         let [left, right] = [left, right].map(|side| Linear::of(func, side, None));
@@ -106,6 +112,26 @@ impl<'a> Facts<'a> {
             (predicate.is_signed() == signed || if signed { is_small } else { bound >= 0 }).then_some(bound)
         });
         bounds.fold(floor, i64::max)
+    }
+
+    /// `sum` without the sign bits of the values that are known to have none.
+    pub fn simplify(&self, sum: &Linear) -> Linear {
+        let is_zero = |atom| matches!(atom, Atom::Quotient(value, SIGN_BIT) if self.least(&Linear::of(self.func, value, None), true) >= 0);
+        Linear { terms: sum.terms.iter().copied().filter(|term| !is_zero(term.0)).collect(), constant: sum.constant }
+    }
+
+    /// Whether two ranges of addresses, each from its start to its end, are known to have none in common.
+    pub fn are_apart(&self, first: &[Linear; 2], second: &[Linear; 2]) -> bool {
+        let is = |operand, sum: &Linear| self.simplify(&Linear::of(self.func, operand, None)) == self.simplify(sum);
+        let starts_below =
+            |condition, ours: &[Linear; 2], theirs: &[Linear; 2]| match comparison(self.func, condition, true) {
+                Some((IntPredicate::Ult, start, end) | (IntPredicate::Ugt, end, start)) => {
+                    is(start, &ours[0]) && is(end, &theirs[1])
+                }
+                _ => false,
+            };
+        let orders = self.exclusions.iter().flat_map(|&[left, right]| [[left, right], [right, left]]);
+        orders.into_iter().any(|[left, right]| starts_below(left, first, second) && starts_below(right, second, first))
     }
 
     pub fn is_less(&self, lesser: &Linear, greater: &Linear, signed: bool) -> bool {

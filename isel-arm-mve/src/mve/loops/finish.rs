@@ -37,6 +37,31 @@ fn target(func: &Function, branch: Inst) -> Option<Block> {
     func.sources(branch).iter().find_map(|source| source.as_block())
 }
 
+/// How the allocator's copies, spills and reloads of vectors are made in a block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum VectorMoves {
+    /// As vector instructions, which move every lane.
+    Whole,
+    /// As vector instructions under tail predication, which on the last turn move only the active lanes.
+    Masked,
+    /// As pairs of 64-bit moves, since the block is tail-predicated and the other lanes are needed.
+    InHalves,
+}
+
+/// How vectors move in `block`. Tail predication covers the one block of its loop, and any that the allocator has put
+/// on the back edge. Both the allocator's checker and [`FinishLoops`] go by this.
+pub(crate) fn vector_moves(func: &Function, block: Block) -> VectorMoves {
+    let on_back_edge = || {
+        let mut ends = func.preds(block).iter().filter_map(|edge| ending(func, edge.block, &[Op::LETP]));
+        ends.find(|&end| target(func, end) == Some(block))
+    };
+    match ending(func, block, &[Op::LETP]).or_else(on_back_edge).map(|end| func.sources(end)) {
+        None => VectorMoves::Whole,
+        Some(&[_, _, keeps_tails]) if immediate(keeps_tails) != 0 => VectorMoves::InHalves,
+        Some(_) => VectorMoves::Masked,
+    }
+}
+
 impl FinishLoops {
     /// Runs the pass on code whose frame has been laid out.
     pub fn run(&mut self, func: &mut Function) -> Result<()> {
@@ -47,10 +72,8 @@ impl FinishLoops {
         self.place_back_edges(func);
         for block in func.blocks() {
             finish_start(func, block);
-            let Some(end) = ending(func, block, &[Op::LE, Op::LETP]) else { continue };
-            let Some(top) = target(func, end) else { continue };
-            if func.sources(end).get(2).is_some_and(|&keeps_tails| immediate(keeps_tails) != 0) {
-                [block, top].into_iter().for_each(|block| move_whole_vectors(func, block));
+            if vector_moves(func, block) == VectorMoves::InHalves {
+                move_whole_vectors(func, block);
             }
         }
         Ok(())

@@ -22,11 +22,11 @@ use super::facts::{Facts, comparison, entry_condition};
 use super::likeness::{Likeness, State};
 use super::linear::{Atom, Linear, significant_bits};
 use crate::mve::before_end;
-use crate::mve::lanes::is_mask;
+use crate::mve::lanes::{Sign, container, element, is_mask};
 use crate::mve::opcodes::early;
 
 /// The most instructions of a body or a remainder.
-const LONGEST: usize = 128;
+pub(super) const LONGEST: usize = 128;
 
 /// Makes one loop of a vector loop and the block after it that does the last elements under `vctp`, where that loop
 /// can then be tail-predicated. It runs after [`LowerVectors`](crate::mve::LowerVectors).
@@ -95,26 +95,26 @@ struct Folder<'a> {
     inner: &'a SimpleLoop<'a>,
 }
 
-fn work(func: &Function, block: Block) -> &[Inst] {
+pub(super) fn work(func: &Function, block: Block) -> &[Inst] {
     &func[block].insts[..func.terminators_start(block)]
 }
 
-fn is_harmless(func: &Function, block: Block) -> bool {
+pub(super) fn is_harmless(func: &Function, block: Block) -> bool {
     work(func, block).iter().all(|&inst| func.effects(inst).is_speculatable())
 }
 
-fn other_successor(func: &Function, block: Block, known: Block) -> Option<Block> {
+pub(super) fn other_successor(func: &Function, block: Block, known: Block) -> Option<Block> {
     let &[first, second] = func.succs(block) else { return None };
     (first.block == known).then_some(second.block).or((second.block == known).then_some(first.block))
 }
 
 /// What `phi`, which is in `block`, takes from `from`.
-fn along(func: &Function, phi: Inst, from: Block, block: Block) -> Option<Operand> {
+pub(super) fn along(func: &Function, phi: Inst, from: Block, block: Block) -> Option<Operand> {
     Some(func.sources(phi)[func.pred_index(Graph::Linear, from, block)?])
 }
 
 /// The factor by which `unit` is `sum`.
-fn ratio(sum: &Linear, unit: &Linear) -> Option<i32> {
+pub(super) fn ratio(sum: &Linear, unit: &Linear) -> Option<i32> {
     let &(atom, scale) = unit.terms.first()?;
     sum.scale_of(atom).checked_div(scale).filter(|&factor| unit.clone() * factor == *sum)
 }
@@ -333,28 +333,40 @@ impl Folder<'_> {
             )
         });
         func.sources_mut(func.terminator(shape.guard))[0] = condition;
-        // These now also run when there is no whole turn, for which their promises were not made.
-        for inst in [preheader, shape.body].into_iter().flat_map(|block| func[block].insts.clone()).collect::<Vec<_>>()
-        {
-            func[inst].flags -= Flags::NUW | Flags::NSW | Flags::INBOUNDS | Flags::EXACT;
-        }
-        let ((_, goes_on), [_, element], ty) =
-            (self.inner.latch_condition(func)?, func.args(vctp), func.result(vctp).ty());
-        let (mask, condition) = before_end(func, shape.body, |builder| {
-            let phi = builder.phi(shape.body, Type::I32);
-            let left = builder.func.result(phi);
-            let fewer = builder.binary_imm(O::ADD, left, -i64::from(counts.lanes));
-            builder.set_phi_source(shape.body, phi, preheader, elements);
-            builder.set_phi_source(shape.body, phi, shape.body, fewer);
-            let predicate = if goes_on { IntPredicate::Ugt } else { IntPredicate::Ule };
-            (
-                builder.op(early(Op::VCTP), ty, &[left, element]),
-                builder.icmp(predicate, left, Operand::i32(counts.lanes)),
-            )
-        });
-        func.sources_mut(func.terminator(shape.body))[0] = condition;
-        Some((mask, turns))
+        // These now also run when there is no whole turn.
+        drop_promises(func, [&func[preheader].insts[..], &func[shape.body].insts].concat());
+        Some((count_down(func, self.inner, elements, func.result(vctp).ty()), turns))
     }
+}
+
+/// Takes from `insts` the flags that make poison of a result that is out of range.
+pub(super) fn drop_promises(func: &mut Function, insts: impl IntoIterator<Item = Inst>) {
+    insts.into_iter().for_each(|inst| func[inst].flags -= Flags::NUW | Flags::NSW | Flags::INBOUNDS | Flags::EXACT);
+}
+
+/// Makes `inner`, a loop of one block, turn until it has done `elements`. Gives their mask, which is of type `ty`.
+pub(super) fn count_down(func: &mut Function, inner: &SimpleLoop, elements: Operand, ty: Type) -> Operand {
+    let (body, lanes) = (inner.header, ty.lanes() as i32);
+    let goes_on = inner.latch_condition(func).is_some_and(|(_, goes_on)| goes_on);
+    let (left, condition) = before_end(func, body, |builder| {
+        let left = falling_counter(builder, inner, elements, lanes);
+        (left, builder.icmp(if goes_on { IntPredicate::Ugt } else { IntPredicate::Ule }, left, Operand::i32(lanes)))
+    });
+    func.sources_mut(func.terminator(body))[0] = condition;
+    let (mask, origin) = (func.new_value(ty), func.origin(func.terminator(body)));
+    let vctp = func.new_inst(early(Op::VCTP), &[mask], &[left, element(container(ty), Sign::Bits)], origin);
+    func[body].insts.insert(0, vctp);
+    mask
+}
+
+/// A new counter of `inner`, which falls from `first` by `step`. `builder` appends to the latch.
+pub(super) fn falling_counter(builder: &mut Builder, inner: &SimpleLoop, first: Operand, step: i32) -> Operand {
+    let phi = builder.phi(inner.header, Type::I32);
+    let left = builder.func.result(phi);
+    let fewer = builder.binary_imm(O::ADD, left, -i64::from(step));
+    builder.set_phi_source(inner.header, phi, inner.preheader, first);
+    builder.set_phi_source(inner.header, phi, inner.latch, fewer);
+    left
 }
 
 /// A value that the body carries round, and that the remainder takes one step further.
@@ -370,7 +382,7 @@ struct Carried {
 }
 
 /// Emits `sum` as a value of type `ty`. An address is made from the pointer in it.
-fn emit_as(builder: &mut Builder, sum: &Linear, ty: Type) -> Operand {
+pub(super) fn emit_as(builder: &mut Builder, sum: &Linear, ty: Type) -> Operand {
     let pointers: SmallVec<[Operand; 1]> = sum
         .terms
         .iter()

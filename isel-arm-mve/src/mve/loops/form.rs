@@ -13,6 +13,7 @@ use smallvec::SmallVec;
 use super::count::{Counting, Elements, Turns};
 use super::counters::Counters;
 use super::facts::{Facts, comparison, entry_condition};
+use super::fold::falling_counter;
 use super::idle::idle_without;
 use super::linear::{Atom, Linear};
 use super::{COUNTS_ELEMENTS, HARDWARE_LOOPS, LoopKind, LoopReport, Obstacle};
@@ -65,7 +66,7 @@ impl HardwareLoops {
     /// Runs the pass, and reports on each loop whose fate it settles.
     pub fn run(&mut self, func: &mut Function, subtarget: &Subtarget, reports: &mut Vec<LoopReport>) -> Result<()> {
         func.expect_stage(Stage::Generic, "hardware-loops")?;
-        if !subtarget.has(Features::LOOPS) || subtarget.naked || !self.flow.prepare_loops(func) {
+        if !self.flow.prepare_loops(func) {
             return Ok(());
         }
         func.find_value_blocks(&mut self.homes);
@@ -82,13 +83,17 @@ impl HardwareLoops {
         for id in self.flow.loops.all() {
             let latch = self.flow.latch(func, id).unwrap_or(self.flow.loops.header(id));
             let origin = func.origin(func.terminator(latch));
-            let plan = if reads_link {
+            let plan = if !subtarget.has(Features::LOOPS) || subtarget.naked {
+                Err((Obstacle::NoFeature, origin))
+            } else if reads_link {
                 Err((Obstacle::ReturnAddress, origin))
             } else {
                 plan(func, &self.flow, &self.homes, has_masks.then_some(&self.uses), id, origin)
             };
+            let pays = |plan: &Plan| subtarget.goal != Goal::MinimumSize || matches!(plan.tail, Some(Ok(_)));
+            let plan =
+                plan.and_then(|planned| if pays(&planned.1) { Ok(planned) } else { Err((Obstacle::Size, origin)) });
             let (inner, plan) = match plan {
-                Ok((_, plan)) if subtarget.goal == Goal::MinimumSize && !matches!(plan.tail, Some(Ok(_))) => continue,
                 Ok(planned) => planned,
                 Err(refusal) => {
                     reports.push(LoopReport { origin, kind: LoopKind::Ordinary, obstacle: Some(refusal) });
@@ -132,17 +137,18 @@ fn plan<'a>(
         return Err((Obstacle::TooLong, origin));
     }
     let inner = SimpleLoop::new(func, flow, homes, id).ok_or((Obstacle::NoCounter, origin))?;
-    let has_vectors = body().any(|inst| func.operands(inst).iter().any(|operand| is_full(operand.ty())));
+    let vectors = || body().filter(|&inst| func.operands(inst).iter().any(|operand| is_full(operand.ty())));
+    let first_vector = vectors().find(|&inst| !func.accesses_of(inst).is_empty()).or_else(|| vectors().next());
+    let unmasked = first_vector.map(|inst| (Obstacle::NoLaneMask, func.origin(inst)));
     let Some(test) = inner.exit_test(func) else {
         let turns = Turns::of_narrow_counter(func, &inner).ok_or((Obstacle::NoCounter, origin))?;
-        let tail = has_vectors.then_some(Err((Obstacle::NoLaneMask, origin)));
-        return Ok((inner, Plan { turns, existing: SmallVec::new(), tail }));
+        return Ok((inner, Plan { turns, existing: SmallVec::new(), tail: unmasked.map(Err) }));
     };
     let (facts, idle_without) =
         (Facts::at(func, &flow.dominators, inner.preheader), uses.and_then(|uses| idle_without(func, &inner, uses)));
     let counting = Counting { func, inner: &inner, test, facts, idle_without };
     let turns = counting.turns().ok_or((Obstacle::UnknownCount, func.origin(test.compare)))?;
-    let tail = has_vectors.then(|| find_tail(&counting, &turns, body(), origin));
+    let tail = unmasked.map(|unmasked| find_tail(&counting, &turns, body(), unmasked));
     if turns.as_constant().is_some_and(|turns| turns <= FEW_TURNS) && !matches!(tail, Some(Ok(_))) {
         return Err((Obstacle::FewTurns, origin));
     }
@@ -175,9 +181,9 @@ fn find_tail(
     counting: &Counting,
     turns: &Turns,
     body: impl Iterator<Item = Inst>,
-    origin: Origin,
+    unmasked: Refusal,
 ) -> Result<Tail, Refusal> {
-    let (func, mut found) = (counting.func, Err((Obstacle::NoLaneMask, origin)));
+    let (func, mut found) = (counting.func, Err(unmasked));
     for inst in body {
         let Some(left) = elements_left(counting, inst).filter(|_| is_mask(func.result(inst).ty())) else { continue };
         let (lanes, elements) = (func.result(inst).ty().lanes(), left.at_turn(0));
@@ -254,14 +260,7 @@ fn count_elements(
             .then(|| builder.icmp(IntPredicate::Slt, first, Operand::i32(0)));
         (first, is_negative.map_or(first, |is_negative| builder.select(is_negative, lanes, first)))
     });
-    let left = before_end(func, inner.latch, |builder| {
-        let phi = builder.phi(inner.header, Type::I32);
-        let left = builder.func.result(phi);
-        let fewer = builder.binary_imm(O::ADD, left, -i64::from(ty.lanes()));
-        builder.set_phi_source(inner.header, phi, inner.preheader, first);
-        builder.set_phi_source(inner.header, phi, inner.latch, fewer);
-        left
-    });
+    let left = before_end(func, inner.latch, |builder| falling_counter(builder, inner, first, ty.lanes() as i32));
     let (mask, head) = (func.new_value(ty), early(Op::VCTP).with_flags(COUNTS_ELEMENTS));
     let vctp = func.new_inst(head, &[mask], &[left, element(container(ty), Sign::Bits)], func.origin(tail.masks[0]));
     func[inner.header].insts.insert(0, vctp);

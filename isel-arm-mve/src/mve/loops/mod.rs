@@ -14,6 +14,7 @@ mod likeness;
 mod linear;
 mod reach;
 mod report;
+mod scalar;
 mod starts;
 mod tail;
 
@@ -21,10 +22,12 @@ use lanec_arm_isa::reg;
 use lanec_ir::{Flags, Function, Operand};
 
 pub use finish::FinishLoops;
+pub(crate) use finish::{VectorMoves, vector_moves};
 pub use fold::FoldRemainders;
 pub use form::HardwareLoops;
 pub(super) use reach::{element_of, is_sum};
 pub use report::{LoopKind, LoopReport, Obstacle};
+pub use scalar::FoldScalarLoops;
 pub use starts::FuseLoopStarts;
 pub use tail::PredicateTails;
 

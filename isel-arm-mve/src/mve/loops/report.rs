@@ -33,14 +33,16 @@ macro_rules! obstacles {
 }
 
 obstacles! {
+    NoFeature "the processor has no loop instructions, or the function is naked",
+    Size "the function is to be as small as can be",
     InnerLoop "another loop lies inside it",
     Call "a call or inline assembly may overwrite the counter",
     ReturnAddress "the function reads its return address from the counter's register",
     NoCounter "it does not end by comparing a counter with a limit",
     UnknownCount "its turns cannot be counted in 32 bits before it starts",
     FewTurns "it turns too few times to gain",
-    TooLong "its end might not reach its start",
-    NoLaneMask "no lane mask counts down its elements",
+    TooLong "it is too long for its end to reach its start",
+    NoLaneMask "it works on whole vectors, under no lane mask that counts its elements",
     CountsDiffer "its lane mask and its exit may not agree on the last turn",
     SeveralBlocks "it has branches inside",
     UnmaskedStore "a store writes lanes past the last element",

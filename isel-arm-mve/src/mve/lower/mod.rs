@@ -152,6 +152,7 @@ impl Rewriter<'_> {
             (O::ADD | O::FADD, &[left, right]) => {
                 self.sum_of(inst, left, right).or_else(|| self.sum_of(inst, right, left))
             }
+            (O::SUB | O::FSUB, &[left, right]) => self.sum_of(inst, left, right),
             (O::ACTIVE_LANE_MASK, &[base, end]) if base == Operand::i32(0) && is_mask(ty) => {
                 Some(self.builder.op(early(Op::VCTP), ty, &[end, element(container(ty), Sign::Bits)]))
             }

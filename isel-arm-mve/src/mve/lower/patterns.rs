@@ -110,12 +110,15 @@ impl Rewriter<'_> {
         self.builder.cast(O::TRUNC, ty, result)
     }
 
-    /// The addition `inst` of `term` to `total`, with a select that zeroes the term moved out, or a product fused in.
+    /// The sum or difference `inst` of `total` and `term`, with a select that zeroes the term moved out, or a product fused in.
     pub(super) fn sum_of(&mut self, inst: Inst, total: Operand, term: Operand) -> Option<Operand> {
         let (head, ty) = (self.func()[inst].head(), total.ty());
         let producer = self.func().producer(term).filter(|_| is_full(ty) && self.is_sole_use(term))?;
         let is_neutral = |zero: Operand| match zero.as_float() {
-            Some(number) => number == 0.0 && (number.is_sign_negative() || head.flags.contains(Flags::NSZ)),
+            Some(number) => {
+                number == 0.0
+                    && (number.is_sign_negative() == (head.opcode == O::FADD) || head.flags.contains(Flags::NSZ))
+            }
             None => is_zero(zero),
         };
         match (self.func().opcode(producer), self.func().sources(producer)) {
@@ -133,7 +136,11 @@ impl Rewriter<'_> {
         let [left, right] = self.made_by(term, O::FMUL).filter(|_| self.is_sole_use(term))?;
         let both = self.func()[inst].flags & self.func()[self.func().producer(term)?].flags;
         let fuses = both.contains(Flags::CONTRACT) && self.has_floats && term.ty().lane_bits() <= 32;
-        fuses.then(|| self.builder.op(O::FMA.with_flags(both), term.ty(), &[left, right, total]))
+        fuses.then(|| {
+            let subtracts = self.func().opcode(inst) == O::FSUB;
+            let left = if subtracts { self.builder.unary(O::FNEG.with_flags(both), left) } else { left };
+            self.builder.op(O::FMA.with_flags(both), term.ty(), &[left, right, total])
+        })
     }
 
     /// The source of `x == least ? greatest : -x`, spelt with a select or as a saturating subtraction.

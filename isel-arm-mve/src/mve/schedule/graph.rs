@@ -1,6 +1,6 @@
 //! Which instructions of a loop must stay in order, and which wait for each other's results.
 
-use lanec_arm_isa::Traits;
+use lanec_arm_isa::{Traits, reg};
 use lanec_ir::{Access, Effects, Flags, Function, Inst, Operand, Reg};
 
 use super::pressure::Demand;
@@ -30,6 +30,8 @@ pub(super) struct Node {
     pub timing: Timing,
     /// Those that must come before it.
     pub after: Set,
+    /// Those that wait for its results on this turn.
+    pub consumers: Set,
     /// Those whose results it reads, on this turn or from the last.
     pub producers: Set,
     /// The one that makes its vector of offsets or addresses.
@@ -90,6 +92,7 @@ pub(super) fn build(nodes: &mut Vec<Node>, func: &Function, insts: &[Inst], is_a
             inst,
             timing: Timing::of(func, inst),
             after: barriers,
+            consumers: 0,
             producers: 0,
             index_maker: None,
             height: 0,
@@ -99,7 +102,9 @@ pub(super) fn build(nodes: &mut Vec<Node>, func: &Function, insts: &[Inst], is_a
             effects: func.effects(inst),
         };
         let joins_next = func[inst].flags.contains(Flags::JOINS_NEXT);
-        let is_opaque = node.effects.contains(Effects::ORDERED) || matches!(func.opcode(inst), CALL | ASSEMBLY);
+        let is_opaque = node.effects.contains(Effects::ORDERED)
+            || matches!(func.opcode(inst), CALL | ASSEMBLY)
+            || node.writes.overlaps(RegisterSet::of_core(1 << reg::SP));
         if std::mem::replace(&mut is_joined, joins_next) || joins_next || is_opaque {
             (node.after, barriers) = ((1 << index) - 1, 1 << index);
         }
@@ -140,11 +145,12 @@ pub(super) fn link_registers(nodes: &mut [Node], func: &Function) {
     }
 }
 
-/// Sets the height of each node.
-pub(super) fn measure_heights(nodes: &mut [Node]) {
+/// Sets the consumers and the height of each node.
+pub(super) fn link_consumers(nodes: &mut [Node]) {
     for index in (0..nodes.len()).rev() {
         nodes[index].height += u16::from(nodes[index].timing.latency);
         for earlier in members(nodes[index].after & nodes[index].producers) {
+            nodes[earlier].consumers |= 1 << index;
             nodes[earlier].height = nodes[earlier].height.max(nodes[index].height);
         }
     }

@@ -38,7 +38,7 @@ fn has_vectors(func: &Function, block: Block) -> bool {
 
 /// Writes the instructions of `nodes` to `insts` in their best order.
 fn reorder(nodes: &mut [Node], pressure: &Pressure, insts: &mut [Inst]) {
-    graph::measure_heights(nodes);
+    graph::link_consumers(nodes);
     let order = Search { nodes, pressure }.best_order();
     insts.iter_mut().zip(order).for_each(|(inst, index)| *inst = nodes[usize::from(index)].inst);
 }

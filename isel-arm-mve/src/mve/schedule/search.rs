@@ -21,6 +21,8 @@ enum Preference {
     BusiestPipe,
     /// That which the longest chain waits for.
     LongestChain,
+    /// That which lets the most others run, so that there is a choice next time.
+    MostReleased,
 }
 
 /// An order, and how it runs.
@@ -49,7 +51,7 @@ impl Search<'_> {
         let least = self.work().into_iter().fold(issues, i32::max);
         // A turn starts while the last is in flight, so each try starts from how the one before it ended.
         let mut clock = Clock::IDLE;
-        for preference in [Preference::LongestChain, Preference::BusiestPipe, Preference::LongestChain] {
+        for preference in [Preference::LongestChain, Preference::MostReleased, Preference::BusiestPipe] {
             if best.cost <= least {
                 break;
             }
@@ -100,6 +102,20 @@ impl Search<'_> {
         order
     }
 
+    /// How much the instruction `index` is to be preferred, with `work` and the instructions in `waiting` left.
+    fn rank(&self, index: usize, preference: Preference, work: &[i32; PIPES], waiting: Set) -> (i32, i32) {
+        let node = &self.nodes[index];
+        let (busy, height) = (work[node.timing.pipe as usize], i32::from(node.height));
+        match preference {
+            Preference::BusiestPipe => (busy, height),
+            Preference::LongestChain => (height, busy),
+            Preference::MostReleased => {
+                let released = members(node.consumers).filter(|&later| self.nodes[later].after & waiting == 1 << index);
+                (released.count() as i32, height + node.consumers.count_ones() as i32)
+            }
+        }
+    }
+
     /// Takes at each step the instruction that can start soonest. One moves ahead of its place in `base` only if there
     /// are registers for its results all the way.
     fn greedy(&self, base: &[u8], mut clock: Clock, preference: Preference) -> Order {
@@ -112,11 +128,7 @@ impl Search<'_> {
                 if node.after & waiting == 0 {
                     let (_, growth) = self.pressure.change(self.nodes, index, waiting);
                     if place == done || peak.admits(growth) {
-                        let (busy, height) = (work[node.timing.pipe as usize], i32::from(node.height));
-                        let rank = match preference {
-                            Preference::BusiestPipe => (busy, height),
-                            Preference::LongestChain => (height, busy),
-                        };
+                        let rank = self.rank(index, preference, &work, waiting);
                         let key = (clock.start_of(self.nodes, index), -rank.0, -rank.1);
                         if best.is_none_or(|(least, _, _)| key < least) {
                             best = Some((key, place, growth));

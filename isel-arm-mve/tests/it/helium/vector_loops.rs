@@ -1,34 +1,11 @@
-//! Random vector loops, run on the board at every length up to three vectors and one, against the interpreter.
-//!
-//! Each works within one arena, all of whose bytes are compared, so those round its arrays are guards.
+//! Random vector loops: with sums, extremes, gathers, values that outlive them, and more of those than registers.
 
 use std::fmt::Write;
 
-use lanec_ir::interpret::{Datum, Interpreter};
-use lanec_ir::{Function, Isa, Type};
-use lanec_isel_arm_mve::machine::POINTER;
-
+use super::arena::{ARRAYS, RESULTS, Random, Subject, check_on_board, seeds};
 use crate::board::{Board, FloatAbi, assembly, options};
 
-const LOOPS: u64 = 64;
-const ARENA: usize = 1536;
-/// Where the two inputs, the output and the values that outlive the loop lie in the arena.
-const ARRAYS: [usize; 3] = [16, 304, 592];
-const RESULTS: usize = 880;
-
-#[derive(Clone, Copy)]
-struct Random(u64);
-
-impl Random {
-    fn below(&mut self, bound: usize) -> usize {
-        self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        (self.0 >> 33) as usize % bound
-    }
-
-    fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
-        choices[self.below(choices.len())].clone()
-    }
-}
+const INDEX_WIDTHS: [usize; 4] = [8, 16, 32, 64];
 
 /// One turn of a loop, written once for whole vectors and again under a mask.
 struct Turn<'a> {
@@ -78,11 +55,19 @@ impl Turn<'_> {
     }
 
     fn gather(&mut self) -> String {
-        let (width, bits) = (self.random.pick(&[8, 16, 32]), self.bits());
-        let loaded = self.load(width);
-        let indices = self.define(format!("and {} {loaded}, splat (i{width} 31)", self.ty(width)));
-        let (indices, ty) = (self.resize(indices, width, 32), self.ty(bits));
-        let addresses = self.define(format!("getelementptr i{bits}, ptr %array1, {} {indices}", self.ty(32)));
+        let (width, bits, ty) = (self.random.pick(&INDEX_WIDTHS), self.bits(), self.ty(self.bits()));
+        let loaded = self.load(width.min(32));
+        let (loaded, narrow) = (self.resize(loaded, width.min(32), width), self.ty(width));
+        // An index is signed, unless it is extended with zeros first.
+        let (indices, index_type) = if self.random.below(2) == 0 {
+            (self.define(format!("ashr {narrow} {loaded}, splat (i{width} {})", width - 6)), narrow)
+        } else {
+            let byte = self.define(format!("lshr {narrow} {loaded}, splat (i{width} {})", width - 8));
+            let wide = self.ty(width.max(32));
+            (if width < 32 { self.define(format!("zext {narrow} {byte} to {wide}")) } else { byte }, wide)
+        };
+        let addresses = self
+            .define(format!("getelementptr i{bits}, ptr %array1, {index_type} {indices} ; indices of {width} bits"));
         let (mask, pointers) =
             (self.mask.unwrap_or("splat (i1 true)"), format!("<{} x ptr> align {}", self.lanes, bits / 8));
         self.define(format!(
@@ -199,7 +184,7 @@ impl Turn<'_> {
 
 /// The function `@loop{seed}(arena, length, first vector)`, and its lanes. The `reference` has no MVE intrinsics.
 fn vector_loop(seed: u64, reference: bool) -> (String, usize) {
-    let mut random = Random(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+    let mut random = Random::new(seed);
     let (lanes, shape, held) = (random.pick(&[4usize, 8, 16]), random.below(4), random.pick(&[1, 1, 3, 9]));
     let (ty, truth, shift) = (format!("<{lanes} x i{}>", 128 / lanes), format!("<{lanes} x i1>"), lanes.ilog2());
     let lane_mask = |base: &str, end: &str| format!("call {truth} @llvm.get.active.lane.mask(i32 {base}, i32 {end})");
@@ -270,67 +255,22 @@ middle:
     (text + "  ret void\n}\n", lanes)
 }
 
-const MULTIPLIER: u32 = 16_777_619;
-
-/// The hash of the arena after each run of the loop in `text`, as the interpreter has it.
-fn expected(text: &str, runs: usize) -> Vec<String> {
-    let (module, bodies) = lanec_llvm::read(text.as_bytes(), Some(lanec_llvm::Family::Arm)).unwrap();
-    let symbol = module.symbols.iter().find(|(_, data)| data.name.starts_with("loop")).unwrap().0;
-    let mut functions = [Function::new(symbol, Isa::GENERIC)];
-    bodies
-        .read(&module, &mut lanec_llvm::Context::default(), &mut functions[0])
-        .unwrap_or_else(|error| panic!("{error}\n{text}"));
-    let mut interpreter = Interpreter::new(&module, &functions).unwrap();
-    let run = |run: u32| {
-        let states = std::iter::successors(Some(run), |state| Some(state.wrapping_mul(MULTIPLIER).wrapping_add(12345)));
-        let arena = interpreter.allocate(states.skip(1).take(ARENA).map(|state| (state >> 17) as u8).collect());
-        let numbers = [run / 2, run % 2].map(|number| Datum::scalar(Type::I32, number.into()));
-        interpreter.call(symbol, &[&[Datum::scalar(POINTER, arena)], &numbers[..]].concat()).unwrap();
-        let bytes = interpreter.bytes(arena, ARENA).unwrap();
-        format!("{}u", bytes.iter().fold(0u32, |hash, &byte| (hash ^ u32::from(byte)).wrapping_mul(MULTIPLIER)))
-    };
-    (0..runs as u32).map(run).collect()
-}
-
 #[test]
 fn every_length_agrees_with_the_interpreter() {
     let Some(board) = Board::new(FloatAbi::Hard) else { return };
-    let first = std::env::var("LANEC_SEED").map_or(0, |seed| seed.parse().unwrap());
-    let (mut module, mut checks) = (String::new(), String::new());
-    for seed in first..first + LOOPS {
+    let subject = |seed| {
         let (text, lanes) = vector_loop(seed, false);
-        let hashes = expected(&vector_loop(seed, true).0, 2 * (3 * lanes + 2));
-        module += &text;
-        writeln!(
-            checks,
-            "Loop loop{seed}; static const unsigned hashes{seed}[] = {{{}}}; check(\"loop{seed} \", loop{seed}, hashes{seed}, {});",
-            hashes.join(","),
-            hashes.len()
-        )
-        .unwrap();
+        Subject { seed, text, reference: vector_loop(seed, true).0, lanes }
+    };
+    let module = check_on_board(&board, "vector_loops", &seeds().map(subject).collect::<Vec<_>>());
+
+    let gathers = INDEX_WIDTHS.map(|width| format!("indices of {width} bits"));
+    for shape in gathers.iter().map(String::as_str).chain(["reduce.add", "%index = phi i32 [%first", "%held8"]) {
+        assert!(module.contains(shape), "no loop has `{shape}`");
     }
-    let driver = format!(
-        "#include \"check.h\"
-        typedef void Loop(unsigned char *, int, int);
-        static _Alignas(16) unsigned char arena[{ARENA}];
-        static int faults;
-        OPAQUE void check(const char *name, Loop *loop, const unsigned *hashes, int runs) {{
-            for (unsigned run = 0; run < runs; run++) {{
-                unsigned state = run, hash = 0;
-                for (int at = 0; at < {ARENA}; at++) arena[at] = (state = state * {MULTIPLIER} + 12345) >> 17;
-                loop(arena, run / 2, run % 2);
-                for (int at = 0; at < {ARENA}; at++) hash = (hash ^ arena[at]) * {MULTIPLIER};
-                if (hash != hashes[run]) {{ faults++; return say(name); }}
-            }}
-        }}
-        int main(void) {{ {checks} return faults != 0; }}"
-    );
-    let objects = [board.object("loops", &module, &options()), board.clang_object("driver.c", &driver, &["-O1"])];
-    if let Err(said) = board.run(&objects) {
-        let path = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("vector_loops.ll");
-        std::fs::write(&path, module).unwrap();
-        panic!("{said}\nThe loops are in {}.", path.display());
-    }
-    let predicated = assembly(&module, &options()).matches("letp").count() as u64;
-    assert!(predicated > LOOPS / 4, "only {predicated} loops are tail-predicated");
+    let code = assembly(&module, &options());
+    let predicated: Vec<&str> =
+        code.split("lstp.").skip(1).filter_map(|rest| Some(rest.split_once("letp")?.0)).collect();
+    assert!(predicated.len() > seeds().count() / 4, "only {} loops are tail-predicated", predicated.len());
+    assert!(predicated.iter().any(|body| body.contains("vldr d")), "no tail-predicated loop reloads a vector");
 }
