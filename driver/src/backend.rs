@@ -106,6 +106,9 @@ pub(crate) trait Backend: Sized + 'static {
     /// [`Options::emit`] asks for.
     fn finish(&self, request: Request, codes: Vec<Self::Code>) -> Result<Finished>;
 
+    /// Frees the buffers of `passes`, and keeps what they have counted or found.
+    fn release(passes: &mut Self::Passes);
+
     /// The rules of its machine combiner, and how often each has fired in `passes`.
     fn rules(_passes: &Self::Passes) -> Vec<RuleInfo> {
         Vec::new()

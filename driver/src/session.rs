@@ -21,6 +21,10 @@ use std::{
 /// Starting a thread costs about as much as compiling this many instructions.
 const INSTRUCTIONS_PER_THREAD: usize = 500;
 
+/// Past this many instructions, each pass of the target hands its memory on to the next. Otherwise a function would need
+/// the sum of their buffers, not the largest.
+const LARGE_FUNCTION: usize = 8_000;
+
 pub(crate) struct Session<'a, B: Backend> {
     pub request: Request<'a>,
     pub plan: Plan<B>,
@@ -216,6 +220,9 @@ impl<'a, B: Backend> Session<'a, B> {
                 Action::Target(run) => run(passes.of::<B>(), func, job),
                 Action::Custom(run) => run(func, job.module),
             })?;
+            if worker.func.inst_bound() > LARGE_FUNCTION && matches!(step.action, Action::Target(_)) {
+                worker.release::<B>();
+            }
         }
         Ok(())
     }

@@ -31,6 +31,13 @@ impl TargetPasses {
 }
 
 impl Worker {
+    /// Frees the buffers of all readers and passes.
+    pub fn release<B: Backend>(&mut self) {
+        self.readers = Readers::default();
+        self.optimiser.release();
+        B::release(self.passes.of::<B>());
+    }
+
     /// The rules of both combiners, and how often each has fired on this worker.
     pub fn rules<B: Backend>(&mut self) -> Vec<RuleInfo> {
         [rules_of(&self.optimiser.simplify.combiner), B::rules(self.passes.of::<B>())].concat()

@@ -80,6 +80,12 @@ impl Optimiser {
         STEPS.iter().try_for_each(|step| (step.run)(self, func, module, tuning))
     }
 
+    /// Frees its buffers. Its rules and their counts stay.
+    pub fn release(&mut self) {
+        self.simplify.release();
+        *self = Self { simplify: std::mem::take(&mut self.simplify), simplified: self.simplified, ..Self::default() };
+    }
+
     fn promote(&mut self, func: &mut Function, _: &Module, tuning: &Tuning) -> Result<()> {
         self.simplified = None;
         self.promote_fixed(func, tuning).map(drop)
@@ -129,20 +135,25 @@ impl Optimiser {
 
     fn rotate(&mut self, func: &mut Function, module: &Module, tuning: &Tuning) -> Result<()> {
         // Only once it is tidy does a rotated loop show its counter.
-        for _ in 0..2 {
-            if !self.rotate.run(func, &mut self.flow, tuning)? {
-                break;
-            }
-            self.cfg.run(func, tuning)?;
-            self.settle(func, module, tuning)?;
-        }
-        Ok(())
+        self.reshape(func, module, tuning, 2, |this, func| this.rotate.run(func, &mut this.flow, tuning))
     }
 
     fn unroll(&mut self, func: &mut Function, module: &Module, tuning: &Tuning) -> Result<()> {
         const MAX_NESTING: usize = 5;
-        for _ in 0..MAX_NESTING {
-            if !self.unroll.run(func, &mut self.flow, tuning)? {
+        self.reshape(func, module, tuning, MAX_NESTING, |this, func| this.unroll.run(func, &mut this.flow, tuning))
+    }
+
+    /// Runs `pass` and tidies up after it, until it changes nothing or has had its `rounds`.
+    fn reshape(
+        &mut self,
+        func: &mut Function,
+        module: &Module,
+        tuning: &Tuning,
+        rounds: usize,
+        pass: impl Fn(&mut Self, &mut Function) -> Result<bool>,
+    ) -> Result<()> {
+        for _ in 0..rounds {
+            if !pass(self, func)? {
                 break;
             }
             self.cfg.run(func, tuning)?;

@@ -201,6 +201,11 @@ impl Backend for Amdgpu {
         Ok(Finished { bytes, figures: statistics.iter().map(figures).collect() })
     }
 
+    fn release(passes: &mut Passes) {
+        passes.combine.combiner.release();
+        *passes = Passes { combine: std::mem::take(&mut passes.combine), ..Passes::default() };
+    }
+
     fn rules(passes: &Passes) -> Vec<RuleInfo> {
         rules_of(&passes.combine.combiner)
     }

@@ -144,6 +144,11 @@ impl Backend for Arm {
         }
     }
 
+    fn release(passes: &mut Passes) {
+        let Passes { rules, mve: VectorPasses { is_scalar, reports, .. }, .. } = std::mem::take(passes);
+        (passes.rules, passes.mve.is_scalar, passes.mve.reports) = (rules, is_scalar, reports);
+    }
+
     fn encode(passes: &mut Passes, func: &mut Function, job: &Job<Self>) -> Result<Self::Code> {
         let code = passes.emit.run(func, job.module, &job.backend.0, job.options.emit == Emit::Assembly)?;
         Ok((

@@ -31,6 +31,8 @@ impl Backend for Generic {
         Tuning::CPU
     }
 
+    fn release((): &mut ()) {}
+
     fn encode((): &mut (), _: &mut Function, _: &Job<Self>) -> Result<()> {
         Err(no_code())
     }

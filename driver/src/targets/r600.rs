@@ -130,6 +130,11 @@ impl Backend for R600 {
         Ok(Finished { bytes, figures: codes.iter().map(figures).collect() })
     }
 
+    fn release(passes: &mut Passes) {
+        passes.combine.combiner.release();
+        *passes = Passes { combine: std::mem::take(&mut passes.combine), ..Passes::default() };
+    }
+
     fn rules(passes: &Passes) -> Vec<RuleInfo> {
         rules_of(&passes.combine.combiner)
     }

@@ -43,6 +43,8 @@ struct Field {
     width: u8,
     /// Its lowest bit, if it is all in one piece.
     start: Option<u8>,
+    /// For a core register in one piece, the numbers that stand for themselves there.
+    plain: u16,
 }
 
 /// One encoding of an operation, with its assembly text.
@@ -119,7 +121,11 @@ impl Form {
                 let codec = codec.unwrap_or(Codec::Linear { scale: 1, bias: 0 });
                 let start = Some(low.trailing_zeros() as u8 % 32)
                     .filter(|&start| high == 0 && (low >> start).trailing_ones() == width.into());
-                form.fields.push(Field { operand, kind, codec, high, low, low_width, width, start });
+                let plain = match codec {
+                    Codec::Core(allowed) if start.is_some() => allowed as u16 & u16::MAX >> (16 - (1 << width.min(4))),
+                    _ => 0,
+                };
+                form.fields.push(Field { operand, kind, codec, high, low, low_width, width, start, plain });
                 covered |= high | low;
             }
         }
@@ -194,6 +200,10 @@ impl Form {
         let mut word = self.fixed_bits | if sets_flags { self.flag_bit } else { 0 };
         for field in &self.fields {
             let index = usize::from(field.operand);
+            if field.plain.unbounded_shr(values[index] as u32) & 1 != 0 {
+                word |= (values[index] as u32) << field.start?;
+                continue;
+            }
             let bits = field.codec.encode(values[index], values[index.saturating_sub(1)], field.width.into())?;
             if !self.allows(field.kind, values[index], instruction) {
                 return None;

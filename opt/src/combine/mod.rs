@@ -103,6 +103,11 @@ impl<D: Dialect> Combiner<D> {
         self.rules.reset_counts();
     }
 
+    /// Frees its buffers.
+    pub fn release(&mut self) {
+        self.sweep = Sweep::default();
+    }
+
     /// Sweeps once over `func`, which is generic or selected.
     pub fn run(&mut self, func: &mut Function, module: &Module, dialect: &mut D) -> Result<()> {
         self.run_since(func, module, dialect, 0)

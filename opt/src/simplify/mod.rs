@@ -97,6 +97,11 @@ impl Simplify {
         self.sweep(func, module, tuning, true, 0)
     }
 
+    pub(crate) fn release(&mut self) {
+        self.combiner.release();
+        self.dialect = Generic::default();
+    }
+
     /// Sweeps over what is new since the [`inst_bound`](Function::inst_bound) of `func` was `bound`.
     pub(crate) fn sweep(
         &mut self,
