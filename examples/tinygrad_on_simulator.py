@@ -14,6 +14,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 import timeit
 import types
 from collections.abc import Callable
@@ -96,7 +97,8 @@ def check(compiler: Compiler) -> dict[str, list[str]]:
 
 
 def least_time(compiler: Compiler, texts: list[str], runs: int) -> float:
-    return sum(min(timeit.repeat(functools.partial(compiler.compile, text), number=1, repeat=runs)) for text in texts)
+    timers = [timeit.Timer(functools.partial(compiler.compile, text), timer=time.process_time) for text in texts]
+    return sum(min(timer.repeat(runs, number=1)) for timer in timers)
 
 
 def compare_times(ours: Compiler, kernels: dict[str, list[str]]) -> None:

@@ -30,14 +30,20 @@ mod output;
 mod pipeline;
 mod position;
 mod session;
+#[cfg(any(feature = "amdgpu-sim", feature = "r600-sim"))]
+mod simulation;
 mod targets;
 mod worker;
 
 pub use compiler::Compiler;
 pub use error::{Error, Result};
 pub use lanec_ir as ir;
+#[cfg(any(feature = "amdgpu-sim", feature = "r600-sim"))]
+pub use lanec_launch as launch;
 pub use options::{Emit, Event, FloatAbi, Observer, Options};
 pub use output::{Figure, FunctionStatistics, Output, Remark, RuleInfo};
 pub use pipeline::{CustomPass, PassInfo, Pipeline};
 pub use position::Position;
+#[cfg(any(feature = "amdgpu-sim", feature = "r600-sim"))]
+pub use simulation::{Simulation, SimulationError};
 pub use targets::{passes, processors, rules};

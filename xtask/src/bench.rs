@@ -11,7 +11,7 @@ use std::{
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
-    /// LLVM IR files [default: those in examples/, and then the benchmarks of each crate]
+    /// LLVM IR files [default: those in examples/]
     inputs: Vec<PathBuf>,
     /// The processor [default: each input's target-cpu]
     #[arg(long)]
@@ -60,9 +60,10 @@ pub fn measure(arguments: &Arguments) -> Result {
         bench.add_passes(input, &mut passes)?;
     }
     print_shares(passes);
-    if arguments.inputs.is_empty() {
-        shell::run(shell::cargo("bench").args(["--workspace", "--bench", "*"]))?;
-    }
+    let allocators = shell::build_in("lanec-regalloc", "--bench", "versus_regalloc2")?;
+    let (table, skipped) = shell::output(Command::new(allocators).args(&inputs))?;
+    eprint!("{skipped}");
+    print!("\nThe allocator beside regalloc2, on {table}");
     Ok(())
 }
 

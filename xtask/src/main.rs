@@ -16,7 +16,7 @@ use std::process::ExitCode;
 enum Task {
     /// Build lanec, compile one input, and show each stage's time and size and the final figures
     Pipeline(pipeline::Arguments),
-    /// Time lanec beside llc, as a program and as a library, and show where the time goes
+    /// Time lanec beside llc, as a program and as a library, show where the time goes, and run the allocator beside regalloc2
     Bench(bench::Arguments),
     /// Run the fuzz targets in turn, and report their speed and findings
     Fuzz(fuzz::Arguments),
@@ -25,6 +25,8 @@ enum Task {
 }
 
 fn main() -> ExitCode {
+    // So that `| head` ends it as quietly as any other program.
+    sigpipe::reset();
     let result = match Task::parse() {
         Task::Pipeline(arguments) => pipeline::show(&arguments),
         Task::Bench(arguments) => bench::measure(&arguments),

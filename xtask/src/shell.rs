@@ -55,7 +55,11 @@ pub fn output(command: &mut Command) -> Result<(String, String)> {
 
 /// Builds one program of the `lanec` package with optimisation, and gives its path.
 pub fn build(kind: &str, name: &str) -> Result<PathBuf> {
-    let arguments = ["--release", "--package", "lanec", kind, name, "--message-format", "json-render-diagnostics"];
+    build_in("lanec", kind, name)
+}
+
+pub fn build_in(package: &str, kind: &str, name: &str) -> Result<PathBuf> {
+    let arguments = ["--release", "--package", package, kind, name, "--message-format", "json-render-diagnostics"];
     let (messages, _) = output(cargo("build").args(arguments).stderr(Stdio::inherit()))?;
     let messages = messages.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
     let mut programs = messages.filter(|message| message["target"]["name"] == name);

@@ -50,31 +50,15 @@ fn interpret(_: &[u8], _: &Launch, _: &Run) -> lanec::Result<Outcome> {
     Err(lanec::Error::Usage("this build of lanec has no interpreter".to_owned()))
 }
 
-#[cfg_attr(not(any(feature = "amdgpu-sim", feature = "r600-sim")), expect(unused_variables))]
-fn simulate(bytes: &[u8], launch: &Launch, arguments: &Run) -> Result<Outcome, Box<dyn Error>> {
-    #[cfg(feature = "r600-sim")]
-    if lanec_r600_isa::Object::recognises(bytes) {
-        let mut object = lanec_r600_isa::Object::parse(bytes)?;
-        if let Some(name) = &arguments.target.target {
-            object.processor =
-                lanec_r600_isa::Processor::from_name(name).ok_or(format!("this R600 object cannot run on {name}"))?;
-        }
-        let simulator =
-            lanec_r600_sim::Simulator { steps: lanec_launch::Steps::new(arguments.max_steps), strict: false };
-        return Ok(simulator.run(&object, launch)?);
-    }
-    #[cfg(feature = "amdgpu-sim")]
-    {
-        let object = lanec_amdgpu_sim::CodeObject::load(bytes)?;
-        let own = object.processor().name();
-        if let Some(name) = arguments.target.target.as_ref().filter(|&name| name != own) {
-            return Err(format!("this object is for {own}, not {name}").into());
-        }
-        let options = lanec_amdgpu_sim::Options { step_limit: arguments.max_steps, ..Default::default() };
-        Ok(object.run(launch, &options)?)
-    }
-    #[cfg(not(feature = "amdgpu-sim"))]
-    Err("this build of lanec has no simulator for this object".into())
+#[cfg(any(feature = "amdgpu-sim", feature = "r600-sim"))]
+fn simulate(object: &[u8], launch: &Launch, arguments: &Run) -> Result<Outcome, lanec::SimulationError> {
+    let target = arguments.target.target.as_deref();
+    lanec::Simulation { target, step_limit: arguments.max_steps, strict: false }.run(object, launch)
+}
+
+#[cfg(not(any(feature = "amdgpu-sim", feature = "r600-sim")))]
+fn simulate(_: &[u8], _: &Launch, _: &Run) -> Result<Outcome, &'static str> {
+    Err("this build of lanec has no simulator")
 }
 
 pub fn disassemble(arguments: &Disassemble) -> Result<(), Failure> {
