@@ -1,5 +1,5 @@
 // c = a * b for square matrices. A group of 8 by 8 work-items makes 32 by 32 elements, 4 by 4 in each one's registers.
-// product.ll is what clang makes of this with the flags of the OpenCL recipe, less its metadata.
+// product.ll is the kernel that clang makes of this with the flags of the OpenCL recipe, less its metadata.
 enum { SIDE = 8, TILE = 4, SPAN = SIDE * TILE };
 
 static void barrier_on_local(void) {

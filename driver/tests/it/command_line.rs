@@ -120,6 +120,14 @@ fn output_follows_a_link_and_reports_a_full_disk() {
     assert_eq!(folder.run("lanec compile examples/saxpy.ll -o /dev/full").0, 1);
 }
 
+/// The document that Chromium makes of `page.html`, opened at `pass`.
+fn shown(folder: &Folder, pass: &str) -> String {
+    let path = folder.0.path().display();
+    folder.succeed(&format!(
+        "chromium --headless --no-sandbox --user-data-dir={path}/profile --dump-dom file://{path}/page.html#{pass}"
+    ))
+}
+
 #[test]
 fn the_page_shows_a_pass_and_keeps_names_as_text() {
     let folder = Folder::new();
@@ -129,17 +137,32 @@ fn the_page_shows_a_pass_and_keeps_names_as_text() {
     if lacks("chromium") {
         return;
     }
-    let path = folder.0.path().display();
-    let show = |pass| {
-        folder.succeed(&format!(
-            "chromium --headless --no-sandbox --user-data-dir={path}/profile --dump-dom file://{path}/page.html#{pass}"
-        ))
-    };
-    let page = show("schedule");
+    let page = shown(&folder, "schedule");
     assert!(
         page.contains("<option>&lt;/script&gt;&lt;h1&gt;{data}</option>")
             && page.contains("After schedule")
             && page.contains("<canvas")
     );
-    assert!(show("encode").contains("<th>T</th>"));
+    assert!(shown(&folder, "encode").contains("<th>T</th>"));
+}
+
+#[test]
+fn the_page_draws_only_what_is_in_view_and_marks_a_clicked_value() {
+    if lacks("chromium") {
+        return;
+    }
+    let folder = Folder::new();
+    let block = |index| format!("b{index}:\n  store volatile i32 %n, ptr %p\n  br label %b{}\n", index + 1);
+    let blocks: String = (0..5000).map(block).collect();
+    folder.write("in.ll", &format!("define void @long(ptr %p, i32 %n) {{\n{blocks}b5000:\n  ret void\n}}"));
+    folder.succeed("lanec compile in.ll --target cortex-m55 --stop-after inline --emit ir -o out.lir --html page.html");
+    let click = r#"<script>
+        document.querySelector('[data-name="%1"]').click();
+        const isMarked = (node) => getComputedStyle(node).backgroundColor !== "rgba(0, 0, 0, 0)";
+        const marked = [...document.querySelectorAll("[data-name]")].filter(isMarked);
+        const names = [...new Set(marked.map((node) => node.textContent))];
+        document.title = JSON.stringify([names, marked.length > 40, document.querySelectorAll("*").length < 2000]);
+    </script>"#;
+    folder.write("page.html", &(folder.read("page.html") + click));
+    assert!(shown(&folder, "read").contains(r#"<title>[["%1"],true,true]</title>"#));
 }

@@ -4,8 +4,10 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const LINE_HEIGHT = 17;
 const LINES_DRAWN = 160;
+const BLOCK_HEIGHT = 28;
 const PICTURE_WIDTH = 330;
-const state = { func: data.functions[0], pass: 0, chosen: null, scrollTo: [] };
+// `place` is how far down the code is scrolled, from 0 to 1. It holds for both columns, and from one pass to the next.
+const state = { func: data.functions[0], pass: 0, chosen: null, place: 0, columns: [] };
 const highlight = document.head.appendChild(document.createElement("style"));
 
 function element(tag, properties, ...children) {
@@ -27,7 +29,7 @@ function choose(name) {
   state.chosen = name === state.chosen ? null : name;
   const selector = `[data-name="${CSS.escape(state.chosen ?? "")}"]`;
   highlight.textContent = `${selector} { background: var(--chosen); color: #000; }`;
-  showPictures();
+  showBanks();
 }
 
 function lineNode({ text, className }) {
@@ -53,13 +55,27 @@ function column(title, snapshot, other, mark) {
   const sheet = element("div");
   const view = element("div", { className: "code", tabIndex: 0 }, sheet);
   sheet.style.height = `${rows.length * LINE_HEIGHT}px`;
-  view.onscroll = () => {
+  let [drawnFrom, settledAt] = [null, 0];
+  const draw = () => {
     const first = Math.max(0, Math.floor(view.scrollTop / LINE_HEIGHT) - LINES_DRAWN / 8);
+    settledAt = view.scrollTop;
+    if (first === drawnFrom) return;
+    drawnFrom = first;
     sheet.style.paddingTop = `${first * LINE_HEIGHT}px`;
     sheet.replaceChildren(...rows.slice(first, first + LINES_DRAWN).map(lineNode));
   };
-  view.onscroll();
-  state.scrollTo.push((block) => (view.scrollTop = (labelRows[block] ?? 0) * LINE_HEIGHT));
+  const moveTo = (row) => {
+    view.scrollTop = row * LINE_HEIGHT;
+    draw();
+  };
+  const own = { follow: () => moveTo(state.place * rows.length), showBlock: (block) => moveTo(labelRows[block] ?? 0) };
+  view.onscroll = () => {
+    if (view.scrollTop === settledAt) return;
+    draw();
+    state.place = view.scrollTop / (rows.length * LINE_HEIGHT);
+    state.columns.filter((column) => column !== own).forEach((column) => column.follow());
+  };
+  state.columns.push(own);
   const size = element("small", { textContent: ` ${snapshot.stage}, ${rows.length - labelRows.length} instructions` });
   return element("section", {}, element("h2", {}, title, size), view);
 }
@@ -70,23 +86,28 @@ function groupGrid(groups) {
   return element("section", {}, element("h2", {}, "ALU groups"), element("div", { className: "code" }, table));
 }
 
-// Blocks in program order. An edge that skips ahead bows to the right, and one that goes back to the left.
-function graph(blocks) {
-  const [step, middle, half] = [28, PICTURE_WIDTH / 2, 50];
-  const svg = shape(null, "svg", { width: PICTURE_WIDTH, height: blocks.length * step });
+// Blocks in program order. An edge that skips ahead bows to the right, and one that goes back to the left. Only what is
+// near the view is drawn.
+function showGraph() {
+  const { blocks } = state.func.snapshots[state.pass];
+  const [svg, middle, half] = [document.getElementById("graph"), PICTURE_WIDTH / 2, 50];
+  svg.setAttribute("height", blocks.length * BLOCK_HEIGHT);
+  const first = -svg.getBoundingClientRect().top / BLOCK_HEIGHT - 1;
+  const last = first + innerHeight / BLOCK_HEIGHT + 2;
+  svg.replaceChildren();
   blocks.forEach((block, from) => {
-    const y = from * step + 10;
-    for (const to of block.successors) {
-      const [side, end] = [to > from ? 1 : -1, to * step + 10];
+    const y = from * BLOCK_HEIGHT + 10;
+    for (const to of block.successors.filter((to) => Math.max(from, to) >= first && Math.min(from, to) <= last)) {
+      const [side, end] = [to > from ? 1 : -1, to * BLOCK_HEIGHT + 10];
       const [x, bow] = [middle + side * half, middle + side * (half + Math.min(140, 20 + 8 * Math.abs(to - from)))];
       const d = to === from + 1 ? `M${middle} ${y}V${end}` : `M${x} ${y + 4}C${bow} ${y + 4} ${bow} ${end - 4} ${x} ${end - 4}`;
       svg.prepend(shape(null, "path", { d, class: to > from ? "" : "back" }));
     }
+    if (from < first || from > last) return;
     const box = shape(svg, "rect", { x: middle - half, y: y - 9, width: 2 * half, height: 18, rx: 4 });
-    box.onclick = () => state.scrollTo.forEach((scroll) => scroll(from));
+    box.onclick = () => state.columns.forEach((column) => column.showBlock(from));
     shape(svg, "text", { x: middle - half + 8, y: y + 4 }).textContent = `b${from} (${block.lines.length})`;
   });
-  return svg;
 }
 
 // One bank over the code, from left to right: each value in its register, or else how many units are live.
@@ -125,38 +146,41 @@ function bankPicture(name, ranges, lineCount) {
 function withoutGaps(ranges) {
   const units = ranges.flatMap(([, , size, first]) => (first < 0 ? [] : Array.from({ length: size }, (_, unit) => first + unit)));
   const used = [...new Set(units)].sort((a, b) => a - b);
-  return ranges.map((range) => range.with(3, used.indexOf(range[3])));
+  const places = new Map(used.map((unit, place) => [unit, place]));
+  return ranges.map((range) => range.with(3, places.get(range[3]) ?? -1));
 }
 
-function showPictures() {
+function showBanks() {
   const snapshot = state.func.snapshots[state.pass];
   const banks = snapshot.banks.flatMap((name, bank) => {
     const ranges = snapshot.ranges.filter((range) => range[1] === bank);
     return ranges.length ? bankPicture(name, withoutGaps(ranges), linesOf(snapshot).length) : [];
   });
-  const remarks = Object.values(state.func.figures ?? {}).filter(Array.isArray).flat();
-  const loops = remarks.length ? [element("h2", {}, "Loops"), ...remarks.map((text) => element("p", {}, text))] : [];
-  const flow = [element("h2", {}, "Control flow"), graph(snapshot.blocks)];
-  document.getElementById("pictures").replaceChildren(...banks, ...loops, ...flow);
+  document.getElementById("banks").replaceChildren(...banks);
 }
 
 function showPass(pass) {
   const { snapshots, groups } = state.func;
   state.pass = Math.max(0, Math.min(pass, snapshots.length - 1));
-  state.scrollTo = [];
+  state.columns = [];
   const [before, after] = [snapshots[state.pass - 1], snapshots[state.pass]];
   const columns = before ? [column(`Before ${after.pass}`, before, after, "removed")] : [];
   const isGrid = groups && after === snapshots.at(-1);
   columns.push(isGrid ? groupGrid(groups) : column(`After ${after.pass}`, after, before, "added"));
   document.getElementById("columns").replaceChildren(...columns);
+  state.columns.forEach((column) => column.follow());
   [...document.getElementById("passes").children].forEach((button, index) => {
     button.ariaCurrent = index === state.pass ? "step" : null;
   });
-  showPictures();
+  showBanks();
+  showGraph();
 }
 
 function showFunction(func) {
-  state.func = func;
+  Object.assign(state, { func, place: 0 });
+  const remarks = Object.values(func.figures ?? {}).filter(Array.isArray).flat();
+  const loops = remarks.length ? [element("h2", {}, "Loops"), ...remarks.map((text) => element("p", {}, text))] : [];
+  document.getElementById("loops").replaceChildren(...loops);
   const slowest = Math.max(...func.snapshots.map((snapshot) => snapshot.micros));
   const buttons = func.snapshots.map((snapshot, pass) => {
     const isIdle = String(linesOf(snapshot)) === String(linesOf(func.snapshots[pass - 1]));
@@ -178,6 +202,7 @@ document.getElementById("input").textContent = data.input;
 const chooser = document.getElementById("functions");
 data.functions.forEach((func) => chooser.append(element("option", { textContent: func.name })));
 chooser.onchange = () => showFunction(data.functions[chooser.selectedIndex]);
+document.querySelector("aside").onscroll = window.onresize = showGraph;
 document.onkeydown = ({ key }) => {
   if (key === "j" || key === "k") showPass(state.pass + (key === "j" ? 1 : -1));
 };
