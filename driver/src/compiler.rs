@@ -3,11 +3,12 @@
 use crate::{
     Emit, Error, FloatAbi, Options, Output, Result,
     backend::Request,
-    input::{self, Bodies},
+    fit,
+    input::{self, Author, Bodies},
     targets::{self, Target},
     worker::Worker,
 };
-use lanec_ir::{Module, SymbolData, text::Program};
+use lanec_ir::{Module, text::Program};
 
 /// Compiles inputs one after another, and keeps its buffers between them.
 #[derive(Debug, Default)]
@@ -25,7 +26,7 @@ impl Compiler {
     /// Compiles functions that the caller has built. They are verified first.
     pub fn compile_program(&mut self, program: Program, options: &Options) -> Result<Output> {
         program.functions.iter().try_for_each(|func| lanec_ir::verify(func, &program.module))?;
-        let (module, bodies) = input::built(program);
+        let (module, bodies) = input::built(program, Author::Anyone);
         self.finish(module, &bodies, options)
     }
 
@@ -37,6 +38,7 @@ impl Compiler {
 
     fn transform(&mut self, mut module: Module, bodies: &Bodies, options: &Options) -> Result<Program> {
         let (target, processor) = settle_target(&mut module, options)?.unwrap_or(targets::NONE);
+        bodies.fit(&module, target.triple)?;
         let request = Request { processor, module: &module, options };
         let functions = (target.transform)(request, bodies, &mut self.workers)?;
         Ok(Program { module, functions })
@@ -47,9 +49,10 @@ impl Compiler {
             let text = self.transform(module, bodies, options)?.to_string();
             return Ok(Output { bytes: text.into_bytes(), functions: Vec::new() });
         }
-        check_names(&module)?;
+        fit::names(&module)?;
         let unnamed = || Error::Usage("the input names no processor, so a target must be given".to_owned());
         let (target, processor) = settle_target(&mut module, options)?.ok_or_else(unnamed)?;
+        bodies.fit(&module, target.triple)?;
         (target.compile)(Request { processor, module: &module, options }, bodies, &mut self.workers)
     }
 }
@@ -58,15 +61,6 @@ fn read<'a>(input: &'a [u8], options: &Options) -> Result<(Module, Bodies<'a>)> 
     let named = options.target.as_deref().map(targets::named).transpose()?;
     let _span = tracing::info_span!("declarations").entered();
     input::read(input, named.map(|(target, _)| target.triple).or(options.triple.as_deref()), options)
-}
-
-/// A zero byte ends a name in an object, so no name can hold one.
-fn check_names(module: &Module) -> lanec_ir::Result<()> {
-    let has_zero = |data: &&SymbolData| {
-        [&data.name].into_iter().chain(&data.section).chain(&data.comdat).any(|name| name.contains('\0'))
-    };
-    let refusal = |data: &SymbolData| lanec_ir::Error::invalid(data.origin, "a name cannot hold a zero byte");
-    module.symbols.values().find(has_zero).map(refusal).map_or(Ok(()), Err)
 }
 
 /// Checks and applies what the options say of the target, and gives that with its processor.

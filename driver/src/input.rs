@@ -9,7 +9,16 @@ pub(crate) enum Bodies<'a> {
     #[cfg(feature = "llvm")]
     Llvm(lanec_llvm::Bodies<'a>),
     /// By symbol, its size and its body until that is taken.
-    Built(Vec<(usize, Mutex<Option<Function>>)>, std::marker::PhantomData<&'a [u8]>),
+    Built(Vec<(usize, Mutex<Option<Function>>)>, Author, std::marker::PhantomData<&'a [u8]>),
+}
+
+/// Who has made a whole program.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Author {
+    /// A reader that knew the target.
+    Reader,
+    /// The caller, with the builder or as `.lir`.
+    Anyone,
 }
 
 /// The buffers that one thread keeps for reading.
@@ -25,14 +34,14 @@ const SPIRV_MAGIC: u32 = 0x0723_0203;
 pub(crate) fn read<'a>(input: &'a [u8], triple: Option<&str>, options: &Options) -> Result<(Module, Bodies<'a>)> {
     let magic = input.first_chunk().map(|&bytes| [u32::from_le_bytes(bytes), u32::from_be_bytes(bytes)]);
     if magic.is_some_and(|magic| magic.contains(&SPIRV_MAGIC)) {
-        return read_spirv(input, triple, options).map(built);
+        return read_spirv(input, triple, options).map(|program| built(program, Author::Reader));
     }
     if !is_lir(input) {
         return read_llvm(input, triple);
     }
     let text = str::from_utf8(input)
         .map_err(|error| Error::syntax(Origin::at(error.valid_up_to()), "this text is not UTF-8"))?;
-    Ok(built(lanec_ir::text::parse(text, &crate::targets::isas())?))
+    Ok(built(lanec_ir::text::parse(text, &crate::targets::isas())?, Author::Anyone))
 }
 
 /// Whether the first line that is no comment states a version of `.lir`.
@@ -42,13 +51,13 @@ fn is_lir(input: &[u8]) -> bool {
     lines.find(|line| !line.is_empty() && !line.starts_with(b";")).is_some_and(|line| line.starts_with(b"lir"))
 }
 
-pub(crate) fn built<'a>(Program { module, functions }: Program) -> (Module, Bodies<'a>) {
+pub(crate) fn built<'a>(Program { module, functions }: Program, author: Author) -> (Module, Bodies<'a>) {
     let mut bodies: Vec<_> = module.symbols.keys().map(|_| (0, Mutex::new(None))).collect();
     for function in functions {
         let index = function.symbol.index();
         bodies[index] = (function.size(), Mutex::new(Some(function)));
     }
-    (module, Bodies::Built(bodies, std::marker::PhantomData))
+    (module, Bodies::Built(bodies, author, std::marker::PhantomData))
 }
 
 #[cfg(feature = "llvm")]
@@ -78,6 +87,17 @@ fn read_spirv(_: &[u8], _: Option<&str>, _: &Options) -> Result<Program> {
 }
 
 impl Bodies<'_> {
+    /// Fails if the bodies hold what the processors of `triple` lack, unless that is empty.
+    pub fn fit(&self, module: &Module, triple: &str) -> Result<(), Error> {
+        match self {
+            Self::Built(bodies, Author::Anyone, _) if !triple.is_empty() => {
+                let mut bodies = bodies.iter().filter_map(|(_, body)| body.lock().ok());
+                bodies.try_for_each(|body| body.iter().try_for_each(|func| crate::fit::pointers(func, module, triple)))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// About how many instructions the body of `symbol` has.
     pub fn size(&self, symbol: Symbol) -> usize {
         match self {
@@ -86,7 +106,7 @@ impl Bodies<'_> {
                 const BYTES_PER_INSTRUCTION: usize = 50;
                 bodies.length(symbol) / BYTES_PER_INSTRUCTION
             }
-            Self::Built(bodies, _) => bodies[symbol.index()].0,
+            Self::Built(bodies, ..) => bodies[symbol.index()].0,
         }
     }
 
@@ -106,7 +126,7 @@ impl Bodies<'_> {
                 (func.symbol, func.isa) = (symbol, isa);
                 bodies.read(module, &mut readers.llvm, func)
             }
-            Self::Built(bodies, _) => {
+            Self::Built(bodies, ..) => {
                 let origin = module[symbol].origin;
                 let body = bodies[symbol.index()].1.lock().ok().and_then(|mut body| body.take());
                 *func = body.ok_or_else(|| Error::invalid(origin, format!("`{}` has no body", module[symbol].name)))?;

@@ -23,6 +23,7 @@ mod backend;
 pub mod check;
 mod compiler;
 mod error;
+mod fit;
 mod inlining;
 mod input;
 mod options;

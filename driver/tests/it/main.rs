@@ -1,5 +1,6 @@
 //! Tests of the library and of the `lanec` program.
 
+mod bad_input;
 #[cfg(feature = "check")]
 mod checks;
 mod command_line;

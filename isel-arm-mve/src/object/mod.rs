@@ -30,6 +30,8 @@ const FLAG_LETTERS: [(u32, char); 5] =
 const DEFAULT_PRIORITY: u32 = 65535;
 /// The most bytes in one section.
 const SECTION_LIMIT: u64 = 1 << 31;
+/// The most bytes of code and data in one object. Zeros that are not stored do not count.
+const FILE_LIMIT: u64 = 256 << 20;
 
 /// How an object is divided into sections.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -49,6 +51,8 @@ pub struct Object<'a> {
     sections: Vec<Section<'a>>,
     /// The index in `sections` of each name and group.
     by_name: HashMap<(Cow<'a, str>, Option<&'a str>), usize>,
+    /// The most bytes that the sections take in a file.
+    stored_bytes: u64,
 }
 
 struct Section<'a> {
@@ -59,6 +63,13 @@ struct Section<'a> {
     align: Align,
     size: u64,
     pieces: Vec<Piece<'a>>,
+}
+
+impl Section<'_> {
+    /// The most bytes that it takes in a file, with the padding before it.
+    fn stored_bytes(&self) -> u64 {
+        if self.kind == SHT_NOBITS || self.size == 0 { 0 } else { self.size + u64::from(self.align.bytes()) }
+    }
 }
 
 struct Piece<'a> {
@@ -100,6 +111,7 @@ impl<'a> Object<'a> {
             assembly: ModuleAssembly::default(),
             sections: Vec::new(),
             by_name: HashMap::new(),
+            stored_bytes: 0,
         };
         for code in functions {
             object.subtarget.features |= code.subtarget.features;
@@ -174,7 +186,7 @@ impl<'a> Object<'a> {
             self.sections.len() - 1
         });
         let section = &mut self.sections[index];
-        let offset = align.round_up(section.size);
+        let (offset, stored) = (align.round_up(section.size), section.stored_bytes());
         section.size = offset.saturating_add(body.size());
         if section.size > SECTION_LIMIT {
             return Err(Error::limit(owner.origin, format!("`{}` takes `{}` past 2 GiB", owner.name, section.name)));
@@ -184,6 +196,10 @@ impl<'a> Object<'a> {
         }
         section.flags = (section.flags | flags) & (flags | !SHF_ARM_PURECODE) & (section.flags | !SHF_ARM_PURECODE);
         section.align = section.align.max(align);
+        self.stored_bytes += section.stored_bytes() - stored;
+        if self.stored_bytes > FILE_LIMIT {
+            return Err(Error::limit(owner.origin, format!("with `{}`, the object passes 256 MiB", owner.name)));
+        }
         section.pieces.push(Piece { offset: offset as u32, align, body });
         Ok(())
     }

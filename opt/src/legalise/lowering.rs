@@ -8,6 +8,12 @@ use lanec_ir::{
 use smallvec::SmallVec;
 use std::{fmt::Display, mem};
 
+/// The most bits of a vector.
+const WIDEST_VALUE: u32 = 1 << 16;
+/// How many instructions a function may grow to, beyond [`GROWTH_PER_INSTRUCTION`] for each that it has.
+const GROWTH: usize = 500_000;
+const GROWTH_PER_INSTRUCTION: usize = 256;
+
 /// A few operands.
 pub(super) type Operands = SmallVec<[Operand; 4]>;
 
@@ -70,6 +76,7 @@ impl<'a> Lowering<'a> {
 
     pub fn sweep(mut self) -> Result<()> {
         let mut insts = mem::take(&mut self.buffers.insts);
+        let longest = GROWTH + GROWTH_PER_INSTRUCTION * self.func.inst_bound();
         for block in self.func.blocks() {
             self.enter(block);
             self.open_phis();
@@ -81,6 +88,7 @@ impl<'a> Lowering<'a> {
                     self.func[self.block].insts.push(inst);
                     continue;
                 }
+                self.check_size(inst, longest)?;
                 self.replace(inst);
                 if let Some(error) = self.error {
                     return Err(error);
@@ -108,6 +116,18 @@ impl<'a> Lowering<'a> {
         let result = self.func.results(inst).first().map_or(Type::VOID, |result| result.ty());
         self.func.operands(inst).iter().all(|operand| self.rules.is_legal(operand.ty()))
             && self.is_native(self.func[inst].head(), result, self.func.sources(inst))
+    }
+
+    /// A few instructions on huge types would otherwise take all memory.
+    fn check_size(&self, inst: Inst, longest: usize) -> Result<()> {
+        let message = if self.func.operands(inst).iter().any(|operand| operand.ty().bits() > WIDEST_VALUE) {
+            format!("a vector may have at most {WIDEST_VALUE} bits")
+        } else if self.func.inst_bound() > longest {
+            format!("this function would expand into more than {longest} instructions")
+        } else {
+            return Ok(());
+        };
+        Err(Error::limit(self.func.origin(inst), message))
     }
 
     fn replace(&mut self, inst: Inst) {
