@@ -19,6 +19,9 @@ pub struct Arguments {
     /// Compare the cycles of Helium loops with those of llc, by llvm-mca
     #[arg(long)]
     beats: bool,
+    /// With --beats: the program to measure [default: a release build of this tree]
+    #[arg(long, requires = "beats")]
+    lanec: Option<PathBuf>,
     /// The peer
     #[arg(long, default_value = "llc-22")]
     llc: PathBuf,
@@ -38,7 +41,8 @@ struct Bench<'a> {
 
 pub fn measure(arguments: &Arguments) -> Result {
     if arguments.beats {
-        return crate::beats::measure(&shell::build("--bin", "lanec")?, &arguments.llc, &arguments.inputs);
+        let lanec = arguments.lanec.clone().map_or_else(|| shell::build("--bin", "lanec"), Ok)?;
+        return crate::beats::measure(&lanec, &arguments.llc, &arguments.inputs);
     }
     let (lanec, library, scratch) =
         (shell::build("--bin", "lanec")?, shell::build("--bench", "library")?, tempfile::tempdir()?);

@@ -6,7 +6,7 @@ use lanec_ir::{Attributes, Function, Isa, Result, SlotKind, Stage};
 use lanec_isel_arm_mve::{self as arm, Code, Features, Goal, Object, Processor, Sections, Subtarget, mve};
 use lanec_opt::Tuning;
 use lanec_opt::legalise::{Legalise, Rules};
-use lanec_regalloc::{Allocator, Assigner, Lowerer};
+use lanec_regalloc::{Assigner, Lowerer};
 
 pub(crate) struct Arm(Subtarget);
 
@@ -22,7 +22,8 @@ pub(crate) struct Passes {
     select: arm::Select,
     write_back: arm::WriteBack,
     constants: arm::ShareConstants,
-    allocator: Allocator,
+    assigner: Assigner,
+    lowerer: Lowerer,
     frame: arm::LowerFrame,
     pairs: arm::PairAccesses,
     branches: arm::TidyBranches,
@@ -87,8 +88,7 @@ impl Backend for Arm {
         Row::Tidy,
         pass("expose-tail-calls", Stage::Generic, "Copies a return up to each tail call that jumps to it",
             |passes: &mut Passes, func, _| passes.tail_calls.run(func)),
-        pass("hardware-loops", Stage::Generic, "Gives counted loops to the loop counter",
-            |passes: &mut Passes, func, job| passes.mve.loops.run(func, &job.backend.0, &mut passes.mve.reports)),
+        pass("hardware-loops", Stage::Generic, "Gives counted loops to the loop counter", hardware_loops),
         pass("select", Stage::Generic, "Chooses instructions",
             |passes: &mut Passes, func, job| passes.select.run(func, job.module, &job.backend.0)),
         pass("share-constants", Stage::Selected, "Shares constants and lifts them out of loops",
@@ -107,7 +107,9 @@ impl Backend for Arm {
             |passes: &mut Passes, func, _| passes.mve.if_vectors(|mve| mve.schedule.run(func))),
         pass("fuse-loop-starts", Stage::Selected, "Joins each test for no turns to the start of its loop",
             |passes: &mut Passes, func, _| passes.mve.starts.run(func)),
-        pass("allocate", Stage::Selected, "Spills, assigns registers and leaves SSA", allocate),
+        pass("allocate", Stage::Selected, "Spills, and assigns registers", allocate),
+        pass("leave-ssa", Stage::Allocated, "Turns phis and tuples into copies",
+            |passes: &mut Passes, func, job| passes.lowerer.run(func, &job.backend.0)),
         pass("lower-frame", Stage::Lowered, "Lays out the frame, and makes it on the paths that need it",
             |passes: &mut Passes, func, job| passes.frame.run(func, &job.backend.0)),
         pass("pair-accesses", Stage::Lowered, "Merges loads and stores of neighbouring words",
@@ -151,6 +153,7 @@ impl Backend for Arm {
 
     fn encode(passes: &mut Passes, func: &mut Function, job: &Job<Self>) -> Result<Self::Code> {
         let code = passes.emit.run(func, job.module, &job.backend.0, job.options.emit == Emit::Assembly)?;
+        mve::LoopReport::settle(&mut passes.mve.reports, &code);
         Ok((
             code,
             func.slots.values().filter(|slot| slot.kind == SlotKind::Spill).count(),
@@ -191,14 +194,15 @@ fn legalise(passes: &mut Passes, func: &mut Function, job: &Job<Arm>) -> Result<
     passes.legalise.run(func, job.declaration, rules)
 }
 
+fn hardware_loops(passes: &mut Passes, func: &mut Function, job: &Job<Arm>) -> Result<()> {
+    // A function that failed has left its reports behind.
+    passes.mve.reports.clear();
+    passes.mve.loops.run(func, &job.backend.0, &mut passes.mve.reports)
+}
+
 fn allocate(passes: &mut Passes, func: &mut Function, job: &Job<Arm>) -> Result<()> {
     let target = &job.backend.0;
-    if !job.options.verify_each {
-        return passes.allocator.run(func, target);
-    }
-    let before = func.clone();
-
-    Assigner::default().run(func, target)?;
-    lanec_regalloc::check(&before, func, target)?;
-    Lowerer::default().run(func, target)
+    let before = job.options.verify_each.then(|| func.clone());
+    passes.assigner.run(func, target)?;
+    before.map_or(Ok(()), |before| lanec_regalloc::check(&before, func, target))
 }

@@ -60,6 +60,8 @@ pub(super) struct Reference {
     pub prefix: Option<(Instruction, Encoded)>,
     /// A short branch skips it under this condition, since no conditional branch reaches.
     pub skipped_if: Option<Condition>,
+    /// Where it comes from, if it was made as the end of a hardware loop.
+    pub loop_end: Option<Origin>,
 }
 
 /// A datum that assembly text gives by the distances between its labels.
@@ -303,6 +305,7 @@ impl Assembler {
                 may_lengthen,
                 prefix: None,
                 skipped_if: None,
+                loop_end: (instruction.op == Op::LE).then_some(self.origin),
             }),
             largest,
         );

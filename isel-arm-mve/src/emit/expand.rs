@@ -99,7 +99,8 @@ impl Expander<'_> {
         let func = self.func;
         // The Cortex-M85 fetches the start of a loop faster from a whole word.
         let aligns_loops = self.subtarget.processor == Processor::CortexM85 && self.subtarget.goal == Goal::Speed;
-        if aligns_loops && func.preds(block).iter().any(|edge| edge.block >= block) && func[block].frequency > 1.0 {
+        let is_loop = |edge: &lanec_ir::Edge| edge.block == block || edge.block > block && func[block].frequency > 1.0;
+        if aligns_loops && func.preds(block).iter().any(is_loop) {
             self.assembler.align(true);
         }
         if !func.preds(block).is_empty() {

@@ -101,6 +101,8 @@ pub struct Bytes {
     pub assembly: Option<String>,
     /// Figures about them.
     pub statistics: Statistics,
+    /// Where each `le` comes from that did not reach, and has become a subtraction and a branch.
+    pub reverted_loops: Vec<Origin>,
     pub(crate) notes: Vec<(u32, Note)>,
     /// The labels of assembly text that are symbols of the object, and their offsets.
     pub(crate) labels: Vec<(String, u32)>,

@@ -131,6 +131,7 @@ impl Writer<'_> {
         let instruction = reference.aimed(self.offset(), self.assembler.labels[reference.target]);
         if let Some((prefix, encoded)) = &reference.prefix {
             self.instruction(prefix, *encoded, None);
+            self.out.reverted_loops.extend(reference.loop_end);
         }
         if let Some(condition) = reference.skipped_if {
             self.plain(Op::B_COND, &[condition as i32, i32::from(reference.size) - 2]);

@@ -18,7 +18,7 @@ use crate::subtarget::Features;
 /// The most words of a structure passed by value that are copied without a call.
 const INLINE_WORDS: u32 = 8;
 /// The words in a Q register.
-const VECTOR_WORDS: usize = 4;
+pub(super) const VECTOR_WORDS: usize = 4;
 
 pub(super) type Registers = SmallVec<[Operand; 8]>;
 
@@ -89,7 +89,7 @@ impl<'a> Selector<'a> {
             self.input.results(inst).iter().zip(&signature.params).zip(&placed.params.places)
         {
             match place {
-                _ if !self.is_wanted(result) => {}
+                _ if !self.is_wanted(result) && !self.is_awaited(result.plain()) => {}
                 Place::Words(offset) if param.flags.contains(ParamFlags::BYVAL) => {
                     let (address, home) = (self.incoming(offset, param.size), self.home(result));
                     self.emit(CONSTANT, &[home], &[address]);

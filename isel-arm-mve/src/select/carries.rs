@@ -1,12 +1,13 @@
 //! Arithmetic with a carry or an overflow, which stays in the flags when its user is near.
 
 use lanec_arm_isa::{Condition, Op, is_modified_immediate};
-use lanec_ir::{Inst, Opcode, Operand, Type};
+use lanec_ir::{Flags, Inst, Opcode, Operand, Type};
 
 use super::Selector;
 use super::conditions::Test;
 use super::values::{Words, imm, number};
 use crate::machine::{CORE, FLAGS, ZR, opcode};
+use crate::subtarget::Features;
 
 /// How many generic instructions may lie between the maker of a carry and a user that takes it from the flags.
 const REACH: usize = 12;
@@ -152,23 +153,46 @@ impl Selector<'_> {
             .into_iter()
             .flat_map(|high| [(low_first, low_second), (low_second, low_first)].map(|low| (low, high)));
         let (product, addend) = pairings.into_iter().find_map(|(low, high)| {
-            let product = input
-                .producer(low.0)
-                .filter(|&product| matches!(input.opcode(product), Opcode::UMUL_WIDE | Opcode::SMUL_WIDE))?;
-            let is_whole = input.results(product).iter().map(|half| half.plain()).eq([low.0, high.0]);
-            let is_own = self.uses(low.0) == 1 && self.uses(high.0) == 1 && self.is_local(low.0);
-            (is_whole && is_own && input.producer(high.1) != Some(lower)).then_some((product, [low.1, high.1]))
+            let product = self.wide_product(low.0, high.0)?;
+            (input.producer(high.1) != Some(lower)).then_some((product, [low.1, high.1]))
         })?;
         let [left, right] = input.args(product);
-        let sources = [addend[0], addend[1], left, right].map(|source| self.register(source));
-        let results =
-            [self.home_or_scratch(input.result(lower)).tied(0), self.home_or_scratch(input.result(inst)).tied(1)];
-        self.emit(
-            opcode(if input.opcode(product) == Opcode::SMUL_WIDE { Op::SMLAL } else { Op::UMLAL }),
-            &results,
-            &sources,
-        );
+        let is_signed = input.opcode(product) != Opcode::UMUL_WIDE;
+        let needs_low = self.is_wanted(input.result(lower));
+        let high_only = match number(addend[0]) {
+            _ if needs_low || !is_signed || !self.subtarget.has(Features::DSP) => None,
+            Some(0) => Some(Op::SMMLA),
+            // Half of the upper word's unit rounds it.
+            Some(i32::MIN) => Some(Op::SMMLAR),
+            _ => None,
+        };
+        if let Some(op) = high_only {
+            let sources = [left, right, addend[1]].map(|source| self.register(source));
+            let sum = self.home_or_scratch(input.result(inst));
+            self.define(sum, op, &sources);
+        } else {
+            let sources = [addend[0], addend[1], left, right].map(|source| self.register(source));
+            let results =
+                [self.home_or_scratch(input.result(lower)).tied(0), self.home_or_scratch(input.result(inst)).tied(1)];
+            self.emit(opcode(if is_signed { Op::SMLAL } else { Op::UMLAL }), &results, &sources);
+        }
         self.position -= 1;
         Some(())
+    }
+
+    /// The multiplication whose whole product `low` and `high` are, if they serve nothing but one sum.
+    fn wide_product(&self, low: Operand, high: Operand) -> Option<Inst> {
+        let (input, product) = (self.input, self.input.producer(low)?);
+        let is_whole = match input.opcode(product) {
+            Opcode::UMUL_WIDE | Opcode::SMUL_WIDE => {
+                input.results(product).iter().map(|half| half.plain()).eq([low, high]) && self.uses(low) == 1
+            }
+            // A product that does not wrap is whole once its sign is extended.
+            Opcode::MUL if input[product].flags.contains(Flags::NSW) && !input.sources(product)[1].is_const() => {
+                self.made_with_constant(high, Opcode::ASHR) == Some((low, i32::BITS as i32 - 1)) && self.uses(low) == 2
+            }
+            _ => false,
+        };
+        (is_whole && self.uses(high) == 1 && self.is_local(low)).then_some(product)
     }
 }

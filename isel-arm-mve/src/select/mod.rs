@@ -75,6 +75,8 @@ struct State {
     group: Vec<Inst>,
     /// Those for the rest of its block, last first.
     reversed: Vec<Inst>,
+    /// The Q registers of parameters that users have asked for as they arrive.
+    arrivals: Vec<passed_vectors::Arrival>,
 }
 
 /// The selection of one function.
@@ -138,6 +140,7 @@ impl Selector<'_> {
         let (input, usage) = (self.input, &mut self.state.usage);
         usage.reset(input.value_bound(), Usage::new());
         self.state.renames.clear();
+        self.state.arrivals.clear();
         for block in input.blocks() {
             for inst in input[block].phis_and_insts() {
                 let opcode = input.opcode(inst);

@@ -402,8 +402,12 @@ impl Selector<'_> {
 
     pub(super) fn split(&mut self, inst: Inst) {
         let (parts, [source]) = (self.input.results(inst), self.input.args(inst));
-        let wanted: SmallVec<[(usize, Operand); 4]> =
+        let mut wanted: SmallVec<[(usize, Operand); 4]> =
             parts.iter().copied().enumerate().filter(|&(_, part)| self.is_wanted(part)).collect();
+        wanted.retain(|&mut (index, part)| {
+            let arriving = (self.class_of(part.ty()) == VECTOR).then(|| self.arriving(source, index)).flatten();
+            arriving.map(|register| self.bind(part, register)).is_none()
+        });
         let whole = (wanted.len() > 1 && !self.is_spread(source.ty())).then(|| self.words(source));
         for (index, part) in wanted {
             let (first, count) = (index * part.ty().bits() as usize / 32, word_count(part.ty()));

@@ -59,6 +59,9 @@ impl Lowering<'_> {
         divisor: Operand,
     ) -> Option<Operand> {
         let (ty, extension) = (dividend.ty(), Extension::of_signed(signed));
+        if ty.is_vector() {
+            return None;
+        }
         let unsigned_bits = self.unsigned_bits(dividend).max(self.unsigned_bits(divisor));
         if signed && unsigned_bits < ty.bits() {
             let opcode = if head.opcode == Opcode::SDIV { Opcode::UDIV } else { Opcode::UREM };
@@ -90,7 +93,7 @@ impl Lowering<'_> {
         dividend: Operand,
         divisor: Operand,
     ) -> Option<Operand> {
-        let (bits, number) = (dividend.ty().bits(), divisor.as_signed()?);
+        let (bits, number) = (dividend.ty().lane_bits(), divisor.as_signed()?);
         let magnitude = match signed {
             true => number.unsigned_abs(),
             false => divisor.as_const().filter(|_| bits <= u64::BITS || number >= 0)?,
@@ -110,7 +113,8 @@ impl Lowering<'_> {
         } else if signed {
             self.signed_quotient(dividend, magnitude)
         } else {
-            self.unsigned_quotient(dividend, self.unsigned_bits(dividend), magnitude)
+            let used = if dividend.ty().is_vector() { bits } else { self.unsigned_bits(dividend) };
+            self.unsigned_quotient(dividend, used, magnitude)
         };
         let quotient = if signed && number < 0 { self.negate(quotient) } else { quotient };
         Some(if wants_remainder { self.remainder(dividend, divisor, quotient) } else { quotient })
@@ -123,14 +127,14 @@ impl Lowering<'_> {
             return self.ashr(dividend, count);
         }
         let sign = if count == 1 { dividend } else { self.sign_mask(dividend) };
-        let bias = self.lshr(sign, dividend.ty().bits() - count);
+        let bias = self.lshr(sign, dividend.ty().lane_bits() - count);
         let biased = self.add(dividend, bias);
         self.ashr(biased, count)
     }
 
     /// The method of Granlund and Montgomery, for a dividend of `used` bits.
     fn unsigned_quotient(&mut self, dividend: Operand, used: u32, divisor: u64) -> Operand {
-        let (ty, bits) = (dividend.ty(), dividend.ty().bits());
+        let (ty, bits) = (dividend.ty(), dividend.ty().lane_bits());
         if divisor.ilog2() + 1 >= used {
             let fits = self.icmp(IntPredicate::Uge, dividend, divisor as i64);
             return self.resize(fits, ty, Extension::Zero);
@@ -158,7 +162,7 @@ impl Lowering<'_> {
     }
 
     fn signed_quotient(&mut self, dividend: Operand, divisor: u64) -> Operand {
-        let bits = dividend.ty().bits();
+        let bits = dividend.ty().lane_bits();
         let (multiplier, shift) = reciprocal(divisor, bits - 1, bits);
         let mut high = self.binary(Opcode::SMULH, dividend, multiplier as i64);
         if multiplier >> (bits - 1) != 0 {

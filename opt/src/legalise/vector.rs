@@ -105,6 +105,10 @@ impl Lowering<'_> {
             O::ABS => is_promoted(from) || has(O::SMAX) && has(O::SUB),
             O::FSHL | O::FSHR => sources[2].is_const() && (is_promoted(from) || has(O::SHL) && has(O::OR)),
             O::FMULADD => has(O::FMA) || has(O::FMUL) && has(O::FADD),
+            O::UDIV | O::SDIV | O::UREM | O::SREM => {
+                let has_parts = [O::UMULH, O::SMULH, O::MUL, O::SUB, O::LSHR, O::ASHR, O::ICMP].into_iter().all(has);
+                sources[1].is_const() && !self.smallest && has_parts
+            }
             O::FSUB => has(O::FADD) && has(O::FNEG),
             _ => false,
         }
@@ -237,7 +241,11 @@ impl Lowering<'_> {
         if index.ty() != Type::I32 || !self.rules.is_legal(whole.ty()) {
             return (index, 0);
         }
-        let sum = if let Some((Opcode::ADD, &[base, step])) = self.made_by(whole) { Some(base).zip(step.as_signed()) } else { None };
+        let sum = if let Some((Opcode::ADD, &[base, step])) = self.made_by(whole) {
+            Some(base).zip(step.as_signed())
+        } else {
+            None
+        };
         let (base, step) = sum.unwrap_or((whole, 0));
         (self.resize(base, Type::I32, Extension::Any), step)
     }

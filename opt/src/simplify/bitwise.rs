@@ -17,6 +17,8 @@ pub(super) static RULES: &[Rule<Generic>] = &[
     rule!(logic_absorbs, LOGIC, "(x | y) & x -> x; (x & y) & x -> x & y; (x ^ y) ^ x -> y").on(Cue::made_by(&LOGIC)),
     rule!(needless_mask, [Opcode::AND, Opcode::OR], "x & y -> x, if y has all bits that x may; likewise x | y"),
     rule!(undemanded_bits, if demands_some_bits, "skips what changes only bits that are masked or shifted away"),
+    rule!(upper_word_only, [Opcode::AND], "trunc(x >> k) & (-1 << (32 - k)) -> trunc(x >> 32) << (32 - k)")
+        .on(Cue::made_by(&[Opcode::TRUNC])),
     rule!(de_morgan, [Opcode::AND, Opcode::OR], "~x & ~y -> ~(x | y); ~x | ~y -> ~(x & y)")
         .on(Cue::made_by(&[Opcode::XOR])),
     rule!(rotation, [Opcode::OR, Opcode::XOR, Opcode::ADD], "x << k | x >> (32 - k) -> a funnel shift")
@@ -112,6 +114,19 @@ fn with_same_bits(cx: &mut Cx, operand: Operand, demanded: u64, may_rebuild: boo
         }
         _ => None,
     }
+}
+
+/// Fixed-point code doubles the upper word of a product, and LLVM merges that shift with the one that takes the word.
+fn upper_word_only(cx: &mut Cx) -> Option<Fired> {
+    let [word, mask] = cx.args();
+    let ([shifted], count) = (cx.solely_made_by(word, Opcode::TRUNC)?, immediate(mask)?.trailing_zeros());
+    let [wide, k] = cx.solely_made_by(shifted, Opcode::LSHR)?;
+    require((word.ty(), wide.ty()) == (Type::I32, Type::I64) && (1..u32::BITS).contains(&count))?;
+    require(immediate(mask)? == u64::from(u32::MAX << count) && immediate(k)? == u64::from(u32::BITS - count))?;
+    cx.early()?;
+    let upper = cx.binary(Opcode::LSHR, wide, Operand::constant(k.ty(), u32::BITS.into()));
+    let upper = cx.cast(Opcode::TRUNC, Type::I32, upper);
+    cx.rewrite_with_immediate(Opcode::SHL, upper, count.into())
 }
 
 fn de_morgan(cx: &mut Cx) -> Option<Fired> {

@@ -23,7 +23,7 @@ pub(super) enum Atom {
 }
 
 /// A constant plus multiples of distinct atoms.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub(super) struct Linear {
     pub terms: SmallVec<[(Atom, i32); 3]>,
     pub constant: i32,
@@ -41,19 +41,28 @@ impl From<i32> for Linear {
     }
 }
 
+impl Linear {
+    /// Adds `factor` times `other`.
+    fn plus(mut self, other: &Linear, factor: i32) -> Linear {
+        for &(atom, scale) in &other.terms {
+            let gain = scale.wrapping_mul(factor);
+            match self.terms.iter().position(|term| term.0 == atom) {
+                Some(place) if self.terms[place].1 == gain.wrapping_neg() => _ = self.terms.remove(place),
+                Some(place) => self.terms[place].1 = self.terms[place].1.wrapping_add(gain),
+                None if gain != 0 => self.terms.push((atom, gain)),
+                None => {}
+            }
+        }
+        self.constant = self.constant.wrapping_add(other.constant.wrapping_mul(factor));
+        self
+    }
+}
+
 impl<T: Into<Linear>> Add<T> for Linear {
     type Output = Linear;
 
-    fn add(mut self, other: T) -> Linear {
-        let other: Linear = other.into();
-        for (atom, scale) in other.terms {
-            match self.terms.iter_mut().find(|term| term.0 == atom) {
-                Some(term) => term.1 = term.1.wrapping_add(scale),
-                None => self.terms.push((atom, scale)),
-            }
-        }
-        self.terms.retain(|term| term.1 != 0);
-        Linear { constant: self.constant.wrapping_add(other.constant), ..self }
+    fn add(self, other: T) -> Linear {
+        self.plus(&other.into(), 1)
     }
 }
 
@@ -61,8 +70,7 @@ impl Mul<i32> for Linear {
     type Output = Linear;
 
     fn mul(self, factor: i32) -> Linear {
-        let terms = self.terms.iter().map(|&(atom, scale)| (atom, scale.wrapping_mul(factor)));
-        Linear { terms: terms.filter(|term| term.1 != 0).collect(), constant: self.constant.wrapping_mul(factor) }
+        Linear::default().plus(&self, factor)
     }
 }
 
@@ -70,13 +78,20 @@ impl<T: Into<Linear>> Sub<T> for Linear {
     type Output = Linear;
 
     fn sub(self, other: T) -> Linear {
-        self.add(other.into().mul(-1))
+        self.plus(&other.into(), -1)
     }
 }
 
 impl From<&Linear> for Linear {
     fn from(sum: &Linear) -> Linear {
         sum.clone()
+    }
+}
+
+impl Clone for Linear {
+    /// The derived one would go term by term.
+    fn clone(&self) -> Linear {
+        Linear { terms: SmallVec::from_slice(&self.terms), constant: self.constant }
     }
 }
 
@@ -132,7 +147,8 @@ impl Linear {
 
     /// What it is on the turn of this number.
     pub fn at_turn(&self, turn: impl Into<Linear>) -> Linear {
-        self.clone() + (turn.into() - Atom::Turn) * self.scale_of(Atom::Turn)
+        let scale = self.scale_of(Atom::Turn);
+        self.clone().plus(&Atom::Turn.into(), scale.wrapping_neg()).plus(&turn.into(), scale)
     }
 
     /// A sum that is this one when multiplied by `divisor`, if each part allows one.

@@ -62,6 +62,16 @@ pub struct LoopReport {
     pub obstacle: Option<(Obstacle, Origin)>,
 }
 
+impl LoopReport {
+    /// Brings the `reports` on a function up to date with its final `code`, and into the order of the source.
+    pub fn settle(reports: &mut [LoopReport], code: &crate::Code) {
+        for report in reports.iter_mut().filter(|report| code.body.reverted_loops.contains(&report.origin)) {
+            (report.kind, report.obstacle) = (LoopKind::Ordinary, Some((Obstacle::TooLong, report.origin)));
+        }
+        reports.sort_by_key(|report| report.origin);
+    }
+}
+
 impl fmt::Display for LoopReport {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match (self.kind, self.obstacle) {

@@ -148,6 +148,8 @@ impl Rewriter<'_> {
             (O::ADD | O::SMIN | O::SMAX | O::UMIN | O::UMAX, &[left, right]) if !ty.is_vector() => {
                 self.accumulation(operation, left, right).or_else(|| self.accumulation(operation, right, left))
             }
+            (O::BITCAST, &[source]) => self.predicate_bits(ty, source),
+            (O::ICMP, &[left, right]) if !ty.is_vector() => self.test_of_lanes(inst, left, right),
             _ if !ty.is_vector() => None,
             (O::ADD | O::FADD, &[left, right]) => {
                 self.sum_of(inst, left, right).or_else(|| self.sum_of(inst, right, left))

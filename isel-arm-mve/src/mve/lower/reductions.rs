@@ -8,7 +8,7 @@ use super::{Results, Rewriter};
 use crate::mve::lanes::{
     ALL_LANES, Sign, VECTOR_BITS, container, element, has_register_lanes, is_full, is_mask, is_promoted, is_zero,
 };
-use crate::mve::opcodes::{FROM_PREDICATE, early, row_of};
+use crate::mve::opcodes::{FROM_PREDICATE, TO_PREDICATE, early, row_of};
 
 /// What one instruction can add up: the lanes of a vector, or the products of two.
 struct Terms {
@@ -102,6 +102,31 @@ impl Rewriter<'_> {
             O::MINIMUM | O::MAXIMUM => None,
             _ => (ty.lanes() > 4).then(|| self.by_halving(combine, vector)),
         }
+    }
+
+    /// The cast of `source` to `ty`, if that is between a predicate of 16 lanes and its bits.
+    pub(super) fn predicate_bits(&mut self, ty: Type, source: Operand) -> Option<Operand> {
+        const BYTES: Type = Type::I1.vector(16);
+        match (source.ty(), ty) {
+            (BYTES, Type::I16) => {
+                let bits = self.builder.op(FROM_PREDICATE, Type::I32, &[source]);
+                Some(self.builder.cast(O::TRUNC, ty, bits))
+            }
+            (Type::I16, BYTES) => {
+                let bits = self.builder.cast(O::ZEXT, Type::I32, source);
+                Some(self.builder.op(TO_PREDICATE, ty, &[bits]))
+            }
+            _ => None,
+        }
+    }
+
+    /// The comparison `inst`, if it asks whether the `bits` of a predicate are all clear or all set.
+    pub(super) fn test_of_lanes(&mut self, inst: Inst, bits: Operand, constant: Operand) -> Option<Operand> {
+        let [mask] = self.made_by(bits, O::BITCAST).filter(|[mask]| is_mask(mask.ty()))?;
+        let predicate = Some(self.func()[inst].int_predicate()).filter(|predicate| predicate.is_equality())?;
+        let wanted = constant.as_signed().filter(|wanted| matches!(wanted, 0 | -1))? as i32 & ALL_LANES;
+        let lanes = self.builder.op(FROM_PREDICATE, Type::I32, &[mask]);
+        Some(self.builder.icmp(predicate, lanes, Operand::i32(wanted)))
     }
 
     fn any_or_all(&mut self, operation: O, mask: Operand) -> Option<Operand> {

@@ -73,11 +73,10 @@ impl Node {
         self.effects.intersects(Effects::READS | Effects::WRITES)
     }
 
-    /// Whether the accesses of the two may not change places.
+    /// Whether the accesses of the two, which are not both plain loads, may not change places.
     fn conflicts_with(&self, func: &Function, other: &Node) -> bool {
-        let writes = (self.effects | other.effects).contains(Effects::WRITES);
         match (func.accesses_of(self.inst), func.accesses_of(other.inst)) {
-            ([ours], [theirs]) if [ours, theirs].into_iter().all(Access::is_plain) => writes && ours.may_alias(theirs),
+            ([ours], [theirs]) if [ours, theirs].into_iter().all(Access::is_plain) => ours.may_alias(theirs),
             _ => true,
         }
     }
@@ -86,7 +85,7 @@ impl Node {
 /// Makes `nodes` those of `insts`, with the order that registers and memory impose.
 pub(super) fn build(nodes: &mut Vec<Node>, func: &Function, insts: &[Inst], is_allocated: bool) {
     nodes.clear();
-    let (mut barriers, mut accesses, mut is_joined): (Set, Set, _) = (0, 0, false);
+    let (mut barriers, mut accesses, mut stores, mut is_joined): (Set, Set, Set, _) = (0, 0, 0, false);
     for (index, &inst) in insts.iter().enumerate() {
         let mut node = Node {
             inst,
@@ -109,7 +108,11 @@ pub(super) fn build(nodes: &mut Vec<Node>, func: &Function, insts: &[Inst], is_a
             (node.after, barriers) = ((1 << index) - 1, 1 << index);
         }
         if node.touches_memory() {
-            let conflicts = members(accesses).filter(|&earlier| node.conflicts_with(func, &nodes[earlier]));
+            let is_plain_load = !node.effects.contains(Effects::WRITES)
+                && matches!(func.accesses_of(inst), [access] if access.is_plain());
+            let rivals = if is_plain_load { stores } else { accesses };
+            stores |= Set::from(!is_plain_load) << index;
+            let conflicts = members(rivals).filter(|&earlier| node.conflicts_with(func, &nodes[earlier]));
             node.after = conflicts.fold(node.after, |all, earlier| all | 1 << earlier);
             accesses |= 1 << index;
         }

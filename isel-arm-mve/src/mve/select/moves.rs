@@ -182,6 +182,8 @@ impl Selector<'_> {
                 return self.row(Op::VMOVLT, &[pairs, element(source.ty(), Sign::of(signed))]);
             }
             vector = self.register(whole);
+        } else if let Some(register) = self.arriving(source, 0) {
+            vector = register;
         } else {
             let words = self.words(source);
             for lane in 0..ty.lanes() {

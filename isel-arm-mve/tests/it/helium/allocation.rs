@@ -4,6 +4,7 @@ use lanec_ir::{Function, Result, text};
 use lanec_isel_arm_mve::{Processor, Subtarget, isa};
 use lanec_regalloc::{Assigner, check};
 
+use super::code_of;
 use crate::board::{Board, FloatAbi, assembly, options};
 
 /// Allocates the selected function `@f` whose blocks are `body`, and gives it with the checker's verdict.
@@ -77,10 +78,7 @@ fn the_predicate_the_flags_and_the_carry_survive_being_displaced() {
     let ir = board.clang_ir("displaced.c", include_str!("../../helium/displaced.c"), &["-O2"]);
     assert_eq!(board.run(&[board.object("displaced", &ir, &options())]), Ok(String::new()));
     let text = assembly(&ir, &options());
-    let count = |name: &str, mnemonic: &str| {
-        let (_, code) = text.split_once(&format!("\n{name}:")).unwrap();
-        code.split_once(".size").unwrap().0.lines().filter(|line| line.trim().starts_with(mnemonic)).count()
-    };
+    let count = |name: &str, mnemonic: &str| code_of(&text, name).matches(mnemonic).count();
     assert!(count("predicate_is_spilled", "vstr p0") > 0 && count("predicate_is_spilled", "vldr p0") > 0, "{text}");
     assert_eq!(count("predicate_is_remade", "vcmp") + count("predicate_is_remade", "vpt"), 3, "{text}");
     assert_eq!(count("predicate_is_remade", "vstr p0"), 0, "{text}");

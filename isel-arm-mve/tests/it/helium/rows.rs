@@ -204,6 +204,7 @@ fn a_remark_says_what_each_loop_became_and_what_stood_in_the_way() {
         "not a hardware loop: the function",
         Some("br"),
     );
+    check_remark(&long_loop(false), "not a hardware loop: it is too long", Some("br"));
     let unpredicated = "a hardware loop, but not tail-predicated";
     check_remark(&vector_loop("%next = mul $V %sum, %x"), unpredicated, Some("%next = mul"));
     check_remark(&masked_loop("%y = add $V %x, %sum\n store $V %y, ptr %at"), unpredicated, Some("store"));

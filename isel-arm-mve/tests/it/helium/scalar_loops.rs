@@ -23,21 +23,11 @@ enum Twist {
     LanesAreRead,
 }
 
-const TWISTS: [Twist; 10] = {
-    use Twist::*;
-    [
-        OtherConstant,
-        OtherArray,
-        OtherCondition,
-        OtherCombiner,
-        OtherStart,
-        StartsLate,
-        EndsLate,
-        Overlaps,
-        WeakTest,
-        LanesAreRead,
-    ]
-};
+#[rustfmt::skip]
+const TWISTS: [Twist; 10] = [
+    Twist::OtherConstant, Twist::OtherArray, Twist::OtherCondition, Twist::OtherCombiner, Twist::OtherStart,
+    Twist::StartsLate, Twist::EndsLate, Twist::Overlaps, Twist::WeakTest, Twist::LanesAreRead,
+];
 
 #[derive(Clone, Copy)]
 struct Plan {
