@@ -87,6 +87,24 @@ impl Bodies<'_> {
         }
     }
 
+    /// `error` with what helps a reader to find its place: the function, since an offset into bitcode says little,
+    /// and the source line if there is debug information.
+    pub fn explain(&self, module: &Module, error: Error) -> Error {
+        let mut message = error.to_string();
+        if let Source::Bitcode(source) = &self.0
+            && let Some(symbol) = source.function_at(error.origin())
+        {
+            message = format!("in `{}`: {message}", module[symbol].name);
+        }
+        if let Some(map) = &module.source
+            && let Some(place) = map.place(error.origin()).filter(|place| place.line != 0)
+            && let Some(file) = map.files.get(place.file as usize)
+        {
+            message = format!("{message} (from {}:{})", file.name, place.line);
+        }
+        Error::new(error.kind(), error.origin(), message)
+    }
+
     /// Fills `func` with the body of `func.symbol`. `module` is the one that came with these bodies.
     ///
     /// An intrinsic that is no generic operation is looked up in `func.isa`.

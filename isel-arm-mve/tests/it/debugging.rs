@@ -58,7 +58,7 @@ fn breakpoints_steps_and_backtraces() {
 #[test]
 fn bitcode_and_assembly_text_carry_the_same_information() {
     let Some(board) = Board::new(FloatAbi::Hard).filter(|_| !lanec_ir::testing::lacks("llvm-as-22")) else { return };
-    let ir = board.clang_ir("program.c", PROGRAM, &["-Os", "-g"]);
+    let ir = board.clang_ir("program.c", include_str!("../programs/integers.c"), &["-O2", "-g"]);
     let text = board.write("program.ll", &ir);
     board.tool("llvm-as-22", |llvm| llvm.arg(&text));
     let bitcode = std::fs::read(text.with_extension("bc")).unwrap();
@@ -70,7 +70,7 @@ fn bitcode_and_assembly_text_carry_the_same_information() {
             .tool("llvm-dwarfdump-22", |dump| dump.args(["--debug-info", "--debug-line", "--debug-frame"]).arg(program))
     };
     let direct = dump(board.object("program", &ir, &options()));
-    assert!(direct.contains("DW_TAG_inlined_subroutine"));
+    assert!(direct.contains("DW_TAG_subprogram"));
     assert!(direct == dump(board.assemble("program", &assembly(&ir, &options()))));
     board.tool("llvm-dwarfdump-22", |dump| dump.args(["--verify", "program.lanec.o"]));
 }

@@ -407,4 +407,9 @@ impl<'a> Source<'a> {
         const TEXT_PER_BYTE: usize = 8;
         self.functions[symbol.index()].0.map_or(0, |body| body.block.bytes() * TEXT_PER_BYTE)
     }
+
+    /// The function whose body `origin` lies in.
+    pub(crate) fn function_at(&self, origin: Origin) -> Option<Symbol> {
+        self.functions.iter().position(|(body, _)| body.is_some_and(|body| body.block.holds(origin))).map(Symbol::new)
+    }
 }

@@ -59,6 +59,10 @@ impl Block {
     pub fn bytes(&self) -> usize {
         (self.end - self.start) / 8
     }
+
+    pub fn holds(&self, origin: Origin) -> bool {
+        origin.offset().is_some_and(|offset| (self.start / 8..=self.end / 8).contains(&offset))
+    }
 }
 
 /// A record, whose operands lie in the pool that it was read into.

@@ -29,8 +29,16 @@ pub(crate) fn source_map(input: &[u8]) -> Option<SourceMap> {
     let mut end = 0;
     for at in memmem::find_iter(input, ATTACHMENT) {
         let Some(id) = number(&input[at + ATTACHMENT.len()..]).filter(|_| at >= end) else { continue };
-        end = line_end(at);
-        let stretch = Origin::at(line_start(at))..Origin::at(end);
+        let (before, mut start) = (std::mem::replace(&mut end, line_end(at)), line_start(at));
+        let line = input[start..at].trim_ascii_start();
+        if line.starts_with(b"declare") {
+            continue;
+        }
+        // A switch has its attachments after its cases.
+        if line.starts_with(b"]") {
+            start = memmem::rfind(&input[before..start], b" switch ").map_or(start, |found| before + found);
+        }
+        let stretch = Origin::at(start)..Origin::at(end);
         match nodes.location(id) {
             Some(location) => builder.instruction(&nodes, stretch, location),
             None => builder.function(&nodes, stretch, id),
