@@ -18,7 +18,7 @@ pub struct Encoded {
 
 impl Encoded {
     #[inline]
-    fn new(bits: u128, dwords: usize, extra: Option<u32>) -> Self {
+    pub(crate) fn new(bits: u128, dwords: usize, extra: Option<u32>) -> Self {
         let mut words = [bits as u32, (bits >> 32) as u32, (bits >> 64) as u32];
         if let Some(extra) = extra {
             words[dwords] = extra;
@@ -50,6 +50,20 @@ fn signs(modifiers: Modifiers) -> u32 {
     (modifiers & (Modifiers::NEG | Modifiers::ABS)).bits().into()
 }
 
+impl Short {
+    /// The word of a short form, from the codes of its operands.
+    #[inline]
+    pub fn word(self, result: u32, first: u32, second: u32) -> u128 {
+        use short::*;
+        SOURCE0.put(first)
+            | match self {
+                Self::Vop2(number) => VOP2_OP.put(number) | RESULT.put(result) | SOURCE1.put(second),
+                Self::Vop1(number) => VOP2_OP.put(VOP1_TAG) | VOP1_OP.put(number) | RESULT.put(result),
+                Self::Vopc(number) => VOP2_OP.put(VOPC_TAG) | VOPC_OP.put(number) | SOURCE1.put(second),
+            }
+    }
+}
+
 impl Instruction {
     /// The shortest encoding of the instruction as it stands; sources are never exchanged.
     pub fn encode(&self, target: Subtarget) -> Result<Encoded, Illegal> {
@@ -74,15 +88,11 @@ impl Instruction {
         let generation = target.generation();
         let (mut bus, mut bits) = (Bus::default(), u128::from(dual::TAG.0));
         for (side, half) in [self, second].into_iter().enumerate() {
-            let number = half.op.dual_number().map(u32::from).filter(|number| number >> dual::OP[side].width == 0);
             if half.form(target, &mut bus)? != Form::Short || half.controls.variant != Variant::Plain {
                 return Err(Illegal::Pair);
             }
-            let [first, second] = half.short_sources(generation);
-            bits |= dual::OP[side].put(number.ok_or(Illegal::Pair)?)
-                | dual::RESULT[side].put(register_code(half.results[0], generation))
-                | dual::SOURCE0[side].put(first)
-                | dual::SOURCE1[side].put(second);
+            let result = register_code(half.results[0], generation);
+            bits |= dual::half(side, half.op, result, half.short_sources(generation)).ok_or(Illegal::Pair)?;
         }
         let apart =
             |x, y, banks: u8| !matches!((x, y), (Operand::Vector(x), Operand::Vector(y)) if (x ^ y) % banks == 0);
@@ -177,16 +187,9 @@ impl Instruction {
 
     #[inline]
     fn short_word(&self, generation: Generation, first: u32, second: u32) -> u128 {
-        use short::*;
         let high = if self.controls.high_result && generation >= Generation::Gfx11 { HIGH_HALF.into() } else { 0 };
         let result = if self.op.results().is_empty() { 0 } else { register_code(self.results[0], generation) | high };
-        SOURCE0.put(first)
-            | match Short::of(self.op, generation) {
-                Some(Short::Vop2(number)) => VOP2_OP.put(number) | RESULT.put(result) | SOURCE1.put(second),
-                Some(Short::Vop1(number)) => VOP2_OP.put(VOP1_TAG) | VOP1_OP.put(number) | RESULT.put(result),
-                Some(Short::Vopc(number)) => VOP2_OP.put(VOPC_TAG) | VOPC_OP.put(number) | SOURCE1.put(second),
-                None => 0,
-            }
+        Short::of(self.op, generation).map_or(0, |short| short.word(result, first, second))
     }
 
     /// What goes in the field of source 0, whose code is `first`, and the DPP word if there is one.

@@ -305,4 +305,11 @@ pub(crate) mod dual {
     pub const SOURCE1: [Field; 2] = [at(9, 8), at(41, 8)];
     /// The lowest bit of Y's is the opposite of X's.
     pub const RESULT: [Field; 2] = [at(56, 8), at(49, 7).dropping(1)];
+
+    /// The fields of X (side 0) or Y (side 1), if `op` can stand there.
+    #[inline]
+    pub fn half(side: usize, op: crate::Op, result: u32, [first, second]: [u32; 2]) -> Option<u128> {
+        let number = op.dual_number().map(u32::from).filter(|number| number >> OP[side].width == 0)?;
+        Some(OP[side].put(number) | RESULT[side].put(result) | SOURCE0[side].put(first) | SOURCE1[side].put(second))
+    }
 }

@@ -1,7 +1,7 @@
 //! One function as machine words.
 
 use lanec_amdgpu_isa::machine::{self, FIRST_VGPR};
-use lanec_amdgpu_isa::{Generation, Illegal, Instruction, Op, Operand, Place, scalar};
+use lanec_amdgpu_isa::{Encoded, Generation, Illegal, Instruction, Op, Operand, Place, Plain, scalar};
 use lanec_ir::{Block, Error, Flags, FloatMode, Function, Inst, Opcode, Result, Stage, Symbol, Table};
 
 use super::resources::Resources;
@@ -98,15 +98,15 @@ impl Emitter {
                 self.gaps.push(code.words.len());
                 self.next_gap = code.words.len() + islands::SPACING;
             }
-            let is_joined = func[inst].flags.contains(Flags::JOINS_NEXT);
-            let first = code.instruction(func, inst)?;
-            let encoded = match is_joined.then(|| insts.next()).flatten() {
-                Some(second) => first.encode_pair(&code.instruction(func, second)?, code.abi.target),
-                None => first.encode(code.abi.target),
-            };
-            let encoded = encoded.map_err(|cause| code.refusal(func, inst, &first, cause))?;
-            encoded.iter().for_each(|&word| code.words.push(word));
+            let second = func[inst].flags.contains(Flags::JOINS_NEXT).then(|| insts.next()).flatten();
             code.instructions += 1;
+            if let Some(encoded) = code.encode_plain(func, inst, second) {
+                debug_assert_eq!(code.encode(func, inst, second).ok().map(|(_, words)| words), Some(encoded));
+                code.push(encoded);
+                continue;
+            }
+            let (first, encoded) = code.encode(func, inst, second)?;
+            code.push(encoded);
             if !first.op.is_valu() || first.sources.contains(&Operand::PLACEHOLDER) {
                 self.note_references(func, inst, first.op, code)?;
             }
@@ -153,6 +153,38 @@ impl Emitter {
 }
 
 impl Code {
+    #[inline]
+    fn push(&mut self, encoded: Encoded) {
+        encoded.iter().for_each(|&word| self.words.push(word));
+    }
+
+    /// The words of an instruction or a pair, if it is [`Plain`]. Its registers then count as used.
+    #[inline]
+    fn encode_plain(&mut self, func: &Function, inst: Inst, second: Option<Inst>) -> Option<Encoded> {
+        let (target, resources) = (self.abi.target, &mut self.resources);
+        let mut plain = |inst| {
+            let plain = Plain::of(func, inst, target.generation())?;
+            (resources.vgprs, resources.sgprs) = (resources.vgprs.max(plain.vgprs), resources.sgprs.max(plain.sgprs));
+            Some(plain)
+        };
+        let first = plain(inst)?;
+        match second {
+            Some(second) => first.encode_pair(&plain(second)?, target),
+            None => first.encode(target.generation()),
+        }
+    }
+
+    /// Any instruction, and its words or those of the pair that it starts.
+    #[inline]
+    fn encode(&mut self, func: &Function, inst: Inst, second: Option<Inst>) -> Result<(Instruction, Encoded)> {
+        let first = self.instruction(func, inst)?;
+        let encoded = match second {
+            Some(second) => first.encode_pair(&self.instruction(func, second)?, self.abi.target),
+            None => first.encode(self.abi.target),
+        };
+        Ok((first, encoded.map_err(|cause| self.refusal(func, inst, &first, cause))?))
+    }
+
     /// The instruction that `inst` stands for, whose registers now count as used.
     #[inline]
     fn instruction(&mut self, func: &Function, inst: Inst) -> Result<Instruction> {
