@@ -1,7 +1,7 @@
 //! Making machine instructions, with the results and constraints that their rows call for.
 
 use lanec_amdgpu_isa::{
-    Generation, Modifiers, Op, Place, Subtarget, Type as SlotType, Unit, WaveSize,
+    Generation, Modifiers, Op, Place, Slot, Subtarget, Type as SlotType, Unit, WaveSize,
     machine::{self, EXEC, M0, VCC, class},
 };
 use lanec_ir::{Builder, Constraints, Function, Head, Inst, Opcode, Operand, Type};
@@ -176,6 +176,15 @@ impl<'a> Code<'a> {
     }
 
     fn run_head(&mut self, head: Head, sources: &[Operand]) -> Operand {
+        // Most make one VGPR and have no constraints.
+        if let Some(op) = Op::of(head.opcode)
+            && let [Slot { place: Place::Vgpr, ty: SlotType::B32 | SlotType::F32, .. }] = op.results()
+            && op.sources().last().is_some_and(|slot| slot.place != Place::Tied)
+        {
+            let result = self.func.new_value(class::V1);
+            self.emit(head, &[result], sources);
+            return result;
+        }
         let results = self.results_of(head, false);
         self.emit(head, &results, sources);
         results[0].plain()

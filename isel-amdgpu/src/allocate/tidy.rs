@@ -131,6 +131,7 @@ impl TidyBranches {
 }
 
 /// The scalar registers that `inst` reads, and those that it is sure to write.
+#[inline]
 fn scalars_of(func: &Function, inst: Inst) -> (Scalars, Scalars) {
     let set = |operands: &[Operand]| -> Scalars {
         let registers =

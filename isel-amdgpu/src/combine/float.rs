@@ -26,16 +26,20 @@ pub(super) static RULES: &[Rule<Amdgpu>] = &[
         .on(Cue::CONSTANT),
     rule!(times_boolean, ops![VMulF32], "C20: x * (c ? 1 : 0) -> c ? x : 0, likewise")
         .on(Cue::made_by(&ops![VCndmaskB32])),
-    rule!(output_scale, ops![VMulF32], "C13: op * 2, 4 or 0.5 -> omod, if denormals are flushed and IEEE mode is off"),
-    rule!(scale_last, ops![VMulF32], "(a * 2, 4 or 0.5) * b -> a * b with omod, likewise, if both may be reassociated"),
+    rule!(output_scale, ops![VMulF32], "C13: op * 2, 4 or 0.5 -> omod, if denormals are flushed and IEEE mode is off")
+        .on(Cue::CONSTANT),
+    rule!(scale_last, ops![VMulF32], "(a * 2, 4 or 0.5) * b -> a * b with omod, likewise, if both may be reassociated")
+        .on(Cue::made_by(&ops![VMulF32])),
     rule!(sign_of_product, ops![VXorB32, VAndB32], "C16: -(a * b) -> -a * b; |a * b| -> |a| * |b|")
         .on(Cue::made_by(&ops![VMulF32])),
     rule!(
         multiply_add,
         ops![VAddF16, VSubF16, VAddF32, VSubF32, VAddF64, VPkAddF16],
         "C17, C19: a * b + c -> fma or mad"
-    ),
-    rule!(scalar_multiply_add, ops![SAddF32], "a * b + c -> s_fmac, if both may contract"),
+    )
+    .on(Cue::made_by(&ops![VMulF16, VMulF32, VMulF64, VPkMulF16])),
+    rule!(scalar_multiply_add, ops![SAddF32], "a * b + c -> s_fmac, if both may contract")
+        .on(Cue::made_by(&ops![SMulF32])),
     rule!(subtract_negated, ops![VAddF16, VAddF32, VSubF16, VSubF32], "C11: a + -b -> a - b; a - -b -> a + b"),
     rule!(clamp_to_median, EXTREMES, "C21: min(max(x, low), high) -> med3"),
     rule!(saturate, ops![VMed3F16, VMed3F32], "C14: med3(op, 0, 1) -> op with clamp"),
@@ -48,7 +52,8 @@ pub(super) static RULES: &[Rule<Amdgpu>] = &[
     )
     .on(Cue::made_by(&ops![VCvtF32F16])),
     rule!(mixed_result, ops![VCvtF16F32], "C18: fma_mix rounded to a half -> fma_mixlo"),
-    rule!(literal_multiply_add, ops![VMadF32], "C10: a mad of two VGPRs and a literal -> madak or madmk"),
+    rule!(literal_multiply_add, ops![VMadF32], "C10: a mad of two VGPRs and a literal -> madak or madmk")
+        .on(Cue::CONSTANT),
 ];
 
 fn reads_float(opcode: Opcode) -> bool {

@@ -48,8 +48,8 @@ pub(super) static RULES: &[Rule<Amdgpu>] = &[
     rule!(three_sources, if has_fusion, "C22, C36: two operations -> add3, xad, lshl_add, and_or, mad, min3 and their kin"),
     rule!(subtract_shifted, ops![VSubNcU32], "C37: b - (a << k) -> mad_i32_i24(a, -2^k, b), if a fits 16 bits")
         .on(any_of(SHL)),
-    rule!(scalar_shift_add, ops![SAddI32], "C32: (a << n) + b -> s_lshlN_add_u32, for n up to 4"),
-    rule!(aligned_offset, SCALAR_LOADS, "C40: a scalar load at x & -4 -> at x"),
+    rule!(scalar_shift_add, ops![SAddI32], "C32: (a << n) + b -> s_lshlN_add_u32, for n up to 4").on(any_of(SHL)),
+    rule!(aligned_offset, SCALAR_LOADS, "C40: a scalar load at x & -4 -> at x").on(any_of(AND)),
 ];
 
 fn unused_carry(cx: &mut Cx) -> Option<Fired> {

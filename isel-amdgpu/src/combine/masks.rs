@@ -10,7 +10,7 @@ use lanec_amdgpu_isa::{
 };
 use lanec_ir::{Opcode, Operand, Type};
 use lanec_opt::{
-    combine::{Fired, Rule},
+    combine::{Cue, Fired, Rule},
     rule,
 };
 
@@ -22,18 +22,22 @@ pub(super) static RULES: &[Rule<Amdgpu>] = &[
     rule!(join_comparisons, AND_OR, "C23-C25: two tests of the same floats, or of one for NaN -> one comparison"),
     rule!(inverse_comparison, ops![SNotB32, SNotB64], "C26: not(compare) -> the opposite comparison"),
     rule!(needless_exec, ops![SAndB32, SAndB64], "C27: m & exec -> m, if m was made under this exec"),
-    rule!(select_inverse, ops![VCndmaskB32], "C29: not(c) ? a : b -> c ? b : a"),
-    rule!(boolean_round_trip, ops![VCmpNeU32, VCmpEqU32], "C29: (c ? k : 0) != 0 -> c"),
+    rule!(select_inverse, ops![VCndmaskB32], "C29: not(c) ? a : b -> c ? b : a")
+        .on(Cue::made_by(&ops![SNotB32, SNotB64])),
+    rule!(boolean_round_trip, ops![VCmpNeU32, VCmpEqU32], "C29: (c ? k : 0) != 0 -> c")
+        .on(Cue::made_by(&ops![VCndmaskB32])),
     rule!(
         branch_on_mask,
         ops![SCbranchScc0, SCbranchScc1],
         "a branch on m & exec -> on vcc, if m was made under this exec"
     ),
-    rule!(bit_test, ops![SCmpEqU32, SCmpLgU32], "(x & 2^k) != 0 -> s_bitcmp"),
-    rule!(bit_as_mask, ops![SCselectB32], "bit k of x ? -1 : 0 -> s_bfe_i32"),
-    rule!(mask_by_vector, ops![VCndmaskB32], "a scalar comparison that is only a select's mask -> one v_cmp"),
+    rule!(bit_test, ops![SCmpEqU32, SCmpLgU32], "(x & 2^k) != 0 -> s_bitcmp").on(Cue::made_by(&ops![SAndB32])),
+    rule!(bit_as_mask, ops![SCselectB32], "bit k of x ? -1 : 0 -> s_bfe_i32").on(Cue::made_by(&ops![SBitcmp1B32])),
+    rule!(mask_by_vector, ops![VCndmaskB32], "a scalar comparison that is only a select's mask -> one v_cmp")
+        .on(Cue::made_by(&ops![SCselectB32])),
     rule!(invert_logic, ops![SNotB32, SNotB64], "C30: not(and), not(or), not(xor) -> nand, nor, xnor"),
-    rule!(inverted_source, AND_OR, "C31: a & ~b, a | ~b -> and_not1, or_not1"),
+    rule!(inverted_source, AND_OR, "C31: a & ~b, a | ~b -> and_not1, or_not1")
+        .on(Cue::made_by(&ops![SNotB32, SNotB64])),
 ];
 
 /// The vector comparison of floats in this region that makes `mask`, and its condition.

@@ -1,6 +1,6 @@
 //! Rules on copies, and on the bytes and halves of registers.
 
-use super::{ASHR, Amdgpu, Cx, LSHR, Machine, Made, SHL, float::control_producer, has_source, ops};
+use super::{ASHR, Amdgpu, Cx, LSHR, Machine, Made, SHL, any_of, float::control_producer, has_source, ops};
 use crate::{
     code::{dwords, is_vector, modifiers, word},
     fit::accepts,
@@ -20,7 +20,7 @@ pub(super) static RULES: &[Rule<Amdgpu>] = &[
     rule!(same_scalar_phi, [Opcode::PHI], "C4: a scalar phi of one value -> that value"),
     rule!(pack_high_halves, ops![VPermB32], "C5: packing x >> 16 -> a selector that takes the high half"),
     rule!(packed_halves, if is_packed, "C7, C19: a pair made of one register or constant -> op_sel"),
-    rule!(high_half, if reads_half, "C42: a 16-bit source x >> 16 -> op_sel"),
+    rule!(high_half, if reads_half, "C42: a 16-bit source x >> 16 -> op_sel").on(any_of(LSHR)),
     rule!(convert_byte, ops![VCvtF32U32, VCvtF32I32], "C42: the float of a byte of x -> v_cvt_f32_ubyteN"),
     rule!(store_high_half, if is_narrow_store, "C43: storing x >> 16 as a byte or half -> the d16_hi store"),
     rule!(load_high_half, ops![VPermB32], "C43: packing a loaded half over x -> the d16_hi load"),
@@ -30,7 +30,8 @@ pub(super) static RULES: &[Rule<Amdgpu>] = &[
 pub(super) static LAST_RULES: &[Rule<Amdgpu>] = &[
     rule!(shuffled_source, if may_shuffle, "C44: a source that a DPP move makes -> DPP on the instruction itself")
         .on(Cue::made_by(&ops![VMovB32])),
-    rule!(select_part, if reads_dword, "C42: a source that is a byte or half of x -> an SDWA select"),
+    rule!(select_part, if reads_dword, "C42: a source that is a byte or half of x -> an SDWA select")
+        .on(Cue::made_by(&ops![VAndB32, VBfeU32, VBfeI32, VLshrrevB32, VAshrrevI32])),
     rule!(
         place_part,
         ops![VAndB32, VLshlrevB32],

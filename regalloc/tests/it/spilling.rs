@@ -1,6 +1,6 @@
 //! Spilling.
 
-use crate::toy::{allocate, body, lowers, parse, toy};
+use crate::toy::{Toy, allocate, body, lowers, parse, toy};
 use expect_test::expect;
 use lanec_ir::{BankId, ErrorKind};
 use lanec_regalloc::{Allocator, Demand, Lowerer, Spiller, spilled_bytes};
@@ -29,6 +29,37 @@ fn r23_the_value_that_is_needed_latest_leaves() {
           return
     "#]],
     );
+}
+
+#[test]
+fn r23_reloads_from_slow_memory_go_out_together() {
+    let quads = "%p:quad = op\n%q:quad = op\nop %p, %q";
+    let source = format!("%a:w = op\n%b:w = op\n{quads}\nop %a\nop %b\nreturn");
+    let ending = |reload_window| {
+        let text = body(&allocate(Toy { reload_window, ..toy(8) }, &source));
+        text.lines().rev().skip(1).take(4).map(|line| line.contains("reload")).collect::<Vec<_>>()
+    };
+    assert_eq!(ending(0), [false, true, false, true]);
+    assert_eq!(ending(4), [false, false, true, true]);
+}
+
+#[test]
+fn r11_parts_that_feed_phis_and_live_on_are_counted_once() {
+    let source = "
+        b0:
+          %start:w = op
+          jump b1
+        b1:
+          %a:w = phi b0: %start, b1: %next:w[part=0]
+          %b:w = phi b0: %start, b1: %next:w[part=1]
+          %next:pair = op %a, %b
+          fork b1, b2
+        b2:
+          op %next:w[part=0]
+          op %next:w[part=1]
+          return";
+    let text = body(&allocate(toy(2), source));
+    assert!(!text.contains("spill"), "{text}");
 }
 
 #[test]

@@ -55,6 +55,8 @@ pub struct Toy {
     pub is_frugal: bool,
     /// Whether moves in blocks that are loops by themselves carry only some lanes.
     pub masks_loops: bool,
+    /// How far reloads are brought forward.
+    pub reload_window: u32,
 }
 
 pub fn toy(units: u16) -> Toy {
@@ -76,6 +78,10 @@ impl Target for Toy {
 
     fn spills_through(&self, class: ClassId) -> Option<ClassId> {
         (class == FLAG).then_some(ClassId(0))
+    }
+
+    fn reload_window(&self, _: BankId) -> u32 {
+        self.reload_window
     }
 
     fn lane_change(&self, func: &Function, inst: Inst) -> Option<LaneChange> {
