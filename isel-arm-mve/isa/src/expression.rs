@@ -16,7 +16,7 @@ fn truth(holds: bool) -> Option<i64> {
 /// The binary operators, longest first, with the precedence that GNU `as` gives them: bitwise ones bind tighter than `+`.
 const OPERATORS: &[(&str, u8, Operation)] = &[
     ("<<", 6, |left, right| left.checked_shl(right.try_into().ok()?)),
-    (">>", 6, |left, right| left.checked_shr(right.try_into().ok()?)),
+    (">>", 6, |left, right| left.cast_unsigned().checked_shr(right.try_into().ok()?).map(u64::cast_signed)),
     ("==", 3, |left, right| truth(left == right)),
     ("!=", 3, |left, right| truth(left != right)),
     ("<=", 3, |left, right| truth(left <= right)),

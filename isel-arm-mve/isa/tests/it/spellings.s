@@ -69,3 +69,4 @@ vmlalv.s16 r0, r1, q0, q1
 vrmlalvha.u32 r0, r1, q0, q1
 mrc p1, 2, r0, c3, c4, 5
 ldrb r0, [pc, #8]
+mov r0, #(~0 >> 56)
