@@ -55,35 +55,54 @@ impl Provenance {
             return Ok(());
         }
         self.buffers.reset(func.value_bound(), 0);
-        while self.sweep(func) {}
+        self.propagate(func);
         self.check_escapes(func)
     }
 
-    /// Says whether a phi changed.
-    fn sweep(&mut self, func: &Function) -> bool {
-        let mut changed = false;
-        for inst in func.all_insts() {
-            let sources = func.sources(inst);
-            let union = |sources: &[Operand]| sources.iter().fold(0, |buffers, &source| buffers | self.of(source));
-            let is_pointer = func.results(inst).first().is_some_and(|result| result.ty().is_pointer());
-            let buffers = match func.opcode(inst) {
-                Opcode::PTR_ADD => self.of(sources[0]),
-                Opcode::SELECT => union(&sources[1..]),
-                Opcode::PHI | Opcode::COPY | Opcode::FREEZE | Opcode::SPACE_CAST => union(sources),
-                Opcode::BITCAST | Opcode::ADD | Opcode::SUB | Opcode::AND | Opcode::OR if union(sources) != 0 => {
-                    union(sources)
-                }
-                _ if !is_pointer => 0,
-                // Constants can point only at each other.
-                Opcode::LOAD if self.of(sources[0]) == 1 << resource::TEXT_BUFFER => 1 << resource::TEXT_BUFFER,
-                _ => 1 << resource::GLOBAL_BUFFER,
-            };
-            for value in func.results(inst).iter().filter_map(|result| result.as_value()) {
-                changed |= self.buffers[value] | buffers != self.buffers[value] && func.opcode(inst) == Opcode::PHI;
-                self.buffers[value] |= buffers;
+    /// Updates each instruction in order, and then again those that read a value that has grown.
+    fn propagate(&mut self, func: &Function) {
+        func.all_insts().for_each(|inst| _ = self.update(func, inst));
+        let phis = func.blocks().flat_map(|block| func[block].phis.iter().copied());
+        let mut grown: Vec<Inst> = phis.filter(|&phi| self.update(func, phi)).collect();
+        if grown.is_empty() {
+            return;
+        }
+        let mut uses: Vec<(Value, Inst)> =
+            func.all_insts().flat_map(|user| func.source_values(user).map(move |value| (value, user))).collect();
+        uses.sort_unstable();
+        uses.dedup();
+        while let Some(inst) = grown.pop() {
+            for value in func.result_values(inst) {
+                let later = &uses[uses.partition_point(|&(used, _)| used < value)..];
+                let users = later.iter().take_while(|&&(used, _)| used == value).map(|&(_, user)| user);
+                grown.extend(users.filter(|&user| self.update(func, user)));
             }
         }
-        changed
+    }
+
+    /// Adds to the results of `inst` what its sources give them, and says whether that was new.
+    fn update(&mut self, func: &Function, inst: Inst) -> bool {
+        let sources = func.sources(inst);
+        let union = |sources: &[Operand]| sources.iter().fold(0, |buffers, &source| buffers | self.of(source));
+        let is_pointer = func.results(inst).first().is_some_and(|result| result.ty().is_pointer());
+        let buffers = match func.opcode(inst) {
+            Opcode::PTR_ADD => self.of(sources[0]),
+            Opcode::SELECT => union(&sources[1..]),
+            Opcode::PHI | Opcode::COPY | Opcode::FREEZE | Opcode::SPACE_CAST => union(sources),
+            Opcode::BITCAST | Opcode::ADD | Opcode::SUB | Opcode::AND | Opcode::OR if union(sources) != 0 => {
+                union(sources)
+            }
+            _ if !is_pointer => 0,
+            // Constants can point only at each other.
+            Opcode::LOAD if self.of(sources[0]) == 1 << resource::TEXT_BUFFER => 1 << resource::TEXT_BUFFER,
+            _ => 1 << resource::GLOBAL_BUFFER,
+        };
+        let mut has_grown = false;
+        for value in func.result_values(inst) {
+            has_grown |= buffers & !self.buffers[value] != 0;
+            self.buffers[value] |= buffers;
+        }
+        has_grown
     }
 
     /// A constant's address must not go where it would come back as a global one.

@@ -167,3 +167,24 @@ fn halves_bfloats_and_float_classes() {
         square => square.to_bits() >> 16,
     });
 }
+
+#[test]
+fn the_address_of_a_constant_travels_back_along_a_chain_of_phis() {
+    const PHIS: usize = 12;
+    let phis = lines(PHIS, |at| format!("%p{at} = phi ptr addrspace(4) [null, %entry], [%p{}, %turn]", at + 1));
+    let kernel = map_kernel(&format!(
+        "br label %turn
+         turn:
+           %count = phi i32 [0, %entry], [%next, %turn]
+           {phis}
+           %p{PHIS} = getelementptr i32, ptr addrspace(4) @table, i32 %x
+           %next = add i32 %count, 1
+           %limit = add i32 %x, {PHIS}
+           %is_done = icmp ugt i32 %next, %limit
+           br i1 %is_done, label %done, label %turn
+         done:
+           %out = load i32, ptr addrspace(4) %p0"
+    ));
+    let table = "@table = addrspace(4) constant [3 x i32] [i32 10, i32 11, i32 12]";
+    assert_maps(&format!("{table}\n{kernel}"), &[0, 1, 2], |x| 10 + x);
+}
