@@ -22,7 +22,7 @@ mod print_body;
 mod properties;
 
 use crate::{Function, Module};
-use std::fmt;
+use std::fmt::{self, Write};
 
 pub use parse::parse;
 pub use print::print;
@@ -30,6 +30,22 @@ pub use print_body::FunctionText;
 
 /// The version of the format, which the first line of a file states.
 pub const VERSION: u32 = 1;
+
+/// `name` in quotes, as an assembler reads a symbol. Unlike in a string, it knows no numeric escapes there.
+///
+/// ```
+/// assert_eq!(lanec_ir::text::quoted_for_assembler("é \"x\"").to_string(), r#""é \"x\"""#);
+/// ```
+pub fn quoted_for_assembler(name: &str) -> impl fmt::Display {
+    fmt::from_fn(move |f| {
+        f.write_char('"')?;
+        name.chars().try_for_each(|next| match next {
+            '"' | '\\' | '\n' => write!(f, "{}", next.escape_default()),
+            _ => f.write_char(next),
+        })?;
+        f.write_char('"')
+    })
+}
 
 /// A module with the bodies of its functions. It displays as `.lir`.
 #[derive(Clone, Debug, Default)]

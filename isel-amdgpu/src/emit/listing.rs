@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Write};
 
 use lanec_amdgpu_isa::{Decoded, Operand, Place, Processor, Subtarget, WaveSize, decode};
+use lanec_ir::text::quoted_for_assembler;
 use lanec_ir::{Error, Module, Origin, Result, SymbolData, SymbolKind, Variable};
 use object::read::elf::{ElfFile64, FileHeader};
 use object::{Endianness, Object, ObjectSection, ObjectSymbol};
@@ -58,7 +59,7 @@ pub(super) fn is_plain(name: &str) -> bool {
 
 /// A name as the assembler reads it.
 fn quoted(name: &str) -> impl Display {
-    fmt::from_fn(move |f| if is_plain(name) { f.write_str(name) } else { write!(f, "\"{}\"", name.escape_default()) })
+    fmt::from_fn(move |f| if is_plain(name) { f.write_str(name) } else { quoted_for_assembler(name).fmt(f) })
 }
 
 /// Writes `words`, with a label at each branch target. `relocation` gives the expression for a literal, by its index.
@@ -152,8 +153,8 @@ fn write_function(text: &mut String, image: &Image, code: &Code, index: usize) -
     write_instructions(text, &code.words, code.abi.target, index, |word| {
         let Relocation { symbol, addend, is_high, .. } = *relocations.next_if(|relocation| relocation.word == word)?;
         // Without quotes, a symbol called `s0` would be a register.
-        let name = image.module[symbol].name.escape_default();
-        Some(format!("\"{name}\"@rel32@{}{addend:+}", if is_high { "hi" } else { "lo" }))
+        let name = quoted_for_assembler(&image.module[symbol].name);
+        Some(format!("{name}@rel32@{}{addend:+}", if is_high { "hi" } else { "lo" }))
     })
 }
 

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display, Formatter, Write};
 
+use lanec_ir::text::quoted_for_assembler;
 use lanec_ir::{Contents, Linkage, Result, Symbol, SymbolKind, Visibility};
 use object::elf::{SHT_FINI_ARRAY, SHT_INIT_ARRAY, SHT_NOBITS, SHT_NOTE, SHT_PREINIT_ARRAY};
 
@@ -18,10 +19,11 @@ impl Display for Name<'_> {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         let is_plain = self.0.starts_with(|first: char| !first.is_ascii_digit())
             && self.0.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.".contains(&byte));
-        if is_plain { out.write_str(self.0) } else { Quoted(self.0.as_bytes()).fmt(out) }
+        if is_plain { out.write_str(self.0) } else { quoted_for_assembler(self.0).fmt(out) }
     }
 }
 
+/// Bytes as an assembler's string.
 struct Quoted<'a>(&'a [u8]);
 
 impl Display for Quoted<'_> {

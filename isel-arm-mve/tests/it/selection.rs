@@ -28,3 +28,9 @@ fn passes_resume_from_text() {
         assert!(resumed == whole, "resuming at {}", names[split]);
     }
 }
+
+#[test]
+fn names_keep_their_spelling() {
+    let text = assembly(r#"@"\C3\A9'\22 x" = global i32 1"#, &options());
+    assert!(text.contains(r#""é'\" x":"#), "{text}");
+}
