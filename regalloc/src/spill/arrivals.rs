@@ -57,7 +57,6 @@ impl Arrivals {
         }
     }
 
-    /// The values that should be in registers at the top of `block`, the most deserving first.
     pub fn choose(&mut self, scope: Scope<'_>, block: Block, residency: &Residency) -> &[Candidate] {
         self.count(scope, block, residency);
         let weight = |candidate: &Candidate| scope.survey.file.class_of(scope.func, candidate.entry.value).weight;
