@@ -1,7 +1,7 @@
 //! What a family of processors tells the driver. Each file in `targets/` fills this in once.
 
 use crate::{Figure, Options, RuleInfo};
-use lanec_ir::{Attributes, Convention, Function, Isa, Linkage, Module, Result, Stage, SymbolData};
+use lanec_ir::{Attributes, Convention, Declaration, Function, Isa, Linkage, Module, Result, Stage, SymbolData};
 use lanec_opt::combine::{Combiner, Dialect};
 
 /// One compilation, as a back end sees it.
@@ -27,7 +27,7 @@ impl<'a> Request<'a> {
 pub(crate) struct Job<'a, B> {
     pub backend: &'a B,
     pub module: &'a Module,
-    pub declaration: &'a lanec_ir::Declaration,
+    pub declaration: &'a Declaration,
     pub options: &'a Options,
 }
 

@@ -1,6 +1,6 @@
 //! What is known of a memory access, and whether two may touch the same byte.
 
-use crate::{Align, Slot, Space, Symbol};
+use crate::{Align, ParamFlags, Slot, Space, Symbol};
 
 /// How an atomic access or a fence orders the accesses around it, as in C11.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -62,6 +62,13 @@ pub enum Base {
     Param(u32),
     /// What the `noalias` parameter of this index points into.
     Restricted(u32),
+}
+
+impl Base {
+    /// What the parameter of this index points into, if it is passed with `flags`.
+    pub fn of_param(index: u32, flags: ParamFlags) -> Self {
+        if flags.contains(ParamFlags::NOALIAS) { Self::Restricted(index) } else { Self::Param(index) }
+    }
 }
 
 bitflags::bitflags! {

@@ -118,7 +118,7 @@ impl<'a> Builder<'a> {
         if bytes == 0 {
             return address;
         }
-        if address.as_slot().is_some() || address.as_symbol().is_some() {
+        if address.is_in_object() {
             return address.with_offset(address.offset().wrapping_add_unsigned(bytes));
         }
         let flags = Flags::INBOUNDS | Flags::NUW | Flags::NSW;

@@ -296,6 +296,12 @@ impl Function {
         self.definition(operand.as_value()?)
     }
 
+    /// The [`producer`](Self::producer) of `operand`, if it has `opcode`.
+    #[inline]
+    pub fn producer_if(&self, operand: Operand, opcode: Opcode) -> Option<Inst> {
+        self.producer(operand).filter(|&inst| self.opcode(inst) == opcode)
+    }
+
     /// A new instruction, which defines its results and is in no block yet.
     #[inline]
     pub fn new_inst(
@@ -474,9 +480,10 @@ impl Function {
     }
 
     /// The name of a run-time helper, as a callee of pointer type `ty`.
-    pub fn external(&mut self, name: &'static str, ty: Type) -> Operand {
-        let known = self.externals.iter().find(|(_, known)| *known == name).map(|(external, _)| external);
-        Operand::external(ty, known.unwrap_or_else(|| self.externals.push(name.into())))
+    pub fn external(&mut self, name: impl Into<Cow<'static, str>>, ty: Type) -> Operand {
+        let name = name.into();
+        let known = self.externals.iter().find(|(_, known)| **known == name).map(|(external, _)| external);
+        Operand::external(ty, known.unwrap_or_else(|| self.externals.push(name)))
     }
 
     /// The function's parameters.

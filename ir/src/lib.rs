@@ -58,7 +58,7 @@ pub use isa::{AuxKind, Effects, Field, Isa, OpInfo};
 pub use module::{
     Attributes, Contents, Declaration, Linkage, Module, StoredAddress, SymbolData, SymbolKind, Variable, Visibility,
 };
-pub use opcode::{BRANCH_ODDS, Opcode};
+pub use opcode::{BRANCH_ODDS, Opcode, branch_odds};
 pub use operand::{Constraints, Mods, Operand, OperandKind};
 pub use predicate::{FloatPredicate, IntPredicate};
 pub use register::{Bank, BankId, Class, ClassId, Reg, RegRange};

@@ -24,6 +24,12 @@ impl Module {
     pub fn find(&self, name: &str) -> Option<Symbol> {
         self.symbols.iter().find(|(_, data)| data.name == name).map(|(symbol, _)| symbol)
     }
+
+    /// What is declared of `symbol`, if the module has it and it is a function.
+    #[inline]
+    pub fn declaration(&self, symbol: Symbol) -> Option<&Declaration> {
+        self.symbols.get(symbol)?.as_function()
+    }
 }
 
 impl Index<Symbol> for Module {

@@ -122,6 +122,12 @@ use AuxKind::{Access, AccessPair, Call, Fields, FloatPredicate, IntPredicate};
 /// The `aux` field of [`Opcode::BRANCH`]: how often in 256 its first target is taken, or 0 if that is unknown.
 pub const BRANCH_ODDS: crate::Field = crate::Field::new("odds", 0, 8);
 
+/// The [`BRANCH_ODDS`] of a branch whose two targets have these weights.
+pub fn branch_odds(then: u64, otherwise: u64) -> u8 {
+    let odds = (u128::from(then) << u8::BITS).checked_div(u128::from(then) + u128::from(otherwise));
+    odds.map_or(0, |odds| odds.clamp(1, u8::MAX.into()) as u8)
+}
+
 opcodes! {
     // In every stage.
     PARAMS "params" ">*" [ORDERED] "The function's parameters. It opens the entry block.";

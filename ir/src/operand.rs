@@ -291,6 +291,12 @@ impl Operand {
         self.entity(OperandKind::Slot).map(Slot::from_u32)
     }
 
+    /// Whether it is an address in a stack slot or a symbol, which holds its own [`offset`](Self::offset).
+    #[inline]
+    pub fn is_in_object(self) -> bool {
+        matches!(self.kind(), OperandKind::Slot | OperandKind::Symbol)
+    }
+
     /// The block that it branches to.
     #[inline]
     pub fn as_block(self) -> Option<Block> {

@@ -1,7 +1,7 @@
 //! Rough sizes of generic instructions, in machine instructions.
 
 use crate::Tuning;
-use lanec_ir::{Effects, Function, Inst, Opcode, Type};
+use lanec_ir::{Effects, Flags, Function, Inst, Opcode, Type};
 
 /// What an operation counts as when it is a long sequence or a call.
 const EXPENSIVE: u32 = 16;
@@ -34,7 +34,7 @@ pub(crate) fn size(func: &Function, inst: Inst, tuning: &Tuning) -> u32 {
     each * func.results(inst).first().map_or(1, |result| registers(result.ty(), tuning))
 }
 
-const APPROXIMATE: lanec_ir::Flags = lanec_ir::Flags::AFN.union(lanec_ir::Flags::RELAXED);
+const APPROXIMATE: Flags = Flags::AFN.union(Flags::RELAXED);
 
 /// Whether `inst` may run wherever its sources are known, though memory may then hold something else.
 #[inline]

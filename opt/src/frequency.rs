@@ -67,9 +67,7 @@ impl EstimateFrequencies {
         if let Some(odds @ 1..) = branch.map(|branch| BRANCH_ODDS.get(func[branch].aux)) {
             return if is_first { odds } else { BRANCH_ODDS.max() + 1 - odds } as f32;
         }
-        let compare = branch
-            .and_then(|branch| func.producer(func.sources(branch)[0]))
-            .filter(|&it| func.opcode(it) == Opcode::ICMP);
+        let compare = branch.and_then(|branch| func.producer_if(func.sources(branch)[0], Opcode::ICMP));
         let needs_equality = if is_first { IntPredicate::Eq } else { IntPredicate::Ne };
         match compare {
             // A program that ends by calling `exit` is cold throughout, and its loops are still loops.

@@ -71,7 +71,7 @@ impl Inline {
         builder.origin = builder.func.origin(call);
         self.values.reset(callee.value_bound(), Operand::ABSENT);
         self.slots.reset(callee.slots.len(), None);
-        let declared = module.symbols.get(callee.symbol).and_then(|symbol| symbol.as_function());
+        let declared = module.declaration(callee.symbol);
         for (index, param) in callee.params().iter().filter_map(|param| param.as_value()).enumerate() {
             let argument = builder.func.sources(call)[index + 1];
             let passing = declared.and_then(|declared| declared.signature.params.get(index));
@@ -136,9 +136,7 @@ impl Inline {
         } else if let Some(slot) = operand.as_slot() {
             Operand::slot(operand.ty(), self.slot(func, callee, slot), operand.offset())
         } else if let Some(external) = operand.as_external() {
-            let name = &callee.externals[external];
-            let known = func.externals.iter().find(|(_, known)| *known == name).map(|(external, _)| external);
-            Operand::external(operand.ty(), known.unwrap_or_else(|| func.externals.push(name.clone())))
+            func.external(callee.externals[external].clone(), operand.ty())
         } else {
             operand
         }

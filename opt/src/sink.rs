@@ -81,10 +81,7 @@ impl Sink {
                 loads += u32::from(is_load(inst));
                 let is_awaited = match func.opcode(inst) {
                     Opcode::PHI => func.sources(inst).iter().any(is_loaded),
-                    _ => {
-                        any_awaited
-                            && func.sources(inst).iter().filter_map(|it| it.as_value()).any(|it| self.is_awaited[it])
-                    }
+                    _ => any_awaited && func.source_values(inst).any(|it| self.is_awaited[it]),
                 };
                 if let (true, Some(value)) =
                     (is_awaited, func.results(inst).first().and_then(|result| result.as_value()))

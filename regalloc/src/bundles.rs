@@ -1,6 +1,6 @@
 //! Bundles. While a pass runs, the last instruction of each stands in for all of it, with all its operands.
 
-use lanec_ir::{Constraints, Error, Flags, Function, Head, Inst, Operand, Result};
+use lanec_ir::{Constraints, Effects, Error, Flags, Function, Head, Inst, Operand, Result};
 use smallvec::SmallVec;
 
 #[derive(Clone, Copy, Debug)]
@@ -100,7 +100,7 @@ fn merge(func: &mut Function, members: &[Member]) -> Result<()> {
         |source: &Operand| func.producer(*source).is_some_and(|inst| members.iter().any(|member| member.inst == inst));
     let is_special = |member: &Member| {
         member.head.opcode.is_generic()
-            || func.effects(member.inst).contains(lanec_ir::Effects::CHEAP) && member.inst == last.inst
+            || func.effects(member.inst).contains(Effects::CHEAP) && member.inst == last.inst
     };
     let has_far_tie =
         sources.len() > u8::MAX.into() && results.iter().any(|result| result.constraints().contains(Constraints::TIED));

@@ -1,10 +1,7 @@
 //! Where code that belongs to an edge, or to one end of a block, may go.
 
-use crate::{
-    LaneChange, Target,
-    file::{RegisterFile, clobbers},
-};
-use lanec_ir::{Block, Function, Graph, Inst, Opcode, Operand, Result, Table};
+use crate::{LaneChange, Target, file::RegisterFile, operands::clobbers};
+use lanec_ir::{Block, Flags, Function, Graph, Inst, Opcode, Operand, Result, Table};
 use smallvec::SmallVec;
 
 /// The first index in `block` at which code for values on `graph` may stand.
@@ -228,7 +225,7 @@ pub(crate) fn insert_all(func: &mut Function, additions: &[Addition]) {
 
 /// Whether the instruction at `index` in `block` is in a bundle with the one before it.
 pub(crate) fn is_joined_to_previous(func: &Function, block: Block, index: usize) -> bool {
-    index > 0 && func[func[block].insts[index - 1]].flags.contains(lanec_ir::Flags::JOINS_NEXT)
+    index > 0 && func[func[block].insts[index - 1]].flags.contains(Flags::JOINS_NEXT)
 }
 
 /// The graphs that `block` is on. A block that only the wave runs leaves the values of lanes as they are.

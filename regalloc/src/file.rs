@@ -4,7 +4,7 @@ use crate::{
     Registers, Target,
     units::{MAX_UNITS, UnitSet, lowest, words_of},
 };
-use lanec_ir::{AuxKind, BankId, Class, ClassId, Function, Graph, Inst, Isa, Operand, Reg, RegRange, Type, Value};
+use lanec_ir::{BankId, Class, ClassId, Function, Graph, Isa, Operand, Reg, Type, Value};
 use std::ops::Range;
 
 /// A [`Reg`] has room for this many banks.
@@ -148,35 +148,6 @@ impl RegisterFile {
 #[inline]
 pub(crate) fn class_id(ty: Type) -> ClassId {
     ty.class().expect("a value of machine code has a register class")
-}
-
-/// The register in which `operand` must be.
-#[inline]
-pub(crate) fn fixed_reg(operand: Operand) -> Option<Reg> {
-    operand.reg().filter(|_| operand.constraints().contains(lanec_ir::Constraints::FIXED))
-}
-
-/// The registers that `inst` destroys.
-#[inline]
-pub(crate) fn clobbers(func: &Function, inst: Inst) -> &[RegRange] {
-    match func.info(inst).aux {
-        AuxKind::Call => &func[func[inst].call()].clobbers,
-        _ => &[],
-    }
-}
-
-#[inline]
-pub(crate) fn units_of(range: RegRange) -> Range<u16> {
-    range.start.unit()..range.start.unit() + range.units
-}
-
-/// The units of `bank` that `inst` destroys.
-pub(crate) fn clobbered_units(func: &Function, inst: Inst, bank: usize) -> UnitSet {
-    let mut units = UnitSet::EMPTY;
-    for &range in clobbers(func, inst).iter().filter(|range| usize::from(range.start.bank().0) == bank) {
-        units.insert(units_of(range));
-    }
-    units
 }
 
 /// The banks whose bits are set.

@@ -45,6 +45,7 @@ pub mod fuzz;
 mod isolate;
 mod lower;
 mod need;
+mod operands;
 mod pieces;
 mod slots;
 mod spill;
@@ -75,13 +76,8 @@ pub struct Allocator {
 impl Allocator {
     /// Takes `func` from selected to lowered.
     pub fn run(&mut self, func: &mut Function, target: &dyn Target) -> Result<()> {
-        self.allocate(func, target)?;
+        self.assigner.run(func, target)?;
         self.lowerer.run(func, target)
-    }
-
-    /// Takes `func` from selected to allocated, where it can be [checked](check).
-    pub fn allocate(&mut self, func: &mut Function, target: &dyn Target) -> Result<()> {
-        self.assigner.run(func, target)
     }
 }
 
@@ -100,11 +96,6 @@ impl Demand {
     /// The peak in the whole function. What a call destroys counts as needed.
     pub fn peak(&self, bank: BankId) -> u32 {
         self.0.peaks[usize::from(bank.0)]
-    }
-
-    /// The peak in `block`.
-    pub fn peak_in(&self, block: lanec_ir::Block, bank: BankId) -> u32 {
-        self.0.block_peak(block, bank.0.into())
     }
 
     /// The live values that the peaks were counted from.

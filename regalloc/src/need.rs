@@ -1,11 +1,12 @@
 //! How many units one instruction needs for itself.
 
 use crate::{
-    file::{RegisterFile, clobbered_units, fixed_reg},
+    file::RegisterFile,
+    operands::{clobbered_units, fixed_reg, is_early, is_late},
     pieces::is_copy_like,
     units::UnitSet,
 };
-use lanec_ir::{Constraints, Error, Function, Inst, Operand, Value};
+use lanec_ir::{Error, Function, Inst, Operand, Reg, Value};
 use smallvec::SmallVec;
 
 /// The units of one bank that an instruction keeps from the values that live through it.
@@ -64,7 +65,7 @@ impl<'a> Step<'a> {
     }
 
     pub fn is_read_late(&self, value: Value) -> bool {
-        self.sources().any(|(_, source, other)| other == value && source.constraints().contains(Constraints::LATE))
+        self.sources().any(|(_, source, other)| other == value && is_late(source))
     }
 
     /// Whether the source at `index` could read its value where that lives, and not a copy, were the value
@@ -72,14 +73,12 @@ impl<'a> Step<'a> {
     pub fn may_read_in_place(&self, index: usize, value: Value, dies: bool) -> bool {
         let source = self.func.sources(self.inst)[index];
         if let Some(result) = self.tied_to(index) {
-            let is_early = result.constraints().contains(Constraints::EARLY);
             let is_read_after = |(other, source, read): (usize, Operand, Value)| {
-                other != index && read == value && (is_early || source.constraints().contains(Constraints::LATE))
+                other != index && read == value && (is_early(result) || is_late(source))
             };
             return dies && !self.sources().any(is_read_after);
         }
-        let is_overwritten =
-            |reg: lanec_ir::Reg| self.overwritten.overlaps(self.file.class(source.ty()).units(reg.unit()));
+        let is_overwritten = |reg: Reg| self.overwritten.overlaps(self.file.class(source.ty()).units(reg.unit()));
         dies && !self.is_read_late(value) || !fixed_reg(source).is_some_and(is_overwritten)
     }
 
@@ -118,7 +117,7 @@ impl<'a> Step<'a> {
                 placed.push((value, source));
             } else {
                 reading += class.weight;
-                throughout += if source.constraints().contains(Constraints::LATE) { class.weight } else { 0 };
+                throughout += if is_late(source) { class.weight } else { 0 };
             }
             if let Some(reg) = fixed.filter(|_| dies || !in_place) {
                 reserved.insert(class.units(reg.unit()));
@@ -128,10 +127,9 @@ impl<'a> Step<'a> {
         for (_, result, _) in self.results() {
             let weight = self.file.class(result.ty()).weight;
             let has_source = result.tie().is_some_and(|tie| self.func.sources(self.inst)[tie].is_value());
-            let is_early = result.constraints().contains(Constraints::EARLY);
             results += weight;
-            reading += if is_early && !has_source { weight } else { 0 };
-            loose_early += if is_early && fixed_reg(result).is_none() { weight } else { 0 };
+            reading += if is_early(result) && !has_source { weight } else { 0 };
+            loose_early += if is_early(result) && fixed_reg(result).is_none() { weight } else { 0 };
         }
         let order = self.file.banks[self.bank].order.iter();
         let reserved: u32 = order.map(|&(word, bits)| (reserved.0[word] & bits).count_ones()).sum();

@@ -1,6 +1,6 @@
 //! `copy`, `parallel_copy`, `build` and `split`, all seen as lists of pieces that move at once.
 
-use lanec_ir::{Function, Inst, Isa, Opcode, Operand};
+use lanec_ir::{Function, Inst, Isa, Opcode, Operand, Value};
 
 /// A run of bytes that goes from one source to one result.
 #[derive(Clone, Copy, Debug)]
@@ -60,8 +60,8 @@ pub(crate) fn pieces_fit(func: &Function, inst: Inst) -> bool {
 /// A piece that goes from value to value within one bank, in units. It is free if the two line up.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Overlay {
-    pub result: lanec_ir::Value,
-    pub source: lanec_ir::Value,
+    pub result: Value,
+    pub source: Value,
     /// Where it starts in the result.
     pub into: u16,
     /// Where it starts in the source's whole value.

@@ -2,8 +2,9 @@
 
 use crate::{
     Target, edges,
-    file::{MAX_BANKS, RegisterFile, clobbers, fixed_reg, members},
+    file::{MAX_BANKS, RegisterFile, members},
     need::Step,
+    operands::{clobbers, fixed_reg, is_dying, is_early, is_late},
     pieces::{is_copy_like, pieces_fit},
     units::MAX_UNITS,
 };
@@ -215,7 +216,7 @@ impl Sweep<'_> {
             asked |= mark(result, is_dead);
         }
         for &result in &*results {
-            let start = if result.constraints().contains(Constraints::EARLY) { position } else { position + WRITE };
+            let start = if is_early(result) { position } else { position + WRITE };
             result.as_value().into_iter().for_each(|value| self.close(value, start));
         }
         let (mut has_other_class, mut has_undef) = (false, false);
@@ -226,7 +227,7 @@ impl Sweep<'_> {
                 self.open(value, position + 1);
             }
             let life = &mut self.lives[value];
-            if source.constraints().contains(Constraints::LATE) {
+            if is_late(*source) {
                 life.end = life.end.max(position + STEP);
             }
             has_other_class |= !self.file.is_always_legal(life.ty, *source);
@@ -293,9 +294,4 @@ fn mark(operand: &mut Operand, dies: bool) -> Constraints {
     constraints.set(Constraints::DYING, dies);
     *operand = operand.with_constraints(constraints);
     constraints
-}
-
-#[inline]
-pub(crate) fn is_dying(operand: Operand) -> bool {
-    operand.constraints().contains(Constraints::DYING)
 }

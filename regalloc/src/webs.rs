@@ -129,9 +129,9 @@ impl Webs {
         true
     }
 
-    /// The webs of several values, each with its index.
-    pub fn all(&self) -> impl Iterator<Item = (usize, &Web)> {
-        self.webs[..self.count].iter().enumerate().filter(|(_, web)| web.members.len() > 1)
+    /// The webs of several values.
+    pub fn all(&self) -> impl Iterator<Item = &Web> {
+        self.webs[..self.count].iter().filter(|web| web.members.len() > 1)
     }
 
     /// The web that `value` shares with others.

@@ -11,7 +11,7 @@ use lanec_isel_r600::{
 use lanec_opt::Tuning;
 use lanec_opt::gpu::{InferSpaces, Structure};
 use lanec_opt::legalise::Legalise;
-use lanec_regalloc::{Allocator, Lowerer};
+use lanec_regalloc::{Assigner, Lowerer};
 
 pub(crate) struct R600(Processor);
 
@@ -25,7 +25,7 @@ pub(crate) struct Passes {
     combine: Combine,
     schedule: Schedule,
     relax: RelaxChannels,
-    allocator: Allocator,
+    assigner: Assigner,
     lowerer: Lowerer,
     flatten: Flatten,
     expand: ExpandSlots,
@@ -81,7 +81,7 @@ impl Backend for R600 {
         }),
         pass("allocate", Selected, "Spills, and assigns registers", |passes: &mut Passes, func, job| {
             let before = job.options.verify_each.then(|| func.clone());
-            passes.allocator.allocate(func, &RegisterFile)?;
+            passes.assigner.run(func, &RegisterFile)?;
             before.map_or(Ok(()), |before| lanec_regalloc::check(&before, func, &RegisterFile))
         }),
         pass("leave-ssa", Allocated, "Turns phis and tuples into copies", |passes: &mut Passes, func, _| {

@@ -1,7 +1,7 @@
 //! What the few kinds of metadata that matter to a back end mean.
 
 use crate::emit::Notes;
-use lanec_ir::{AccessFlags, Attributes, Flags, LoopHints, Result, Space};
+use lanec_ir::{AccessFlags, Attributes, Flags, LoopHints, Result, Space, branch_odds};
 use smallvec::SmallVec;
 
 /// An entry of a tuple.
@@ -69,8 +69,7 @@ pub(crate) trait Metadata {
             (Kind::Accuracy, &[Item::Float(error)]) if error >= RELAXED_ERROR => notes.flags |= Flags::RELAXED,
             (Kind::Range, bounds) => notes.leading_zeros = bounds.chunks(2).map(leading_zeros).min().unwrap_or(0),
             (Kind::Weights, &[Item::Text(b"branch_weights"), .., Item::Int(taken, _), Item::Int(other, _)]) => {
-                let odds = (u128::from(taken) << u8::BITS).checked_div(u128::from(taken) + u128::from(other));
-                notes.odds = odds.map_or(0, |odds| odds.clamp(1, u8::MAX.into()) as u8);
+                notes.odds = branch_odds(taken, other);
             }
             (Kind::FenceSpaces, items) => notes.fence_space = self.fence_space(items)?,
             (Kind::Loop, items) => {

@@ -171,7 +171,7 @@ impl Liveness {
                 self.define(func, phi, block);
             }
             for &inst in &func[block].insts {
-                for value in func.sources(inst).iter().filter_map(|source| source.as_value()) {
+                for value in func.source_values(inst) {
                     self.states[value].is_used = true;
                     if self.states[value].home != block.as_u32() {
                         self.add_use(value, block, false);
@@ -184,7 +184,7 @@ impl Liveness {
 
     #[inline]
     fn define(&mut self, func: &Function, inst: Inst, block: Block) {
-        for value in func.results(inst).iter().filter_map(|result| result.as_value()) {
+        for value in func.result_values(inst) {
             self.states[value].home = block.as_u32();
         }
     }

@@ -72,7 +72,7 @@ impl Item {
     /// Gives `inst` its results, and moves past it.
     pub fn finish(&mut self, func: &Function, inst: Inst, results: impl IntoIterator<Item = Datum>) {
         let frame = self.frame_mut();
-        for (value, datum) in func.results(inst).iter().filter_map(|result| result.as_value()).zip(results) {
+        for (value, datum) in func.result_values(inst).zip(results) {
             frame.values[value] = datum;
         }
         frame.next += 1;
@@ -138,7 +138,7 @@ impl<'a> Interpreter<'a> {
         } else if item.frames.len() == MAX_FRAMES {
             return Err(Error::limit(origin, format!("calls nest more than {MAX_FRAMES} deep")));
         }
-        let declared = self.module.symbols.get(function).and_then(|data| data.as_function());
+        let declared = self.module.declaration(function);
         let params = declared.iter().flat_map(|declared| &declared.signature.params);
         for (param, argument) in params.zip(&mut arguments).filter(|(param, _)| param.flags.contains(ParamFlags::BYVAL))
         {

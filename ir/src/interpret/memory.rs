@@ -74,7 +74,7 @@ impl Globals {
 /// The function at `address`.
 pub(super) fn function_at(module: &Module, address: u64) -> Option<Symbol> {
     let symbol = Symbol::from_u32((address.checked_sub(FUNCTIONS)? / FUNCTION_BYTES).min(i32::MAX as u64) as u32);
-    module.symbols.get(symbol)?.as_function().map(|_| symbol)
+    module.declaration(symbol).map(|_| symbol)
 }
 
 fn window(space: Space) -> Option<u64> {

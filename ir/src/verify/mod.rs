@@ -187,7 +187,7 @@ impl Verifier<'_> {
         let mut places = Table::<Value, Option<(Block, usize)>>::filled(func.value_bound(), None);
         for block in func.blocks() {
             for (index, inst) in func[block].phis_and_insts().enumerate() {
-                for value in func.results(inst).iter().filter_map(|result| result.as_value()) {
+                for value in func.result_values(inst) {
                     if places[value].replace((block, index)).is_some() || func.definition(value) != Some(inst) {
                         return Err(self.at(inst, &format!("{value} is defined twice")));
                     }

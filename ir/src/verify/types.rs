@@ -67,7 +67,7 @@ pub(super) fn generic(func: &Function, module: &Module, inst: Inst) -> Check {
     bindings.all_fit(takes, sources)?;
     bindings.all_fit(gives, results)?;
 
-    let own = module.symbols.get(func.symbol).and_then(|data| data.as_function()).map(|function| &function.signature);
+    let own = module.declaration(func.symbol).map(|function| &function.signature);
     let bits = |operands: &[Operand]| operands.iter().map(|operand| u64::from(operand.ty().bits())).sum::<u64>();
     let (from, to) =
         (sources.first().map_or(Type::VOID, |it| it.ty()), results.first().map_or(Type::VOID, |it| it.ty()));

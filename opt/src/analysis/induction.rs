@@ -116,7 +116,7 @@ impl<'a> SimpleLoop<'a> {
     /// The test at the latch, if it is of a counter. The loop may have other exits.
     pub fn exit_test(&self, func: &Function) -> Option<ExitTest> {
         let (condition, goes_on) = self.latch_condition(func)?;
-        let compare = func.producer(condition).filter(|&inst| func.opcode(inst) == Opcode::ICMP)?;
+        let compare = func.producer_if(condition, Opcode::ICMP)?;
         let predicate = if goes_on { func[compare].int_predicate() } else { func[compare].int_predicate().inverse() };
         let (tested, limit, predicate) = match func.args(compare) {
             [tested, limit] if self.is_invariant(limit) => (tested, limit, predicate),
@@ -134,7 +134,7 @@ impl<'a> SimpleLoop<'a> {
 
 impl ExitTest {
     /// Emits what the counter has yet to gain, wrapping, when it is first tested.
-    pub fn emit_distance(&self, builder: &mut Builder) -> Operand {
+    pub(crate) fn emit_distance(&self, builder: &mut Builder) -> Operand {
         let ty = self.limit.ty().as_int();
         let [limit, start] = [self.limit, self.counter.start].map(|end| builder.cast(Opcode::BITCAST, ty, end));
         let distance = builder.binary(Opcode::SUB, limit, start);

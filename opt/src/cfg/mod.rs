@@ -6,7 +6,7 @@ mod short_circuit;
 pub use short_circuit::ShortCircuit;
 
 use crate::Tuning;
-use lanec_ir::{Block, Builder, Function, Graph, IntPredicate, Opcode, Operand, Renames, Result, Stage, Table};
+use lanec_ir::{Block, Builder, Function, Graph, Inst, IntPredicate, Opcode, Operand, Renames, Result, Stage, Table};
 use std::mem;
 
 /// A branch with more operands than this is not edited once for each of its targets.
@@ -143,7 +143,7 @@ impl SimplifyCfg {
     }
 
     /// The phis of `join` that take different values along two of its edges.
-    fn differing_phis(&self, func: &Function, join: Block, edges: [usize; 2]) -> impl Iterator<Item = lanec_ir::Inst> {
+    fn differing_phis(&self, func: &Function, join: Block, edges: [usize; 2]) -> impl Iterator<Item = Inst> {
         func[join].phis.iter().copied().filter(move |&phi| {
             let [ours, theirs] = edges.map(|edge| self.renames.resolve(func.sources(phi)[edge]));
             ours != theirs

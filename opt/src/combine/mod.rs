@@ -93,14 +93,9 @@ impl<D: Dialect> Combiner<D> {
         self.rules.retain(keep);
     }
 
-    /// Each rule, and how often it has fired since [`reset_counts`](Self::reset_counts).
+    /// Each rule, and how often it has fired.
     pub fn counts(&self) -> impl Iterator<Item = (&Rule<D>, u64)> {
         self.rules.counts()
-    }
-
-    /// Starts counting afresh.
-    pub fn reset_counts(&mut self) {
-        self.rules.reset_counts();
     }
 
     /// Frees its buffers.

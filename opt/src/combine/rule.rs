@@ -165,10 +165,6 @@ impl<D> RuleSet<D> {
         self.rules.iter().map(|(rule, fired)| (rule, *fired))
     }
 
-    pub fn reset_counts(&mut self) {
-        self.rules.iter_mut().for_each(|(_, fired)| *fired = 0);
-    }
-
     /// The places of the rules for `opcode`.
     #[inline]
     pub fn places(&mut self, opcode: Opcode) -> Range<usize> {

@@ -56,6 +56,7 @@ struct BlockFacts {
     entered_in_part: bool,
     /// It heads a loop with a partial back edge.
     repeated_in_part: bool,
+    /// Its lanes may have come over different edges, or in different turns of a loop that they have left.
     join: bool,
     divergent_branch: bool,
     partial: bool,
@@ -164,13 +165,6 @@ impl Uniformity {
         self.blocks[block].divergent_branch
     }
 
-    /// Whether the lanes in `block` may have come over different edges, or in different turns of a loop that
-    /// they have left. All its phis are then divergent.
-    #[inline]
-    pub fn is_join(&self, block: Block) -> bool {
-        self.blocks[block].join
-    }
-
     /// Whether `block` may run with only some of the lanes that entered the function.
     #[inline]
     pub fn is_partial(&self, block: Block) -> bool {
@@ -264,7 +258,7 @@ impl Uniformity {
 
     #[inline]
     fn mark_results(&mut self, func: &Function, inst: Inst) {
-        for value in func.results(inst).iter().filter_map(|result| result.as_value()) {
+        for value in func.result_values(inst) {
             if !std::mem::replace(&mut self.divergent[value], true) {
                 self.events.extend(self.dependents.of(value));
             }

@@ -110,39 +110,26 @@ impl Lowering<'_> {
     fn updated(&mut self, opcode: Opcode, old: Operand, values: &[Operand]) -> Operand {
         use Opcode as O;
         let value = values[0];
-        let plain = match opcode {
-            O::ATOMIC_XCHG => return value,
+        match opcode {
+            O::ATOMIC_XCHG => value,
             O::CMPXCHG => {
                 let matches = self.same_bits(old, value);
-                return self.select(matches, values[1], old);
+                self.select(matches, values[1], old)
             }
             O::ATOMIC_NAND => {
                 let both = self.and(old, value);
-                return self.not(both);
+                self.not(both)
             }
             O::ATOMIC_INC => {
                 let (wraps, next) = (self.icmp(Uge, old, value), self.add(old, 1));
-                return self.select(wraps, 0, next);
+                self.select(wraps, 0, next)
             }
             // Zero wraps around to the greatest number.
             O::ATOMIC_DEC => {
                 let previous = self.sub(old, 1);
-                return self.binary(O::UMIN, previous, value);
+                self.binary(O::UMIN, previous, value)
             }
-            O::ATOMIC_ADD => O::ADD,
-            O::ATOMIC_SUB => O::SUB,
-            O::ATOMIC_AND => O::AND,
-            O::ATOMIC_OR => O::OR,
-            O::ATOMIC_XOR => O::XOR,
-            O::ATOMIC_SMIN => O::SMIN,
-            O::ATOMIC_SMAX => O::SMAX,
-            O::ATOMIC_UMIN => O::UMIN,
-            O::ATOMIC_UMAX => O::UMAX,
-            O::ATOMIC_FADD => O::FADD,
-            O::ATOMIC_FSUB => O::FSUB,
-            O::ATOMIC_FMIN => O::MINNUM,
-            _ => O::MAXNUM,
-        };
-        self.binary(plain, old, value)
+            _ => self.binary(opcode.atomic_operation().expect("any other update is one operation"), old, value),
+        }
     }
 }

@@ -11,14 +11,14 @@ use smallvec::{SmallVec, smallvec};
 const HALF_WORD: u32 = WORD / 2;
 
 /// A string of bits that is read from its low end.
-pub(super) struct Bits {
+pub(super) struct BitStream {
     /// The values that are left, the next one last.
     values: SmallVec<[Operand; 8]>,
     /// How many bits of the next value, which then is no wider than a word, have been read.
     used: u32,
 }
 
-impl Bits {
+impl BitStream {
     /// The bits of `values`, followed by undefined ones.
     pub fn of(values: &[Operand]) -> Self {
         Self { values: values.iter().rev().copied().collect(), used: 0 }
@@ -56,7 +56,7 @@ impl Lowering<'_> {
                 self.lanes(whole)
             }
             _ => {
-                let mut bits = Bits::of(sources);
+                let mut bits = BitStream::of(sources);
                 types.iter().map(|&ty| self.take(&mut bits, ty)).collect()
             }
         }
@@ -72,7 +72,7 @@ impl Lowering<'_> {
     }
 
     /// Takes the next value of `bits` apart until it is packed, foreign or of type `wanted`, and gives it.
-    fn next_packed(&mut self, bits: &mut Bits, wanted: Type) -> Operand {
+    fn next_packed(&mut self, bits: &mut BitStream, wanted: Type) -> Operand {
         loop {
             let next = bits.next();
             let ty = next.ty();
@@ -95,7 +95,7 @@ impl Lowering<'_> {
     }
 
     /// Reads a value of any type.
-    pub fn take(&mut self, bits: &mut Bits, ty: Type) -> Operand {
+    pub fn take(&mut self, bits: &mut BitStream, ty: Type) -> Operand {
         let next = self.next_packed(bits, ty);
         if next.ty() == ty && bits.used == 0 && !self.is_foreign(next) {
             bits.advance(ty.bits());
@@ -132,7 +132,7 @@ impl Lowering<'_> {
         ty.bits() == HALF_WORD && self.rules.is_legal(ty) && self.rules.is_legal(Type::I16)
     }
 
-    fn take_in_parts(&mut self, bits: &mut Bits, ty: Type) -> Operand {
+    fn take_in_parts(&mut self, bits: &mut BitStream, ty: Type) -> Operand {
         match self.shape(ty) {
             Shape::Legal | Shape::Promoted(_) if ty.is_vector() => {
                 let lanes: Operands = (0..ty.lanes()).map(|_| self.take(bits, ty.lane())).collect();
@@ -153,7 +153,7 @@ impl Lowering<'_> {
     }
 
     /// Reads whole words as one legal or foreign value.
-    pub fn take_built(&mut self, bits: &mut Bits, ty: Type) -> Operand {
+    pub fn take_built(&mut self, bits: &mut BitStream, ty: Type) -> Operand {
         let (mut parts, mut left) = (Operands::new(), ty.bits());
         while left > 0 {
             let next = self.next_packed(bits, Type::VOID).ty();
@@ -166,7 +166,7 @@ impl Lowering<'_> {
     }
 
     /// Reads at most a word that lies in several values.
-    fn take_combined(&mut self, bits: &mut Bits, ty: Type) -> Operand {
+    fn take_combined(&mut self, bits: &mut BitStream, ty: Type) -> Operand {
         let first = bits.next().ty();
         if ty.bits() == WORD && bits.used == 0 && self.has_half_words(first) {
             let halves = [self.take(bits, first), self.take(bits, first)];
@@ -266,7 +266,7 @@ impl Lowering<'_> {
         {
             return Operand::constant(ty, bits);
         }
-        match self.func.producer(first).filter(|&inst| self.func.opcode(inst) == Opcode::SPLIT) {
+        match self.func.producer_if(first, Opcode::SPLIT) {
             Some(split) if self.func.results(split) == parts && !self.is_foreign(self.func.sources(split)[0]) => {
                 self.raw_bitcast(self.func.sources(split)[0], ty)
             }
@@ -286,7 +286,7 @@ impl Lowering<'_> {
             let held = self.extended(source, Extension::Any);
             return self.place_one(Opcode::TRUNC, ty, &[held]);
         }
-        let mut bits = Bits::of(&[source]);
+        let mut bits = BitStream::of(&[source]);
         if ty.bits().is_multiple_of(WORD) {
             return self.take_built(&mut bits, ty);
         }
@@ -319,7 +319,7 @@ impl Lowering<'_> {
         } else if ty.bits() == WORD {
             whole = self.raw_bitcast(result, Type::I32);
         }
-        self.take(&mut Bits::of(&[whole]), ty)
+        self.take(&mut BitStream::of(&[whole]), ty)
     }
 
     /// The integer of whole words that holds the bits of `ty`.

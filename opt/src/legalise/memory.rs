@@ -2,7 +2,7 @@
 
 use super::{
     Width,
-    bits::Bits,
+    bits::BitStream,
     lowering::{Lowering, Operands},
     shape::{Extension, Shape, WORD},
 };
@@ -101,15 +101,15 @@ impl Lowering<'_> {
             if piece.size < WORD_BYTES { self.import(loaded, false) } else { loaded }
         };
         let pieces: Operands = pieces.into_iter().map(load).collect();
-        self.take(&mut Bits::of(&pieces), ty)
+        self.take(&mut BitStream::of(&pieces), ty)
     }
 
     fn store_in_pieces(&mut self, address: Operand, value: Operand, access: Access) {
         let ty = value.ty();
         let mut bits = match ty.bytes() * 8 - ty.bits() {
-            0 => Bits::of(&[value]),
-            _ if !ty.is_vector() => Bits::of(&[self.resize(value, Type::int(ty.bytes() * 8), Extension::Zero)]),
-            padding => Bits::of(&[value, Operand::int(Type::int(padding), 0)]),
+            0 => BitStream::of(&[value]),
+            _ if !ty.is_vector() => BitStream::of(&[self.resize(value, Type::int(ty.bytes() * 8), Extension::Zero)]),
+            padding => BitStream::of(&[value, Operand::int(Type::int(padding), 0)]),
         };
         for (offset, piece) in self.pieces(Opcode::STORE, ty, access) {
             let ty = self.piece_type(Opcode::STORE, ty, offset, &piece);

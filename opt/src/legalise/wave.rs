@@ -1,7 +1,7 @@
 //! Operations across the lanes of a wave, on types for which the target lacks them.
 
 use super::{
-    bits::Bits,
+    bits::BitStream,
     lowering::{Lowering, Operands},
     shape::{Extension, WORD},
 };
@@ -18,7 +18,7 @@ impl Lowering<'_> {
         let combiner = Opcode::from_index(head.aux as usize);
         let is_bitwise = matches!(combiner, Opcode::AND | Opcode::OR | Opcode::XOR);
         if ty != Type::I32 && (only_moves || is_bitwise) {
-            let mut bits = Bits::of(&[source]);
+            let mut bits = BitStream::of(&[source]);
             let word = |_| {
                 let word = self.take(&mut bits, Type::I32);
                 again(self, word)

@@ -56,11 +56,11 @@ impl Hoist {
                 func.definition(value).is_some_and(|inst| {
                     is_folded(func, inst, tuning)
                         && func.opcode(inst) != Opcode::PHI
-                        && values(func.sources(inst)).all(is_invariant)
+                        && func.source_values(inst).all(is_invariant)
                 })
             };
             func[block].insts.iter().any(|&inst| {
-                values(func.sources(inst)).all(|value| is_invariant(value) || is_folded_invariant(value))
+                func.source_values(inst).all(|value| is_invariant(value) || is_folded_invariant(value))
                     && (func.opcode(inst) == Opcode::LOAD || cost::is_harmless(func, inst))
                     && !is_folded(func, inst, tuning)
             })
@@ -77,7 +77,7 @@ impl Hoist {
                 || func.sources(inst).iter().any(varies)
                 || (func.opcode(inst) != Opcode::PARAMS && func.results(inst).iter().any(is_float))
             {
-                values(func.results(inst)).for_each(|value| self.varies[value] = true);
+                func.result_values(inst).for_each(|value| self.varies[value] = true);
             }
         }
     }
@@ -105,7 +105,7 @@ impl Hoist {
             let always_runs = latch.is_some_and(|latch| flow.dominators.dominates(block, latch));
             for &inst in func[block].insts.iter().filter(|_| is_own && is_warm(block)) {
                 is_sure &= func.opcode(inst) != Opcode::CALL;
-                if values(func.sources(inst)).any(|value| flow.loops.contains(inner, self.homes[value])) {
+                if func.source_values(inst).any(|value| flow.loops.contains(inner, self.homes[value])) {
                     continue;
                 }
                 let may_move = match func.opcode(inst) {
@@ -125,7 +125,7 @@ impl Hoist {
                     - freed.map(|&it| self.weight(it, tuning)).sum::<i32>();
                 if growth <= room.max(0) {
                     room -= growth.max(if is_folded(func, inst, tuning) { 0 } else { i32::MIN });
-                    values(func.results(inst)).for_each(|value| self.homes[value] = preheader);
+                    func.result_values(inst).for_each(|value| self.homes[value] = preheader);
                     self.chosen.push((block, inst));
                 }
             }
@@ -136,15 +136,15 @@ impl Hoist {
     fn move_chosen(&mut self, func: &mut Function, preheader: Block, tuning: &Tuning) -> bool {
         // What its users take in for free stays with them, unless one of those moves.
         for &(block, inst) in self.chosen.iter().rev() {
-            let is_needed = values(func.results(inst)).any(|value| std::mem::take(&mut self.is_needed[value]));
+            let is_needed = func.result_values(inst).any(|value| std::mem::take(&mut self.is_needed[value]));
             if is_needed || !is_folded(func, inst, tuning) {
-                values(func.sources(inst)).for_each(|value| self.is_needed[value] = true);
+                func.source_values(inst).for_each(|value| self.is_needed[value] = true);
             } else {
-                values(func.results(inst)).for_each(|value| self.homes[value] = block);
+                func.result_values(inst).for_each(|value| self.homes[value] = block);
             }
         }
         let homes = &self.homes;
-        let moves = |func: &Function, inst| values(func.results(inst)).any(|value| homes[value] == preheader);
+        let moves = |func: &Function, inst| func.result_values(inst).any(|value| homes[value] == preheader);
         self.chosen.retain(|&(_, inst)| moves(func, inst));
         for group in self.chosen.chunk_by(|ours, theirs| ours.0 == theirs.0) {
             let mut moved = group.iter().map(|&(_, inst)| inst).peekable();
@@ -154,10 +154,6 @@ impl Hoist {
         func[preheader].insts.splice(end..end, self.chosen.drain(..).map(|(_, inst)| inst));
         changed
     }
-}
-
-fn values(operands: &[Operand]) -> impl Iterator<Item = Value> {
-    operands.iter().filter_map(|operand| operand.as_value())
 }
 
 /// Whether `inst` is likely to cost nothing where it stands, or as much to keep as to repeat.

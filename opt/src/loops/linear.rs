@@ -64,7 +64,7 @@ impl Reader<'_> {
             sum.constant = sum.constant.wrapping_add(number.wrapping_mul(scale));
             return Some(());
         }
-        if operand.as_slot().is_some() || operand.as_symbol().is_some() {
+        if operand.is_in_object() {
             sum.constant = sum.constant.wrapping_add(i64::from(operand.offset()).wrapping_mul(scale));
             return push(sum, Term { operand: operand.with_offset(0), ..term });
         }

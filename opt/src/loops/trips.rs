@@ -99,7 +99,7 @@ fn unrolled_size(
         Some(Fate::Offset) if is_linear && tuning.shares_addresses => Fate::Offset,
         _ => Fate::Computed,
     };
-    func.results(inst).iter().filter_map(|result| result.as_value()).for_each(|value| fates[value] = fate);
+    func.result_values(inst).for_each(|value| fates[value] = fate);
     if fate == Fate::Computed { cost::size(func, inst, tuning) } else { 0 }
 }
 

@@ -35,7 +35,7 @@ impl Annotate {
         if func.accesses.is_empty() {
             return Ok(());
         }
-        let signature = module.symbols.get(func.symbol).and_then(|symbol| symbol.as_function()).map(|it| &it.signature);
+        let signature = module.declaration(func.symbol).map(|it| &it.signature);
         self.addresses.reset(func.value_bound(), Provenance::default());
         for (index, (param, passing)) in (0..).zip(func.params().iter().zip(signature.iter().flat_map(|it| &it.params)))
         {
@@ -92,7 +92,7 @@ impl Annotate {
             Opcode::SELECT => source(1).either(source(2)),
             Opcode::PHI => {
                 let step = |&source: &Operand| {
-                    let add = func.producer(source).filter(|&add| func.opcode(add) == Opcode::PTR_ADD)?;
+                    let add = func.producer_if(source, Opcode::PTR_ADD)?;
                     (func.sources(add)[0] == *result).then(|| func.sources(add)[1])
                 };
                 let starts =
@@ -160,7 +160,7 @@ impl Annotate {
 }
 
 fn of_param(index: u32, passing: &Param) -> Provenance {
-    let base = if passing.flags.contains(ParamFlags::NOALIAS) { Base::Restricted(index) } else { Base::Param(index) };
+    let base = Base::of_param(index, passing.flags);
     let align = if passing.flags.contains(ParamFlags::MEMBER) { Align::BYTE } else { passing.align };
     Provenance { base, offset: Some(0), align, residue: 0 }
 }

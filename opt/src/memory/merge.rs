@@ -102,7 +102,9 @@ impl MergeAccesses {
             let Some(value) = source.as_value() else { continue };
             let bit = |lane: Operand| 1u32.checked_shl(lane.as_const()?.try_into().ok()?);
             let used = match func.results(inst) {
-                [result] if result.ty().is_vector() && result.ty().lanes() <= u32::BITS => result.as_value().map(|value| self.used_lanes[value]),
+                [result] if result.ty().is_vector() && result.ty().lanes() <= u32::BITS => {
+                    result.as_value().map(|value| self.used_lanes[value])
+                }
                 _ => None,
             };
             let lanes = match opcode {

@@ -34,13 +34,13 @@ impl Location {
             return Self::ANYWHERE;
         }
         let (mut root, mut offset) = (func.sources(inst)[0], 0i64);
-        if let Some(add) = func.producer(root).filter(|&producer| func.opcode(producer) == Opcode::PTR_ADD)
+        if let Some(add) = func.producer_if(root, Opcode::PTR_ADD)
             && let [base, bytes] = func.args(add)
             && let Some(bytes) = bytes.as_signed().filter(|&bytes| i32::try_from(bytes).is_ok())
         {
             (root, offset) = (base, bytes);
         }
-        if root.as_slot().is_some() || root.as_symbol().is_some() {
+        if root.is_in_object() {
             (root, offset) = (root.with_offset(0), offset + i64::from(root.offset()));
         }
         let size = match func.opcode(inst) {

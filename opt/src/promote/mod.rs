@@ -80,7 +80,7 @@ impl Promote {
     }
 
     /// Whether any slot still holds a variable.
-    pub fn has_work(func: &Function) -> bool {
+    fn has_work(func: &Function) -> bool {
         func.slots.values().any(|slot| slot.size > 0 && slot.kind == SlotKind::Variable)
     }
 

@@ -5,7 +5,7 @@ use crate::{
     combine::{Cue, Fired, Rule},
     rule,
 };
-use lanec_ir::{Flags, Inst, Opcode, Operand, OperandKind, Type};
+use lanec_ir::{Flags, Inst, Opcode, Operand, Type};
 
 /// How many operations deep a constant is looked for.
 const MAX_DEPTH: u32 = 6;
@@ -18,13 +18,9 @@ pub(super) static RULES: &[Rule<Generic>] = &[
     rule!(offset_out_of_index, [Opcode::PTR_ADD], "p + (x + k) * s -> (p + x * s) + k * s, through extensions"),
 ];
 
-fn is_object(operand: Operand) -> bool {
-    matches!(operand.kind(), OperandKind::Slot | OperandKind::Symbol)
-}
-
 fn offset_into_object(cx: &mut Cx) -> Option<Fired> {
     let [base, bytes] = cx.args();
-    require(is_object(base))?;
+    require(base.is_in_object())?;
     let offset = i64::from(base.offset()).checked_add(bytes.as_signed()?)?;
     cx.replace(base.with_offset(offset.try_into().ok()?))
 }
@@ -42,7 +38,7 @@ fn offset_out_of_base(cx: &mut Cx) -> Option<Fired> {
     require(index.is_value() && cx.dialect.tuning.shares_addresses && !inner.ty().is_vector())?;
     let (base, k, flags) = match cx.made_with_immediate(inner, Opcode::PTR_ADD) {
         Some((base, k)) => (base, k, cx.flags() & cx.flags_of(inner) & Flags::NUW),
-        None if is_object(inner) && inner.offset() > 0 => {
+        None if inner.is_in_object() && inner.offset() > 0 => {
             (inner.with_offset(0), inner.offset() as u64, cx.flags() & Flags::NUW)
         }
         None => return None,

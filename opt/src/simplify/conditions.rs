@@ -54,9 +54,7 @@ impl Conditions {
     fn assume(&mut self, func: &Function, condition: Operand, outcome: bool, block: Block, depth: u32) {
         self.set(condition, outcome, block);
         let decides_both = if outcome { Opcode::AND } else { Opcode::OR };
-        if let Some(logic) =
-            func.producer(condition).filter(|&inst| func.opcode(inst) == decides_both && depth < MAX_DEPTH)
-        {
+        if let Some(logic) = func.producer_if(condition, decides_both).filter(|_| depth < MAX_DEPTH) {
             func.sources(logic).iter().for_each(|&side| self.assume(func, side, outcome, block, depth + 1));
         }
     }
@@ -65,9 +63,9 @@ impl Conditions {
 /// The `x` of an address `p + zext(x << k)` whose shift does not wrap.
 #[inline]
 fn scaled_index(func: &Function, address: Operand) -> Option<Operand> {
-    let made_by = |operand, opcode| func.producer(operand).filter(|&inst| func.opcode(inst) == opcode);
-    let extension = made_by(func.sources(made_by(address, Opcode::PTR_ADD)?)[1], Opcode::ZEXT)?;
-    let shift = made_by(func.sources(extension)[0], Opcode::SHL)?;
+    let add = func.producer_if(address, Opcode::PTR_ADD)?;
+    let extension = func.producer_if(func.sources(add)[1], Opcode::ZEXT)?;
+    let shift = func.producer_if(func.sources(extension)[0], Opcode::SHL)?;
     let [index, count] = func.args(shift);
     (func[shift].flags.contains(Flags::NUW) && count.as_const()? > 0).then_some(index)
 }

@@ -5,7 +5,7 @@ use crate::{
     combine::{Cue, Fired, Rule},
     rule,
 };
-use lanec_ir::{Flags, Opcode, Operand, Type, eval::Number};
+use lanec_ir::{Flags, FloatMode, Opcode, Operand, Type, eval::Number};
 
 const FUSED: [Opcode; 2] = [Opcode::FMA, Opcode::FMULADD];
 const SUMS: [Opcode; 2] = [Opcode::FADD, Opcode::FSUB];
@@ -183,9 +183,7 @@ fn narrow_arithmetic(cx: &mut Cx) -> Option<Fired> {
     let head = cx.func[wide].head();
     require(matches!(head.opcode, Opcode::FADD | Opcode::FSUB | Opcode::FMUL) && ty.lane() != Type::BF16)?;
     // A narrow operation could flush a denormal that the wide one keeps.
-    require(
-        cx.func.float_mode.is_empty() || ty.lane() == Type::F16 && cx.func.float_mode == lanec_ir::FloatMode::FLUSH_F32,
-    )?;
+    require(cx.func.float_mode.is_empty() || ty.lane() == Type::F16 && cx.func.float_mode == FloatMode::FLUSH_F32)?;
     cx.early()?;
     let [x, y] = cx.func.args(wide).map(|source| narrow_source(cx, source, ty));
     cx.rewrite(head.with_flags(head.flags - Flags::NINF), &[x?, y?])

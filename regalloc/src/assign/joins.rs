@@ -5,12 +5,7 @@ use super::{
     puzzle::{Item, Phases},
     rearrange::{ATTEMPTS, Licence},
 };
-use crate::{
-    edges,
-    file::{fixed_reg, members},
-    survey::Position,
-    units::UnitSet,
-};
+use crate::{edges, file::members, operands::fixed_reg, survey::Position, units::UnitSet};
 use lanec_ir::{Block, EntityRef, Error, Graph, Opcode, Operand, Result, Value};
 use smallvec::SmallVec;
 

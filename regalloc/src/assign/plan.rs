@@ -6,9 +6,10 @@
 use super::timeline::Timeline;
 use crate::{
     Target, edges,
-    file::{ClassInfo, clobbers, units_of},
+    file::ClassInfo,
+    operands::{clobbers, is_dying, units_of},
     pieces::{Overlay, is_copy_like, overlays},
-    survey::{CLOBBER, Landmark, Position, STEP, Survey, is_dying},
+    survey::{CLOBBER, Landmark, Position, STEP, Survey},
     units::{MAX_UNITS, UnitSet, WORD_BITS, WORDS, lowest},
     webs::Webs,
 };
@@ -161,7 +162,7 @@ impl Plan {
             }
             Booking { value: members[0], size, weight, hint_weight, start, length }
         };
-        bookings.extend(self.webs.all().map(|(_, web)| booking(&web.members, web.size, web.weight)));
+        bookings.extend(self.webs.all().map(|web| booking(&web.members, web.size, web.weight)));
         for value in (0..func.value_bound()).map(Value::new).filter(|&value| survey.is_defined(value)) {
             let ClassInfo { size, only_start, .. } = *survey.file.class_of(func, value);
             let matters = size > 1 || survey.crosses_clobber(value) || self.entries[value].first_hint != NONE;

@@ -5,13 +5,14 @@ use super::{
     puzzle::{Item, Phases, Tactic},
 };
 use crate::{
-    file::{clobbers, fixed_reg, members, units_of},
+    file::members,
     need::Step,
+    operands::{clobbers, fixed_reg, is_dying, is_early, is_late, units_of},
     pieces::is_copy_like,
-    survey::{STEP, is_dying},
+    survey::STEP,
     units::{MAX_UNITS, UnitSet},
 };
-use lanec_ir::{Constraints, Effects, Error, Inst, Opcode, Operand, RegRange, Result, Type, Value};
+use lanec_ir::{Effects, Error, Inst, Opcode, Operand, RegRange, Result, Type, Value};
 use smallvec::SmallVec;
 
 /// How far values may be put out to make things fit.
@@ -152,8 +153,7 @@ impl Walk<'_> {
         for (index, result, value) in step.results() {
             let tied = cast.sources.iter().find(|source| Some(source.0) == result.tie()).map(|source| source.1);
             let item = tied.unwrap_or_else(|| {
-                let phases =
-                    if result.constraints().contains(Constraints::EARLY) { Phases::BOTH } else { Phases::WRITING };
+                let phases = if is_early(result) { Phases::BOTH } else { Phases::WRITING };
                 let mut starts = result_starts(&step, result);
                 let class = step.file.class(result.ty());
                 if licence >= Licence::Crowded
@@ -215,9 +215,7 @@ fn result_starts(step: &Step<'_>, result: Operand) -> UnitSet {
     let class = step.file.class(result.ty());
     match fixed_reg(result) {
         Some(reg) => UnitSet::only(reg.unit()),
-        None if result.constraints().contains(Constraints::EARLY) => {
-            class.starts - step.clobbered.blocked_starts(class.size)
-        }
+        None if is_early(result) => class.starts - step.clobbered.blocked_starts(class.size),
         None => class.starts,
     }
 }
@@ -275,9 +273,9 @@ fn cast_source(
     if let Some(&(copy, ..)) = cast.copies.iter().find(is_same) {
         return cast.sources.push((index, copy, 0));
     }
-    let is_late = source.constraints().contains(Constraints::LATE);
+
     if wanted.len() > 1 {
-        let clobbered = if is_late { step.clobbered.blocked_starts(class.size) } else { UnitSet::EMPTY };
+        let clobbered = if is_late(source) { step.clobbered.blocked_starts(class.size) } else { UnitSet::EMPTY };
         wanted = (wanted & class.starts) - clobbered;
     }
     let owner = tied.and_then(Operand::as_value).unwrap_or(value);
@@ -285,7 +283,7 @@ fn cast_source(
         owner,
         class.size,
         wanted,
-        if is_late || tied.is_some() { Phases::BOTH } else { Phases::READING },
+        if is_late(source) || tied.is_some() { Phases::BOTH } else { Phases::READING },
     ));
     cast.copies.push((items.len() - 1, source.ty(), from));
     cast.sources.push((index, items.len() - 1, 0));

@@ -2,12 +2,12 @@
 
 use super::{Failure, Walk};
 use crate::{
-    file::{ClassInfo, clobbered_units, clobbers, fixed_reg, units_of},
+    file::ClassInfo,
+    operands::{clobbered_units, clobbers, fixed_reg, is_dying, is_early, is_late, units_of},
     pieces::{is_copy_like, overlays},
-    survey::is_dying,
     units::UnitSet,
 };
-use lanec_ir::{Constraints, Inst, Opcode, Operand, Result, Value};
+use lanec_ir::{Constraints, Inst, Opcode, Operand, RegRange, Result, Value};
 
 impl Walk<'_> {
     /// An instruction that is no landmark, while all values are within their classes.
@@ -48,8 +48,7 @@ impl Walk<'_> {
 
     #[inline(never)]
     pub(super) fn step(&mut self, inst: Inst) -> Result<(), Failure> {
-        let is_late = |source: &Operand| source.constraints().contains(Constraints::LATE);
-        let has_late = self.func.sources(inst).iter().any(is_late);
+        let has_late = self.func.sources(inst).iter().any(|&source| is_late(source));
         if !self.read_in_place(inst) {
             self.rearrange(inst)?;
         } else if !self.write_in_place(inst, has_late) {
@@ -102,16 +101,14 @@ impl Walk<'_> {
     #[inline]
     fn write_in_place(&mut self, inst: Inst, has_late: bool) -> bool {
         if has_late {
-            let is_late = |source: &&Operand| source.constraints().contains(Constraints::LATE);
-            let late: smallvec::SmallVec<[Value; 4]> =
-                self.func.sources(inst).iter().filter(is_late).filter_map(|source| source.as_value()).collect();
+            let late = self.func.sources(inst).iter().filter(|&&source| is_late(source));
+            let late: smallvec::SmallVec<[Value; 4]> = late.filter_map(|source| source.as_value()).collect();
             self.release_sources(inst, |value| !late.contains(&value));
         } else {
             self.release_sources(inst, |_| true);
         }
-        let is_occupied = |&range: &lanec_ir::RegRange| {
-            self.state.occupancy.used(range.start.bank().0.into()).overlaps(units_of(range))
-        };
+        let is_occupied =
+            |&range: &RegRange| self.state.occupancy.used(range.start.bank().0.into()).overlaps(units_of(range));
         if clobbers(self.func, inst).iter().any(is_occupied) {
             return false;
         }
@@ -129,16 +126,8 @@ impl Walk<'_> {
 
     fn undo(&mut self, inst: Inst) {
         let occupancy = &mut self.state.occupancy;
-        self.func
-            .results(inst)
-            .iter()
-            .filter_map(|result| result.as_value())
-            .for_each(|value| occupancy.release(value));
-        self.func
-            .sources(inst)
-            .iter()
-            .filter_map(|source| source.as_value())
-            .for_each(|value| occupancy.restore(value));
+        self.func.result_values(inst).for_each(|value| occupancy.release(value));
+        self.func.source_values(inst).for_each(|value| occupancy.restore(value));
     }
 
     /// Lets each result of a copy or split lie where its bits already are, unless it has a better home (R11).
@@ -185,7 +174,7 @@ impl Walk<'_> {
     #[inline]
     fn choose(&mut self, inst: Inst, index: usize, value: Value, class: &ClassInfo) -> Option<u16> {
         let result = self.func.results(inst)[index];
-        let barred = result.constraints().contains(Constraints::EARLY).then(|| self.barred_early(inst, result, class));
+        let barred = is_early(result).then(|| self.barred_early(inst, result, class));
         let is_open = |start: u16| {
             (self.state.occupancy.is_free(class, start) || self.builds_in_place(inst, class, start))
                 && !barred.is_some_and(|barred| barred.contains(start))

@@ -6,7 +6,7 @@ mod tokens;
 
 use crate::{
     Target, edges,
-    file::clobbers,
+    operands::clobbers,
     pieces::{is_copy_like, pieces, unit_bytes},
     slots::is_spill_slot,
 };

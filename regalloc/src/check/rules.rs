@@ -3,11 +3,10 @@
 use super::tokens::unplaced;
 use crate::{
     Target,
-    file::{clobbers, fixed_reg},
-    lower::range_of,
+    operands::{clobbers, fixed_reg, range_of, units_of},
     pieces::is_copy_like,
 };
-use lanec_ir::{Constraints, Function, Inst, Opcode, Operand, RegRange};
+use lanec_ir::{BankId, Constraints, Function, Inst, Opcode, Operand, RegRange};
 
 /// The rule that is broken.
 pub(super) type Verdict = Result<(), &'static str>;
@@ -69,18 +68,16 @@ fn overlaps(before: &Function, after: &Function, inst: Inst) -> Verdict {
 
 /// Checks that nothing is written outside the target's registers, but where the selected code fixes it.
 pub(super) fn limits(before: &Function, after: &Function, target: &dyn Target) -> Result<(), (Inst, &'static str)> {
-    let banks = (0..after.isa.banks.len() as u8).map(lanec_ir::BankId);
+    let banks = (0..after.isa.banks.len() as u8).map(BankId);
     let mut allowed: Vec<_> = banks.map(|bank| target.registers(after, bank).units()).collect();
     for &operand in before.all_insts().flat_map(|inst| before.operands(inst)) {
         let range = range_of(before.isa, operand).filter(|_| !operand.is_value() || fixed_reg(operand).is_some());
-        range
-            .into_iter()
-            .for_each(|range| allowed[usize::from(range.start.bank().0)].insert(crate::file::units_of(range)));
+        range.into_iter().for_each(|range| allowed[usize::from(range.start.bank().0)].insert(units_of(range)));
     }
     for inst in after.all_insts().filter(|&inst| after.opcode(inst) != Opcode::SPLIT) {
         for range in after.results(inst).iter().filter_map(|&result| range_of(after.isa, result)) {
             let allowed = &allowed[usize::from(range.start.bank().0)];
-            if !crate::file::units_of(range).all(|unit| unit >= crate::MAX_UNITS || allowed.contains(unit)) {
+            if !units_of(range).all(|unit| unit >= crate::MAX_UNITS || allowed.contains(unit)) {
                 return Err((inst, "a result is in a register that the target does not allow"));
             }
         }

@@ -5,7 +5,7 @@ use super::{
     mix,
 };
 use crate::{
-    file::{clobbers, units_of},
+    operands::{clobbers, units_of},
     pieces::{is_copy_like, unit_bytes},
     slots::is_spill_slot,
 };

@@ -10,7 +10,7 @@ mod execute;
 mod generate;
 mod machine;
 
-use crate::{Allocator, Lowerer, PhiIsolator};
+use crate::{Assigner, Lowerer, PhiIsolator};
 use arbitrary::{Arbitrary, Unstructured};
 use execute::execute;
 use lanec_ir::{Error, Function, Module, Opcode, Result, verify};
@@ -47,7 +47,7 @@ impl Case {
             verify(func, &module)?;
         }
         let selected = func.clone();
-        Allocator::default().allocate(func, &self.machine)?;
+        Assigner::default().run(func, &self.machine)?;
         verify(func, &module)?;
         crate::check(&selected, func, &self.machine)?;
         Lowerer::default().run(func, &self.machine)?;

@@ -7,12 +7,12 @@ use crate::{
     Target,
     edges::{self, EdgeWriter},
     file::RegisterFile,
+    operands::{is_dying, range_of},
     pieces::{bytes, is_copy_like, pieces, unit_bytes},
-    survey::is_dying,
 };
-use lanec_ir::{Block, Builder, Error, Function, Graph, Inst, Opcode, Operand, OperandKind, Result, Stage};
+use lanec_ir::{Block, Builder, Edge, Error, Function, Graph, Inst, Opcode, Operand, OperandKind, Reg, Result, Stage};
 use registers::LiveRegisters;
-pub(crate) use registers::range_of;
+
 use sequence::{Sequencer, Surroundings, is_indirect_store, register_at};
 use smallvec::SmallVec;
 
@@ -99,7 +99,7 @@ impl Lowerer {
             if start == part.reg() {
                 continue;
             }
-            let is_alike = |reg: &lanec_ir::Reg| isa.class(part.ty()).is_some_and(|class| class.bank == reg.bank());
+            let is_alike = |reg: &Reg| isa.class(part.ty()).is_some_and(|class| class.bank == reg.bank());
             let alike = start.filter(is_alike).map(|reg| Operand::register(part.ty(), reg));
             *whole = alike.or_else(|| register_at(isa, start?, bytes(isa, part).div_ceil(unit))).ok_or_else(|| {
                 Error::invalid(func.origin(inst), "no class has the register that a part of this tuple is in")
@@ -175,7 +175,7 @@ impl Lowerer {
             return false;
         }
         self.add_edge_moves(func, target, graph, to, into);
-        let is_harmless = |edge: &lanec_ir::Edge| {
+        let is_harmless = |edge: &Edge| {
             let live = self.live.on_edge(func, graph, *edge);
             !self.sequencer.moves().filter_map(|each| range_of(func.isa, each.to)).any(|range| live.overlaps(range))
         };

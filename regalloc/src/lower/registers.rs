@@ -1,17 +1,11 @@
 //! Which registers are live, for the few places that need a spare one.
 
 use crate::{
-    file::{MAX_BANKS, clobbers},
+    file::MAX_BANKS,
+    operands::{clobbers, range_of, units_of},
     units::{WORD_BITS, words_of},
 };
-use lanec_ir::{Block, Edge, EntityRef, Flags, Function, Graph, Inst, Isa, Operand, OperandKind, Reg, RegRange};
-
-/// The registers that `operand` reads or writes.
-#[inline]
-pub(crate) fn range_of(isa: &Isa, operand: Operand) -> Option<RegRange> {
-    let start = operand.reg().filter(|_| operand.kind() != OperandKind::Undef)?;
-    Some(RegRange { start, units: isa.class(operand.ty()).map_or(1, |class| class.size) })
-}
+use lanec_ir::{BankId, Block, Edge, EntityRef, Flags, Function, Graph, Inst, Isa, Reg, RegRange};
 
 /// A bit for each unit of each bank.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -38,7 +32,7 @@ impl RegSet {
         if range.units == 1 && unit < crate::MAX_UNITS {
             return visit(first + usize::from(unit / WORD_BITS), 1 << (unit % WORD_BITS));
         }
-        words_of(crate::file::units_of(range)).for_each(|(word, bits)| visit(first + word, bits));
+        words_of(units_of(range)).for_each(|(word, bits)| visit(first + word, bits));
     }
 
     #[inline]
@@ -95,7 +89,7 @@ impl LiveRegisters {
         self.touched = RegSet::empty(func.isa);
         self.graphs = [self.touched.clone(), self.touched.clone()];
         for (index, bank) in file.banks.iter().enumerate() {
-            let start = Reg::new(lanec_ir::BankId(index as u8), 0);
+            let start = Reg::new(BankId(index as u8), 0);
             self.graphs[bank.graph as usize].insert(RegRange { start, units: func.isa.banks[index].units });
         }
         let width = self.touched.words.len();

@@ -1,14 +1,15 @@
 //! Turning moves that happen at once into copies that happen in turn (R22, P8, P9).
 
-use super::registers::{RegSet, range_of};
+use super::registers::RegSet;
 use crate::{
     Swap, Target,
     file::{RegisterFile, class_id},
+    operands::range_of,
     pieces::unit_bytes,
     slots::{is_spill_slot, new_slot},
 };
 use lanec_ir::{
-    Builder, ClassId, Error, Function, Inst, Isa, Opcode, Operand, OperandKind, Reg, RegRange, Result, Type,
+    Builder, Class, ClassId, Error, Function, Inst, Isa, Opcode, Operand, OperandKind, Reg, RegRange, Result, Type,
 };
 use smallvec::SmallVec;
 
@@ -285,7 +286,7 @@ fn overlap(isa: &Isa, a: Operand, b: Operand) -> bool {
     range_of(isa, a).zip(range_of(isa, b)).is_some_and(|(a, b)| a.overlaps(b))
 }
 
-fn classes(isa: &Isa) -> impl Iterator<Item = (Type, &lanec_ir::Class)> {
+fn classes(isa: &Isa) -> impl Iterator<Item = (Type, &Class)> {
     isa.classes.iter().enumerate().map(|(index, class)| (Type::of_class(ClassId(index as u8)), class))
 }
 

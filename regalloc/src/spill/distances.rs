@@ -75,10 +75,7 @@ impl Distances {
         }
         self.entries[first..].iter().for_each(|entry| self.current[entry.value] = NEVER);
         for (index, &inst) in func[block].insts.iter().enumerate().rev() {
-            func.sources(inst)
-                .iter()
-                .filter_map(|source| source.as_value())
-                .for_each(|value| self.current[value] = index as u32);
+            func.source_values(inst).for_each(|value| self.current[value] = index as u32);
         }
         for entry in &mut self.entries[first..] {
             entry.distance = self.current[entry.value];

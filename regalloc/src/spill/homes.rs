@@ -140,7 +140,7 @@ impl Homes {
             let top = edges::top(func, target, graph, block) as u32;
             let phis = func[block].phis.iter().map(|&phi| (top, phi));
             for (index, inst) in phis.chain((1..).zip(func[block].insts.iter().copied())) {
-                let values = func.results(inst).iter().filter_map(|result| result.as_value());
+                let values = func.result_values(inst);
                 let stored = values.filter(|&value| self.of[value].is_stored_early);
                 self.early_stores.extend(stored.map(|value| (block, index.max(top), value)));
             }

@@ -10,9 +10,8 @@ use super::{
     remake::is_remade,
 };
 use crate::{
-    file::clobbers,
     need::{Need, Step, too_many_operands},
-    survey::is_dying,
+    operands::{clobbers, is_dying},
 };
 use lanec_ir::{Block, Constraints, EntityRef, Inst, Result, Table, Value};
 use smallvec::SmallVec;
@@ -160,10 +159,7 @@ impl Residency {
                     self.next_uses.push(if is_dying(operand) { NEVER } else { current[value] });
                 }
             }
-            func.sources(inst)
-                .iter()
-                .filter_map(|source| source.as_value())
-                .for_each(|value| current[value] = index as u32);
+            func.source_values(inst).for_each(|value| current[value] = index as u32);
         }
     }
 

@@ -174,7 +174,7 @@ impl Tally<'_> {
         let mut line = format!("{name}: {finding}");
         let Some(case) = case.ok().filter(|_| !matches!(finding, Finding::Undefined(_) | Finding::Inconclusive)) else {
             self.not_run += 1;
-            return files::write(Path::new("-"), format!("{line}\n").as_bytes());
+            return files::print(format!("{line}\n").as_bytes());
         };
         self.failed += 1;
         if let (Finding::Wrong(_), Err(Finding::Wrong(first))) = (&finding, check::generic_passes(&case, options)) {
@@ -188,7 +188,7 @@ impl Tally<'_> {
             files::write(&path, how.reduce(&case).to_string().as_bytes())?;
             line += &format!(" ({})", path.display());
         }
-        files::write(Path::new("-"), format!("{line}\n").as_bytes())
+        files::print(format!("{line}\n").as_bytes())
     }
 }
 
@@ -224,11 +224,7 @@ pub fn check(arguments: &Check) -> Result<(), Failure> {
     }
     let Tally { passed, failed, not_run, .. } = tally;
     let summary = format!("{passed} passed, {failed} failed, {not_run} could not be run");
-    if failed > 0 {
-        Err(Failure::found(summary))
-    } else {
-        files::write(Path::new("-"), format!("{summary}\n").as_bytes())
-    }
+    if failed > 0 { Err(Failure::found(summary)) } else { files::print(format!("{summary}\n").as_bytes()) }
 }
 
 pub fn reduce(arguments: &Reduce) -> Result<(), Failure> {

@@ -1,5 +1,6 @@
 //! How the program fails: a message on standard error, and an exit status.
 
+use crate::files;
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use lanec::Position;
 use std::{
@@ -74,7 +75,7 @@ impl Failure {
 }
 
 pub fn name(path: &Path) -> String {
-    if path == Path::new("-") { "<stdin>".to_owned() } else { path.display().to_string() }
+    if files::is_standard(path) { "<stdin>".to_owned() } else { path.display().to_string() }
 }
 
 /// The message, then the line with a caret between its two parts.

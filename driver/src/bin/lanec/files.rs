@@ -19,11 +19,7 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
 
 pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
     if is_standard(path) {
-        let mut out = io::stdout().lock();
-        return out
-            .write_all(bytes)
-            .and_then(|()| out.flush())
-            .map_err(|error| Failure::file(Path::new("<stdout>"), error));
+        return print(bytes);
     }
     match fs::symlink_metadata(path) {
         Ok(old) if old.is_file() => replace(path, bytes, Some(old.permissions())),
@@ -35,6 +31,12 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
         Err(_) => replace(path, bytes, None),
     }
     .map_err(|error| Failure::file(path, error))
+}
+
+/// Writes to standard output.
+pub fn print(bytes: &[u8]) -> Result<(), Failure> {
+    let mut out = io::stdout().lock();
+    out.write_all(bytes).and_then(|()| out.flush()).map_err(|error| Failure::file(Path::new("<stdout>"), error))
 }
 
 /// Writes to standard error. What cannot be shown must not stop the work.

@@ -1,10 +1,9 @@
 //! `lanec passes`, `lanec rules` and `lanec targets`.
 
 use crate::{failure::Failure, files};
-use std::path::Path;
 
 fn print(lines: impl Iterator<Item = String>) -> Result<(), Failure> {
-    files::write(Path::new("-"), lines.map(|line| line + "\n").collect::<String>().as_bytes())
+    files::print(lines.map(|line| line + "\n").collect::<String>().as_bytes())
 }
 
 pub fn passes(processor: Option<&str>) -> Result<(), Failure> {

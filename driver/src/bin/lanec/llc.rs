@@ -2,12 +2,7 @@
 
 use crate::{compile, failure::Failure, files};
 use lanec::{Emit, FloatAbi, Options};
-use std::{
-    ffi::OsString,
-    num::NonZeroUsize,
-    path::{Path, PathBuf},
-    thread,
-};
+use std::{ffi::OsString, num::NonZeroUsize, path::PathBuf, thread};
 
 const HELP: &str = "Usage: lanec llc [-O0..3] [-mtriple=T] [-mcpu=C] [-mattr=+a,-b] [-filetype=asm|obj] \
     [-float-abi=default|soft|hard] [-function-sections] [-data-sections] [-relocation-model=static] [-o OUTPUT] [INPUT]\n";
@@ -31,7 +26,7 @@ pub fn run(arguments: &[OsString]) -> Result<(), Failure> {
                 .ok_or_else(|| Failure::usage(format!("`-{name}` needs a value")))
         };
         match name {
-            "help" | "h" => return files::write(Path::new("-"), HELP.as_bytes()),
+            "help" | "h" => return files::print(HELP.as_bytes()),
             "o" => output = Some(PathBuf::from(value()?)),
             "O0" | "O1" | "O2" | "O3" | "disable-verify" => {}
             "function-sections" => options.function_sections = is_on(option)?,

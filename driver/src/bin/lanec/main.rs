@@ -17,7 +17,7 @@ mod watch;
 use arguments::{Arguments, Command};
 use clap::{CommandFactory, Parser};
 use failure::Failure;
-use std::{env, io, path::Path, process::ExitCode};
+use std::{env, io, process::ExitCode};
 use tracing_subscriber::{filter::Targets, fmt::format::FmtSpan, layer::SubscriberExt, util::SubscriberInitExt};
 
 fn main() -> ExitCode {
@@ -46,7 +46,7 @@ fn run(command: Command) -> Result<(), Failure> {
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "lanec", &mut script);
-            files::write(Path::new("-"), &script)
+            files::print(&script)
         }
     }
 }

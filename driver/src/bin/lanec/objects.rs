@@ -7,7 +7,7 @@ use crate::{
 };
 use lanec::Compiler;
 use lanec_launch::{Launch, Outcome};
-use std::{error::Error, path::Path};
+use std::error::Error;
 
 const ELF_MAGIC: &[u8] = b"\x7fELF";
 
@@ -28,7 +28,7 @@ pub fn run(arguments: &Run) -> Result<(), Failure> {
         }
         simulate(&bytes, &launch, arguments).map_err(|error| Failure::file(&arguments.input, error))?
     };
-    files::write(Path::new("-"), (outcome.to_json() + "\n").as_bytes())
+    files::print((outcome.to_json() + "\n").as_bytes())
 }
 
 #[cfg(feature = "interpret")]
@@ -63,7 +63,7 @@ fn simulate(_: &[u8], _: &Launch, _: &Run) -> Result<Outcome, &'static str> {
 
 pub fn disassemble(arguments: &Disassemble) -> Result<(), Failure> {
     let text = listing(&files::read(&arguments.object)?).map_err(|error| Failure::file(&arguments.object, error))?;
-    files::write(Path::new("-"), text.as_bytes())
+    files::print(text.as_bytes())
 }
 
 #[cfg_attr(not(any(feature = "amdgpu", feature = "r600", feature = "r600-sim")), expect(unused_variables))]

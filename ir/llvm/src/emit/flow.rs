@@ -3,8 +3,8 @@
 use super::{Emitter, Notes, Operands, Val, memory::Place};
 use crate::{limits, types::Ty};
 use lanec_ir::{
-    BRANCH_ODDS, Base, Block, EntityRef, Error, Flags, Function, Graph, Inst, Opcode, Operand, Origin, ParamFlags,
-    Result, Signature, Type, analysis::Dominators,
+    BRANCH_ODDS, Base, Block, EntityRef, Error, Flags, Function, Graph, Inst, Opcode, Operand, Origin, Result,
+    Signature, Type, analysis::Dominators,
 };
 
 /// The control flow of one function. The input's blocks are numbered in the input's order.
@@ -135,9 +135,7 @@ impl<'a> Emitter<'a> {
         let values: Operands = params.iter().map(|param| self.out.func.new_value(param.ty)).collect();
         self.out.emit(Opcode::PARAMS, &values, &[]);
         for ((index, param), &value) in (0..).zip(params).zip(&values).filter(|(_, value)| value.ty().is_pointer()) {
-            let is_alone = param.flags.contains(ParamFlags::NOALIAS);
-            let base = if is_alone { Base::Restricted(index) } else { Base::Param(index) };
-            self.set_place(value, Place { base, offset: Some(0) });
+            self.set_place(value, Place { base: Base::of_param(index, param.flags), offset: Some(0) });
         }
         let mut values = values.into_iter();
         for ty in types {

@@ -6,8 +6,8 @@ use crate::{
     types::{Ty, spell},
 };
 use lanec_ir::{
-    Access, AccessFlags, Align, Base, Convention, EntityRef, Flags, Opcode, Operand, Ordering, ParamFlags, Result,
-    Scope, SlotData, Space, SymbolKind, Type,
+    Access, AccessFlags, Align, Base, Convention, EntityRef, Error, Flags, Opcode, Operand, Ordering, ParamFlags,
+    Result, Scope, SlotData, Space, SymbolKind, Type,
 };
 
 /// The object that a pointer is known to lie in.
@@ -98,10 +98,10 @@ impl Emitter<'_> {
         let bytes = Operand::int(pointer.as_int(), constant);
         let small = bytes.as_signed().and_then(|bytes| i32::try_from(bytes).ok());
         place.offset = place.offset.zip(small).and_then(|(start, bytes)| start.checked_add(bytes));
-        let is_named = address.as_symbol().is_some() || address.as_slot().is_some();
+
         address = match small.and_then(|bytes| address.offset().checked_add(bytes)) {
             _ if small == Some(0) => address,
-            Some(offset) if is_named => address.with_offset(offset),
+            Some(offset) if address.is_in_object() => address.with_offset(offset),
             _ => self.out.binary(Opcode::PTR_ADD.with_flags(flags), address, bytes),
         };
         self.set_place(address, place);
@@ -183,7 +183,7 @@ impl Emitter<'_> {
     }
 
     #[cold]
-    fn not_a_pointer(&self, ty: Type) -> lanec_ir::Error {
+    fn not_a_pointer(&self, ty: Type) -> Error {
         self.invalid(format!("type mismatch: expected a pointer, found `{}`", spell(ty)))
     }
 

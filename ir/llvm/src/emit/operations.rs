@@ -2,7 +2,7 @@
 
 use super::{Emitter, Operands, Val};
 use crate::types::{Ty, spell};
-use lanec_ir::{Flags, FloatPredicate, Head, IntPredicate, Opcode, Operand, Result, Type};
+use lanec_ir::{Error, Flags, FloatPredicate, Head, IntPredicate, Opcode, Operand, Result, Type};
 
 /// One of LLVM's conversions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,7 +15,7 @@ pub(crate) enum Cast {
 
 impl Emitter<'_> {
     #[cold]
-    fn wrong_operand(&self, opcode: Opcode, ty: Type) -> lanec_ir::Error {
+    fn wrong_operand(&self, opcode: Opcode, ty: Type) -> Error {
         self.invalid(format!("type mismatch: `{opcode:?}` does not take `{}`", spell(ty)))
     }
 
@@ -197,7 +197,7 @@ impl Emitter<'_> {
     }
 
     #[cold]
-    pub(super) fn no_member(&self, ty: Ty, index: u64) -> lanec_ir::Error {
+    pub(super) fn no_member(&self, ty: Ty, index: u64) -> Error {
         self.invalid(format!("`{}` has no member {index}", self.types.name(ty)))
     }
 

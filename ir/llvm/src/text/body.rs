@@ -12,7 +12,7 @@ use crate::{
     emit::{Emitter, Notes, Operands, Phi, Val},
     types::{Ty, Types},
 };
-use lanec_ir::{Block, Builder, Error, Function, Module, Opcode, Operand, Result, Symbol};
+use lanec_ir::{Block, Builder, Error, Function, Graph, Module, Opcode, Operand, Result, Symbol};
 
 /// The names of one function.
 #[derive(Debug, Default)]
@@ -165,7 +165,7 @@ impl Parser<'_> {
         self.cursor.expect_word("label")?;
         let (place, block) = (self.cursor, self.block_name()?);
         let from = self.emit.out.block;
-        let is_edge = |&to: &Block| self.emit.out.func.pred_index(lanec_ir::Graph::Linear, from, to).is_some();
+        let is_edge = |&to: &Block| self.emit.out.func.pred_index(Graph::Linear, from, to).is_some();
         block.filter(is_edge).ok_or_else(|| place.expected("a target of this branch"))
     }
 

@@ -11,7 +11,7 @@ use crate::{
     emit::{Argument, Call, Intrinsic, Val},
     metadata::Metadata,
 };
-use lanec_ir::{CallFlags, EntityRef, Error, InlineAsm, Operand, Result, Space};
+use lanec_ir::{CallFlags, EntityRef, Error, ErrorKind, InlineAsm, Operand, Result, Space};
 use smallvec::SmallVec;
 
 enum Callee<'t> {
@@ -76,7 +76,7 @@ impl<'a> Parser<'a> {
     #[cold]
     fn blame_callee(&self, callee: &Callee, error: Error) -> Error {
         match callee {
-            Callee::Intrinsic(Intrinsic::Target, name) if error.kind() == lanec_ir::ErrorKind::Unsupported => {
+            Callee::Intrinsic(Intrinsic::Target, name) if error.kind() == ErrorKind::Unsupported => {
                 self.emit.unknown_intrinsic(name)
             }
             _ => error,

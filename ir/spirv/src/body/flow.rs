@@ -8,7 +8,7 @@ use crate::{
     types::TypeId,
     words::Instruction,
 };
-use lanec_ir::{BRANCH_ODDS, Block, Error, Graph, LoopHints, Opcode, Operand, Result, Type};
+use lanec_ir::{BRANCH_ODDS, Block, Error, Graph, LoopHints, Opcode, Operand, Result, Type, branch_odds};
 use smallvec::SmallVec;
 use spirv::{LoopControl, Op};
 
@@ -257,8 +257,8 @@ impl<'a> Reader<'a> {
         }
         let sources = [condition, self.target(inst, then, frame)?, self.target(inst, otherwise, frame)?];
         let [taken, other] = inst.rest(3).first_chunk().map_or([0; 2], |weights| weights.map(u64::from));
-        let odds = (taken << u8::BITS).checked_div(taken + other).map_or(0, |odds| odds.clamp(1, u8::MAX.into()));
-        self.code.builder().terminate(Opcode::BRANCH.with_aux(BRANCH_ODDS.set(0, odds as u32)), &sources);
+        let odds = branch_odds(taken, other);
+        self.code.builder().terminate(Opcode::BRANCH.with_aux(BRANCH_ODDS.set(0, odds.into())), &sources);
         Ok(())
     }
 

@@ -2,7 +2,7 @@
 
 use super::elementary::is_elementary;
 use crate::{code::Code, ids::Scalars, module::Reader, types::MatrixLayout, words::Instruction};
-use lanec_ir::{FloatPredicate, IntPredicate, Opcode, Operand, Result, Type};
+use lanec_ir::{Flags, FloatPredicate, IntPredicate, Opcode, Operand, Result, Type};
 use spirv::GLOp;
 
 /// The index of an extended instruction's first source.
@@ -138,11 +138,8 @@ impl Reader<'_> {
             GLOp::Pow => self.floats(inst, |code, [base, exponent]| code.power(base, exponent))?,
             GLOp::Fma => {
                 // A precise one must round the same way wherever it stands.
-                let opcode = if self.code.float_flags.contains(lanec_ir::Flags::CONTRACT) {
-                    Opcode::FMULADD
-                } else {
-                    Opcode::FMA
-                };
+                let opcode =
+                    if self.code.float_flags.contains(Flags::CONTRACT) { Opcode::FMULADD } else { Opcode::FMA };
                 self.floats::<3>(inst, |code, sources| code.same(opcode, sources))?
             }
             GLOp::FMix => self.floats(inst, Code::mix)?,

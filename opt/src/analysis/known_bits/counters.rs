@@ -47,7 +47,7 @@ impl KnownBits {
 fn continues_while(func: &Function, from: Block, to: Block, value: Operand) -> Option<(IntPredicate, Operand)> {
     let branch = *func[from].insts.last().filter(|&&last| func.opcode(last) == Opcode::BRANCH)?;
     let [condition, then, otherwise] = func.args(branch);
-    let compare = func.producer(condition).filter(|&inst| func.opcode(inst) == Opcode::ICMP && then != otherwise)?;
+    let compare = func.producer_if(condition, Opcode::ICMP).filter(|_| then != otherwise)?;
     let predicate = func[compare].int_predicate();
     let predicate = if then.as_block() == Some(to) { predicate } else { predicate.inverse() };
     match func.args(compare) {

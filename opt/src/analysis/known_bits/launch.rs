@@ -38,7 +38,7 @@ impl LaunchBounds {
     pub fn of(func: &Function, module: &Module) -> Self {
         let most_groups = func.facts.get("max_group_count").and_then(|count| count.try_into().ok());
         let mut bounds = Self { group_count: [most_groups.unwrap_or(u32::MAX).max(1); 3], ..Self::default() };
-        let Some(declaration) = module.symbols.get(func.symbol).and_then(|symbol| symbol.as_function()) else {
+        let Some(declaration) = module.declaration(func.symbol) else {
             return bounds;
         };
         let attribute = |name| declaration.attributes.get(name);

@@ -18,10 +18,7 @@ pub fn of(func: &Function) -> Vec<Range> {
         liveness.live_in(block).iter().for_each(|&value| sweep.enter(func.operand(value), line));
         for (index, inst) in func[block].phis_and_insts().enumerate() {
             if index >= func[block].phis.len() {
-                func.sources(inst)
-                    .iter()
-                    .filter_map(|source| source.as_value())
-                    .for_each(|value| sweep.extend(value, line));
+                func.source_values(inst).for_each(|value| sweep.extend(value, line));
             }
             func.results(inst).iter().for_each(|&result| sweep.enter(result, line));
             line += 1;
