@@ -1,7 +1,7 @@
 //! Finding the slots that can be promoted, and how they are accessed.
 
 use crate::{Tuning, bytes::MAX_BYTES};
-use lanec_ir::{Block, Function, Inst, Opcode, Operand, Slot, SlotKind, Table, Type, Value};
+use lanec_ir::{Block, Flags, Function, Inst, Opcode, Operand, Slot, SlotKind, Table, Type, Value};
 use std::ops::Range;
 
 /// How many accesses with a varying index one slot may have, for each element that an array may have.
@@ -48,27 +48,34 @@ fn greatest_common_divisor(mut a: u32, mut b: u32) -> u32 {
     a
 }
 
-/// What an index is a multiple of, given that it stays within its slot and so does not wrap.
-fn stride_of(func: &Function, mut index: Operand) -> u32 {
+/// What an index is a multiple of, given that it stays within its slot and is added to an address with `flags`.
+fn stride_of(func: &Function, mut index: Operand, flags: Flags) -> u32 {
+    // Whether the bytes are a true multiple of `index`, read with a sign (`NSW`) or without one (`NUW`).
+    let mut exact = Flags::NSW | (flags & Flags::NUW);
     let mut stride = 1u32;
-    while let Some(producer) = func.producer(index) {
-        let factor = match (func.opcode(producer), func.sources(producer)) {
+    while let Some(producer) = func.producer(index).filter(|_| stride == 1 || !exact.is_empty()) {
+        let (opcode, flags, sources) = (func.opcode(producer), func[producer].flags, func.sources(producer));
+        exact = match opcode {
+            Opcode::SEXT => exact & Flags::NSW,
+            Opcode::ZEXT if exact.is_empty() => exact,
+            Opcode::ZEXT if flags.contains(Flags::NNEG) => Flags::NUW | Flags::NSW,
+            Opcode::ZEXT => Flags::NUW,
+            _ => exact & flags,
+        };
+        let factor = match (opcode, sources) {
             (Opcode::ZEXT | Opcode::SEXT | Opcode::TRUNC, _) if stride == 1 => Some(1),
-            (Opcode::SHL, &[_, count]) => count.as_const().and_then(|count| 1u32.checked_shl(count.try_into().ok()?)),
-            (Opcode::MUL, &[_, factor]) => factor.as_const().and_then(|factor| factor.try_into().ok()),
+            (Opcode::SHL, &[_, count]) => count.as_const().and_then(|count| 1u64.checked_shl(count.try_into().ok()?)),
+            (Opcode::MUL, &[_, factor]) if exact.contains(Flags::NSW) => factor.as_signed().map(i64::unsigned_abs),
+            (Opcode::MUL, &[_, factor]) => factor.as_const(),
             _ => None,
         };
-        let is_exact = |factor: &u32| factor.is_power_of_two() || func[producer].flags.intersects(NO_WRAP);
-        let Some(product) = factor.filter(is_exact).and_then(|factor| stride.checked_mul(factor)) else { break };
-        (stride, index) = (product, func.sources(producer)[0]);
-        if !func[producer].flags.intersects(NO_WRAP) && stride > 1 {
-            break;
-        }
+        // A multiple of a power of two is still one when it has wrapped.
+        let factor = factor.filter(|factor| factor.is_power_of_two() || !exact.is_empty());
+        let Some(product) = factor.and_then(|factor| stride.checked_mul(factor.try_into().ok()?)) else { break };
+        (stride, index) = (product, sources[0]);
     }
     stride
 }
-
-const NO_WRAP: lanec_ir::Flags = lanec_ir::Flags::NUW.union(lanec_ir::Flags::NSW);
 
 impl Address {
     /// The offsets at which an access of `bytes`, aligned to `align`, may lie in a slot of `size`.
@@ -149,7 +156,8 @@ impl Survey {
                 match sources.get(1).map(|&bytes| (bytes, bytes.as_signed())) {
                     Some((_, Some(bytes))) => address.offset = i32::try_from(offset.checked_add(bytes)?).ok()?.into(),
                     Some((index, None)) => {
-                        address.stride = greatest_common_divisor(address.stride, stride_of(func, index).max(1))
+                        let stride = stride_of(func, index, func[inst].flags).max(1);
+                        address.stride = greatest_common_divisor(address.stride, stride);
                     }
                     None => {}
                 }
