@@ -195,7 +195,7 @@ impl Lowering<'_> {
             (Opcode::MUL, &[left, right]) => of(left) + of(right),
             (Opcode::LSHR, &[source, by]) => of(source).saturating_sub(count(by).unwrap_or(0)),
             (Opcode::SHL, &[source, by]) => count(by).map_or(width, |count| of(source) + count),
-            (Opcode::BUILD, words @ [_, _]) if width == 2 * WORD && words[0].ty() == Type::I32 => of_words(words),
+            (Opcode::BUILD, words @ [low, high]) if low.ty() == Type::I32 && high.ty() == Type::I32 => of_words(words),
             (Opcode::CTLZ | Opcode::CTTZ | Opcode::CTPOP, _) => width.ilog2() + 1,
             (Opcode::LOCAL_ID, _) => LOCAL_ID_BITS,
             (Opcode::LOAD, _) => width.saturating_sub(self.func.accesses_of(inst)[0].leading_zeros.into()),

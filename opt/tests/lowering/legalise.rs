@@ -155,3 +155,18 @@ fn atomic_updates_of_a_byte_spare_its_neighbours() {
         check_pairs(&targets::rich_gpu(), &source, EDGES.into_iter().flat_map(|old| EDGES.map(|value| (old, value))));
     }
 }
+
+#[test]
+fn a_vector_counts_whole_in_the_size_of_a_number_built_from_it() {
+    let source = "function @f(i8, i8) -> (i64) {
+        b0:
+          %a:i8, %b:i8 = params
+          %low:i32 = zext %a
+          %lane:i16 = zext %b
+          %high:i16x2 = build %lane, %lane
+          %whole:i64 = build %low, %high
+          %quotient:i64 = udiv %whole, 0x1000000000001:i64
+          return %quotient
+        }";
+    check_pairs(&targets::rich_gpu(), source, [(0, 0), (1, 7), (0xff, 0xff)].into_iter());
+}
