@@ -93,9 +93,12 @@ fn constant_to_the_right(cx: &mut Cx) -> Option<Fired> {
 
 fn needless_freeze(cx: &mut Cx) -> Option<Fired> {
     let [source] = cx.args();
-    let is_settled = |inst| {
-        matches!(cx.func.opcode(inst), Opcode::FREEZE | Opcode::PARAMS | Opcode::LOCAL_ID | Opcode::GROUP_ID)
-            || cx.func.accesses_of(inst).first().is_some_and(|access| access.leading_zeros == 0)
+    let is_settled = |inst| match cx.func.opcode(inst) {
+        Opcode::FREEZE | Opcode::LOCAL_ID | Opcode::GROUP_ID => true,
+        // Inlining may yet put poison in place of a parameter, and forwarding in place of a load.
+        _ if !cx.dialect.is_legal => false,
+        Opcode::PARAMS => true,
+        _ => cx.func.accesses_of(inst).first().is_some_and(|access| access.leading_zeros == 0),
     };
     require(!source.is_undef() && cx.func.producer(source).is_none_or(is_settled))?;
     cx.replace(source)
