@@ -475,6 +475,8 @@ impl Function {
             start = self.operands.len();
             self.operands.extend_from_within(old.clone());
             self.operands.resize(start + (results + count).max(old.len() * 2), Operand::SPARE);
+        } else if let Some(freed) = self.operands.get_mut(start + results + count..old.end) {
+            freed.fill(Operand::SPARE);
         }
         data.place(start, results, count);
     }

@@ -58,6 +58,19 @@ fn p4_several_cases_are_one_edge_to_split() {
     );
 }
 
+#[test]
+fn a_phi_that_shrinks_and_grows_again_takes_no_more_room() {
+    let body = "switch %x, join, 1:i32, a\n a:\n jump join\n join:\n %y:i32 = phi entry: 0:i32, a: 1:i32\n return";
+    let mut func = function(body).unwrap().functions.remove(0);
+    let [_, a, join] = std::array::from_fn(Block::new);
+    let phi = func[join].phis[0];
+    let room = func.sources(phi).as_ptr_range();
+    func.remove_edge(Graph::Linear, a, join);
+    func.add_edge(Graph::Linear, a, join);
+    assert_eq!(func.sources(phi).as_ptr_range(), room);
+    assert_eq!(func.sources(phi), [Operand::i32(0), Operand::undef(Type::I32)]);
+}
+
 fn random_graph(u: &mut Unstructured<'_>) -> Result<Function> {
     let mut func = Function::default();
     let count = u.int_in_range(2..=12)?;
