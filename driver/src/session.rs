@@ -55,6 +55,11 @@ pub(crate) fn compile<B: Backend>(request: Request, bodies: &Bodies, workers: &m
     let session = Session::<B>::new(request, bodies)?;
     let done = session.all(workers, |worker, job| {
         session.timed("encode", worker, |worker| B::encode(worker.passes.of::<B>(), &mut worker.func, job))
+    });
+    let done = done.map_err(|error| match (error, bodies) {
+        #[cfg(feature = "llvm")]
+        (Error::Input(error), Bodies::Llvm(bodies)) => bodies.explain(request.module, error).into(),
+        (other, _) => other,
     })?;
     let _span = tracing::info_span!("write").entered();
     let backend = match done.first() {

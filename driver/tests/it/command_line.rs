@@ -61,6 +61,19 @@ fn bad_input_names_its_place_and_leaves_the_output_alone() {
 }
 
 #[test]
+fn an_error_in_bitcode_names_its_function_and_its_source_line() {
+    if lacks("clang-22") {
+        return;
+    }
+    let folder = Folder::new();
+    folder.write("idle.c", "void idle(void) {\n    __asm__(\"wfi\\n frob\");\n}");
+    folder.succeed("clang-22 --target=thumbv8.1m.main-none-eabi -g -c -emit-llvm idle.c");
+    let (status, _, errors) = folder.run("lanec compile idle.bc --target cortex-m55 -o idle.o");
+    assert!(status == 1 && errors.contains("in `idle`: line 2 of the assembly text, `frob`"), "{errors}");
+    assert!(errors.ends_with("(from idle.c:2)\n"), "{errors}");
+}
+
+#[test]
 fn wrong_usage_exits_with_2_and_offers_the_nearest_name() {
     let folder = Folder::new();
     for (line, expected) in [
