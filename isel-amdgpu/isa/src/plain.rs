@@ -114,7 +114,7 @@ impl Plain {
         };
         let is_legal = generation >= Generation::Gfx11
             && target.wave == WaveSize::Wave32
-            && (self.result ^ second.result) % 2 != 0
+            && self.result % 2 != second.result % 2
             && apart(0)
             && apart(1)
             && self.on_bus + second.on_bus <= generation.constant_bus_limit(self.op)
