@@ -261,6 +261,32 @@ impl Operand {
         self.as_const().map(|bits| (bits << unused) as i64 >> unused)
     }
 
+    /// The 32 bits at `index` of a constant, packed as in memory. Those past its width are unspecified.
+    ///
+    /// ```
+    /// # use lanec_ir::{Operand, Type};
+    /// assert_eq!(Operand::int(Type::I64, -2).as_word(1), Some(u32::MAX));
+    /// ```
+    #[inline]
+    pub fn as_word(self, index: u32) -> Option<u32> {
+        let (bits, ty) = (self.as_const()?, self.ty());
+        let is_whole = !ty.is_vector() && matches!(ty.lane_bits(), 0..=32 | 64);
+        Some(if is_whole { bits.unbounded_shr(32 * index) as u32 } else { self.packed_lanes(32 * index) })
+    }
+
+    /// The 32 bits of a constant from bit `start`. Its lanes may straddle them.
+    fn packed_lanes(self, start: u32) -> u32 {
+        let (lanes, width) = (self.ty().lanes(), self.ty().lane_bits());
+        let number = self.as_signed().map_or(0, i128::from);
+        let part = |lane: u32| {
+            let (skipped, raised) = (start.saturating_sub(lane * width), (lane * width).saturating_sub(start));
+            // The last lane of a wide integer keeps its sign above it, which often makes an inline constant.
+            let kept = if width >= 32 && lane + 1 == lanes { 32 } else { (width - skipped).min(32) };
+            ((number >> skipped.min(64)) as u32 & u32::MAX >> (32 - kept)) << raised
+        };
+        (start / width..lanes.min((start + 32).div_ceil(width))).map(part).fold(0, |packed, part| packed | part)
+    }
+
     /// The number in each lane of a float constant.
     pub fn as_float(self) -> Option<f64> {
         let bits = self.as_const()?;

@@ -33,22 +33,6 @@ pub(super) fn dword_count(ty: Type) -> u32 {
     ty.bits().div_ceil(32)
 }
 
-/// Dword `index` of a generic constant. Its lanes may straddle dwords.
-fn constant_dword(constant: Operand, bits: u64, index: u32) -> Operand {
-    let (ty, width) = (constant.ty(), constant.ty().lane_bits());
-    if ty.bits() <= 64 && !ty.is_vector() && width.is_multiple_of(32) {
-        return word((bits >> (32 * index)) as u32);
-    }
-    let (start, number) = (index * 32, constant.as_signed().map_or(0, i128::from));
-    let part = |lane: u32| {
-        let (skipped, raised) = (start.saturating_sub(lane * width), (lane * width).saturating_sub(start));
-        // The last lane of a wide integer keeps its sign above it, which often makes an inline constant.
-        let kept = if width >= 32 && lane + 1 == ty.lanes() { 32 } else { (width - skipped).min(32) };
-        ((number >> skipped.min(64)) as u32 & u32::MAX >> (32 - kept)) << raised
-    };
-    word((start / width..ty.lanes().min((start + 32).div_ceil(width))).map(part).fold(0, |packed, part| packed | part))
-}
-
 impl Selector<'_> {
     /// Makes `dwords` what the generic `result` has become.
     pub(super) fn bind(&mut self, result: Operand, dwords: &[Operand]) {
@@ -88,8 +72,8 @@ impl Selector<'_> {
         if let Some(value) = operand.as_value() {
             return self.values.dwords[(self.values.places[value].0 + index) as usize];
         }
-        match (operand.kind(), operand.as_const()) {
-            (_, Some(bits)) => constant_dword(operand, bits, index),
+        match (operand.kind(), operand.as_word(index)) {
+            (_, Some(bits)) => word(bits),
             (OperandKind::Undef, _) => ZERO,
             _ => {
                 let address = self.named_address(operand);

@@ -202,12 +202,10 @@ impl Selector<'_> {
     }
 
     fn constant_word(&self, constant: Operand, index: usize) -> Operand {
-        let (bits, lane_bits) = (constant.as_const().unwrap_or(0), constant.ty().lane_bits());
         if constant.ty().is_vector() {
-            let lanes = (0..u64::BITS).step_by(lane_bits as usize).fold(0, |lanes, shift| lanes | bits << shift);
-            return imm((lanes >> (index % 2 * 32)) as i32);
+            return imm(constant.as_word(index as u32).unwrap_or(0) as i32);
         }
-        imm((bits as i64 >> (index * 32).min(63)) as i32)
+        imm((constant.as_const().unwrap_or(0) as i64 >> (index * 32).min(63)) as i32)
     }
 
     /// The generic operand that is word `index` of `operand`, if that is known without any instruction.

@@ -34,3 +34,9 @@ fn names_keep_their_spelling() {
     let text = assembly(r#"@"\C3\A9'\22 x" = global i32 1"#, &options());
     assert!(text.contains(r#""é'\" x":"#), "{text}");
 }
+
+#[test]
+fn lanes_of_a_constant_straddle_words() {
+    let text = assembly("define <4 x i24> @f() {\n  ret <4 x i24> splat (i24 5)\n}", &options());
+    assert!(text.contains("#1280"), "the last word is 0x500:\n{text}");
+}

@@ -229,7 +229,7 @@ impl Context<'_> {
             (_, OperandKind::Const) if generic.ty() == Type::I1 => {
                 constant(0u32.wrapping_sub((generic == Operand::TRUE).into()))
             }
-            (_, OperandKind::Const) => constant(constant_dword(generic, 0)),
+            (_, OperandKind::Const) => constant(generic.as_word(0).unwrap_or(0)),
             (_, OperandKind::Slot) => constant(self.state.frame.address(generic)),
             (_, OperandKind::Symbol) => generic.with_ty(Type::I32),
             _ => Operand::undef(Type::I32),
@@ -242,7 +242,7 @@ impl Context<'_> {
         match generic.as_value() {
             Some(value) => self.state.dwords[self.state.starts[value] as usize..][..count].into(),
             None if generic.is_const() && count > 1 => {
-                (0..count).map(|index| constant(constant_dword(generic, index))).collect()
+                (0..count as u32).filter_map(|index| generic.as_word(index)).map(constant).collect()
             }
             None => Dwords::from_elem(self.get(generic), count),
         }
@@ -359,17 +359,5 @@ impl Context<'_> {
             Space::GLOBAL | Space::FLAT => self.write_global(inst),
             _ => Err(self.unsupported(&format!("a write to address space {}", space.0))),
         }
-    }
-}
-
-/// Dword `index` of a constant, packed as in memory.
-fn constant_dword(generic: Operand, index: usize) -> u32 {
-    let (bits, width) = (generic.as_const().unwrap_or(0), generic.ty().lane_bits() as usize);
-    match width {
-        32 => bits as u32,
-        ..32 => (0..generic.ty().lanes() as usize)
-            .take(32 / width)
-            .fold(0, |dword, lane| dword | (bits as u32) << (lane * width)),
-        _ => (generic.as_signed().unwrap_or(0) >> (32 * index % width).min(63)) as u32,
     }
 }
