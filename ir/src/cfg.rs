@@ -73,6 +73,12 @@ impl Function {
         *self[block].insts.last().expect("a block ends in a terminator")
     }
 
+    /// Where `inst` leads, if it is a [`JUMP`](Opcode::JUMP).
+    #[inline]
+    pub fn jump_target(&self, inst: Inst) -> Option<Block> {
+        self.sources(inst).first().filter(|_| self.opcode(inst) == Opcode::JUMP)?.as_block()
+    }
+
     /// The index in `block` of its first terminator, or its length if it has none.
     #[inline]
     pub fn terminators_start(&self, block: Block) -> usize {

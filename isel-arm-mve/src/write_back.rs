@@ -118,7 +118,7 @@ impl WriteBack {
 
     fn list_uses(&mut self, func: &Function, block: Block) {
         for (place, &inst) in func[block].insts.iter().enumerate() {
-            for value in func.sources(inst).iter().filter_map(|source| source.as_value()) {
+            for value in func.source_values(inst) {
                 self.uses.push(Use { value, place, previous: self.last_use[value] });
                 self.last_use[value] = self.uses.len() as u32;
             }

@@ -101,15 +101,12 @@ impl RelaxChannels {
                     }
                 }
             };
-            let values = |operands: &'_ [Operand]| {
-                operands.iter().filter_map(|operand| operand.as_value()).collect::<smallvec::SmallVec<[Value; 8]>>()
-            };
             self.liveness.live_out(block).iter().for_each(|&value| set(value, true));
             for &inst in func[block].insts.iter().rev() {
-                values(func.results(inst)).into_iter().for_each(|value| set(value, false));
-                values(func.sources(inst)).into_iter().for_each(|value| set(value, true));
+                func.result_values(inst).for_each(|value| set(value, false));
+                func.source_values(inst).for_each(|value| set(value, true));
             }
-            func[block].phis.iter().flat_map(|&phi| values(func.results(phi))).for_each(|value| set(value, false));
+            func[block].phis.iter().flat_map(|&phi| func.result_values(phi)).for_each(|value| set(value, false));
             self.liveness.live_in(block).iter().for_each(|&value| set(value, false));
         }
         Ok(peak)

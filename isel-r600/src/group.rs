@@ -14,7 +14,8 @@ pub(crate) const BUFFER_DWORDS: u32 = CONSTANT_BUFFER_BYTES / 4;
 /// The dwords of a window: two lines, from an even one.
 pub(crate) const WINDOW_DWORDS: u32 = 2 * LINE_CONSTANTS * 4;
 
-const SIGN: u32 = 1 << 31;
+/// The sign bit of a dword.
+pub(crate) const SIGN: u32 = 1 << 31;
 
 /// What a source asks of its group.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

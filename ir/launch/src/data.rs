@@ -51,7 +51,7 @@ impl Element {
     }
 
     pub(crate) fn decode(self, bytes: &[u8]) -> Number {
-        let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        let bits = crate::little_endian(bytes);
         let unused_bits = 64 - 8 * self.size() as u32;
         match self {
             Self::I8 | Self::I16 | Self::I32 | Self::I64 => Number::Signed((bits as i64) << unused_bits >> unused_bits),

@@ -20,12 +20,14 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod bits;
 mod data;
 mod launch;
 mod memory;
 mod outcome;
 mod steps;
 
+pub use bits::{lanes_of, little_endian};
 pub use data::{Data, Element};
 pub use launch::{Argument, Launch, LaunchError};
 pub use memory::{Access, AccessError, Memory};

@@ -23,12 +23,3 @@ pub(crate) const fn sign_extend(bits: u64, width: u32) -> i64 {
 pub(crate) const fn has_lane(mask: u64, lane: usize) -> bool {
     mask >> lane & 1 != 0
 }
-
-/// The lanes of `mask`, lowest first.
-pub(crate) fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
-        mask &= mask - 1;
-        Some(lane)
-    })
-}

@@ -1,8 +1,9 @@
 //! Moves between lanes: DPP, lane reads and writes, permutes and swizzles.
 
 use lanec_amdgpu_isa::{Generation, Instruction, Modifiers, Op, Shuffle, Variant};
+use lanec_launch::lanes_of;
 
-use crate::bits::{field, has_lane, lanes_of};
+use crate::bits::{field, has_lane};
 use crate::registers::{MAX_LANES, Registers, Row};
 
 const ROW: usize = 16;

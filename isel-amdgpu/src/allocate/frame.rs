@@ -200,8 +200,11 @@ impl<'a> Frame<'a> {
     /// Stores or loads all lanes of the registers that hold spilled scalar ones: those that run, then the others.
     /// `scc` means nothing at a call or a return.
     fn keep_lane_registers(&mut self, home: u32, is_store: bool) {
+        if self.lane_registers.is_empty() {
+            return;
+        }
         let exec = self.code.exec();
-        for _ in 0..if self.lane_registers.is_empty() { 0 } else { 2 } {
+        for _ in 0..2 {
             for (register, offset) in self.lane_registers.clone().zip((home..).step_by(4)) {
                 self.access_memory(vector_register(register), offset, None, is_store);
             }

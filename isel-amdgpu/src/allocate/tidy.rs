@@ -44,7 +44,7 @@ impl TidyBranches {
         func.blocks().for_each(|block| self.destinations[block] = block);
         for block in func.blocks().skip(1).rev() {
             if let [only] = func[block].insts[..]
-                && let Some(target) = jump_target(func, only)
+                && let Some(target) = func.jump_target(only)
             {
                 self.destinations[block] = self.destinations[target];
             }
@@ -52,7 +52,8 @@ impl TidyBranches {
         for block in func.blocks() {
             func.map_targets(block, |target| self.destinations[target]);
             if let [.., branch, jump] = func[block].insts[..]
-                && jump_target(func, jump)
+                && func
+                    .jump_target(jump)
                     .is_some_and(|target| func.sources(branch).first() == Some(&Operand::block(target)))
             {
                 func[block].insts.retain(|&inst| inst != branch);
@@ -150,10 +151,6 @@ fn scalars_of(func: &Function, inst: Inst) -> (Scalars, Scalars) {
     (set(func.sources(inst)) | unnamed, set(func.results(inst)))
 }
 
-fn jump_target(func: &Function, inst: Inst) -> Option<Block> {
-    func.sources(inst).first().and_then(|target| target.as_block()).filter(|_| func.opcode(inst) == Opcode::JUMP)
-}
-
 /// Drops the two instructions that turn on the lanes of an edge and turn them off again, if nothing is between.
 fn remove_idle_flip(func: &mut Function, block: Block) {
     let is_exec_write = |&inst: &Inst, ops: [Op; 2]| {
@@ -171,7 +168,7 @@ fn remove_idle_flip(func: &mut Function, block: Block) {
 /// Makes the conditional branch of `block` the one that leads away, and ends the program in place of a jump to its end.
 fn prefer_fall_through(func: &mut Function, block: Block) {
     let jump = func.terminator(block);
-    let Some(mut far) = jump_target(func, jump) else { return };
+    let Some(mut far) = func.jump_target(jump) else { return };
     let next = Block::from_u32(block.as_u32() + 1);
     if let [.., branch, _] = func[block].insts[..]
         && let Some(opposite) = Op::of(func.opcode(branch)).and_then(opposite_branch)

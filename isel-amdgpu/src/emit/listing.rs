@@ -1,12 +1,10 @@
-//! Assembly text, of a module's code or of a code object. Both come from decoding the words.
+//! Assembly text of a module's code. It comes from decoding the words.
 
 use std::fmt::{self, Display, Write};
 
-use lanec_amdgpu_isa::{Decoded, Operand, Place, Processor, Subtarget, WaveSize, decode};
+use lanec_amdgpu_isa::{Decoded, Operand, Place, Subtarget, decode};
 use lanec_ir::text::quoted_for_assembler;
-use lanec_ir::{Error, Module, Origin, Result, SymbolData, SymbolKind, Variable};
-use object::read::elf::{ElfFile64, FileHeader};
-use object::{Endianness, Object, ObjectSection, ObjectSymbol};
+use lanec_ir::{Module, Result, SymbolData, SymbolKind, Variable};
 
 use super::code::Relocation;
 use super::descriptor::Kernel;
@@ -21,36 +19,6 @@ pub fn assembly(module: &Module, target: Subtarget, codes: &[Code]) -> Result<St
     Ok(text)
 }
 
-/// The instructions of each function in a code object, whether lanec or LLVM made it.
-pub fn disassemble(object: &[u8]) -> Result<String> {
-    let unreadable =
-        |cause: &dyn Display| Error::syntax(Origin::UNKNOWN, format!("not an AMDGPU code object: {cause}"));
-    let file = ElfFile64::<Endianness>::parse(object).map_err(|error| unreadable(&error))?;
-    let processor = Processor::from_elf_flags(file.elf_header().e_flags(file.endian()));
-    let mut target = Subtarget::new(processor.ok_or_else(|| unreadable(&"its processor is unknown"))?);
-    let contents = |symbol: &object::read::elf::ElfSymbol64<Endianness>| {
-        let section = file.section_by_index(symbol.section_index()?).ok()?;
-        section.data_range(symbol.address(), symbol.size()).ok()?
-    };
-    let mut symbols: Vec<_> =
-        if file.symbol_table().is_some() { file.symbols() } else { file.dynamic_symbols() }.collect();
-    symbols.sort_by_key(|symbol| symbol.address());
-    let descriptor = symbols.iter().find(|symbol| symbol.name().is_ok_and(|name| name.ends_with(".kd")));
-    if descriptor.and_then(contents).is_some_and(Kernel::is_wave64) {
-        target.wave = WaveSize::Wave64;
-    }
-    let mut text = String::new();
-    for (index, symbol) in symbols.iter().filter(|symbol| symbol.kind() == object::SymbolKind::Text).enumerate() {
-        let bytes = contents(symbol).ok_or_else(|| unreadable(&"a function lies outside its section"))?;
-        let words: Vec<_> = bytes.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)).collect();
-        let name = String::from_utf8_lossy(symbol.name_bytes().unwrap_or_default());
-        writeln!(text, "{}:", quoted(&name))
-            .and_then(|()| write_instructions(&mut text, &words, target, index, |_| None))
-            .expect("writing to a string succeeds");
-    }
-    Ok(text)
-}
-
 /// Whether a name can be written without quotes.
 pub(super) fn is_plain(name: &str) -> bool {
     let is_letter = |c: char| c.is_ascii_alphabetic() || c == '_';
@@ -58,12 +26,12 @@ pub(super) fn is_plain(name: &str) -> bool {
 }
 
 /// A name as the assembler reads it.
-fn quoted(name: &str) -> impl Display {
+pub(super) fn quoted(name: &str) -> impl Display {
     fmt::from_fn(move |f| if is_plain(name) { f.write_str(name) } else { quoted_for_assembler(name).fmt(f) })
 }
 
 /// Writes `words`, with a label at each branch target. `relocation` gives the expression for a literal, by its index.
-fn write_instructions(
+pub(super) fn write_instructions(
     text: &mut String,
     words: &[u32],
     target: Subtarget,

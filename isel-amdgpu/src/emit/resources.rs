@@ -4,11 +4,10 @@ use lanec_amdgpu_isa::Generation;
 use lanec_ir::{EntityRef, Module, Symbol, SymbolKind, Table};
 
 use super::{Abi, Code, Inputs};
+use crate::convention::FRAME_ALIGN;
 
 /// The stack that each lane gets beyond all fixed frames when its real depth is not known.
 const ASSUMED_STACK_BYTES: u32 = 16 << 10;
-/// What each frame's size is rounded up to when frames are stacked.
-const STACK_ALIGN: u32 = 16;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Resources {
@@ -41,7 +40,7 @@ impl Resources {
         self.uses_vcc |= callee.uses_vcc;
         self.uses_flat_scratch |= callee.uses_flat_scratch;
         if callee.scratch_bytes != 0 {
-            let below = self.scratch_bytes.checked_next_multiple_of(STACK_ALIGN).unwrap_or(u32::MAX);
+            let below = self.scratch_bytes.checked_next_multiple_of(FRAME_ALIGN).unwrap_or(u32::MAX);
             self.scratch_bytes = below.saturating_add(callee.scratch_bytes);
         }
         self.dynamic_stack |= callee.dynamic_stack;

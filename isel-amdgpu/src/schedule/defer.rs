@@ -79,17 +79,11 @@ impl DeferUses {
 
     fn spread_slowness(&mut self, func: &Function, inst: Inst) {
         let is_slow = is_slow_load(func, inst) || func.sources(inst).iter().any(|source| self.is_slow(source));
-        func.results(inst)
-            .iter()
-            .filter_map(|result| result.as_value())
-            .for_each(|value| self.values[value].is_slow = is_slow);
+        func.result_values(inst).for_each(|value| self.values[value].is_slow = is_slow);
     }
 
     fn note_needs(&mut self, func: &Function, inst: Inst, block: Block) {
-        func.sources(inst)
-            .iter()
-            .filter_map(|source| source.as_value())
-            .for_each(|value| self.values[value].needed_in = Some(block));
+        func.source_values(inst).for_each(|value| self.values[value].needed_in = Some(block));
     }
 
     fn can_move(&self, func: &Function, inst: Inst, block: Block) -> bool {
@@ -118,12 +112,12 @@ impl DeferUses {
                 continue;
             }
             self.deferred.push(inst);
-            let results = func.results(inst).iter().filter_map(|result| result.as_value());
+            let results = func.result_values(inst);
             carried -= results
                 .filter(|&value| self.values[value].carried_from == Some(block))
                 .map(|value| u32::from(size(value)))
                 .sum::<u32>();
-            for value in func.sources(inst).iter().filter_map(|source| source.as_value()) {
+            for value in func.source_values(inst) {
                 if self.values[value].carried_from.replace(block) != Some(block) {
                     carried += u32::from(size(value));
                 }

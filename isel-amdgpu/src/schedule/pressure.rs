@@ -264,7 +264,7 @@ impl Sinker {
         }
         self.live -= defined;
         let first_read = plan.reads.len();
-        for value in func.sources(inst).iter().filter_map(|source| source.as_value()) {
+        for value in func.source_values(inst) {
             let state = &mut self.values[value];
             if state.live_in != self.mark {
                 let size = Pressure::of(func.value_type(value));

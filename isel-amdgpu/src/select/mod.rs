@@ -201,7 +201,7 @@ impl Selector<'_> {
 
     /// The generic instruction that makes `operand`, with its first `N` sources, if it has `opcode`.
     fn made_by<const N: usize>(&self, operand: Operand, opcode: Opcode) -> Option<(Inst, [Operand; N])> {
-        let producer = self.input.producer(operand).filter(|&producer| self.input.opcode(producer) == opcode)?;
+        let producer = self.input.producer_if(operand, opcode)?;
         Some((producer, self.input.args(producer)))
     }
 }

@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 use lanec_arm_isa::{Condition, Op, Traits};
-use lanec_ir::{Block, Effects, Function, Inst, Opcode, Operand, Result, Stage, Table};
+use lanec_ir::{Block, Effects, Function, Inst, Operand, Result, Stage, Table};
 use lanec_opt::Layout;
 use smallvec::SmallVec;
 
@@ -41,12 +41,8 @@ fn fork(func: &Function, block: Block) -> Option<Fork> {
     Some(Fork {
         condition: Condition::from_operand(immediate(condition))?,
         taken: taken.as_block()?,
-        otherwise: jump_target(func, jump)?,
+        otherwise: func.jump_target(jump)?,
     })
-}
-
-fn jump_target(func: &Function, inst: Inst) -> Option<Block> {
-    func.sources(inst).first().filter(|_| func.opcode(inst) == Opcode::JUMP)?.as_block()
 }
 
 /// Deletes the blocks that nothing leads to any more, and keeps the order of the rest.
@@ -105,7 +101,7 @@ impl TidyBranches {
     }
 
     fn skip_empty_blocks(&mut self, func: &mut Function) {
-        let onward = |block: Block| if let [only] = func[block].insts[..] { jump_target(func, only) } else { None };
+        let onward = |block: Block| if let [only] = func[block].insts[..] { func.jump_target(only) } else { None };
         self.destinations.reset(func.block_count(), Block::ENTRY);
         self.endings.clear();
         for block in func.blocks() {
@@ -166,7 +162,7 @@ fn short_arm(func: &Function, arm: Block, longest: usize) -> Option<(SmallVec<[I
     let (&jump, body) = func[arm].insts.split_last()?;
     let is_short =
         func.preds(arm).len() == 1 && body.len() <= longest && body.iter().all(|&inst| is_predicable(func, inst));
-    Some((is_short.then(|| body.into())?, jump_target(func, jump)?))
+    Some((is_short.then(|| body.into())?, func.jump_target(jump)?))
 }
 
 /// Replaces the fork that ends `block` by an IT block, if its arms are short and meet again.
@@ -229,7 +225,7 @@ impl PlaceBlocks {
             let is_small = func[edge.block].insts.len() == 1
                 || subtarget.goal == Goal::Speed && func[block].frequency >= LIKELY_EXIT;
             let jumps = func.terminators_start(block) + 1 == func[block].insts.len()
-                && jump_target(func, func.terminator(block)).is_some();
+                && func.jump_target(func.terminator(block)).is_some();
             if jumps && is_small && is_short_exit(func, edge.block) && !falls_through(func, block) {
                 func[block].insts.pop();
                 copy_instructions(func, edge.block, block);

@@ -57,7 +57,8 @@ pub(crate) fn keeps(func: &Function, operation: Operation) -> bool {
         (O::MASKED_LOAD, _, &[_, _, others]) => {
             is_promoted(others.ty())
                 && is_aligned(others.ty())
-                && others.as_const().unwrap_or(others.is_value().into()) == 0
+                && !others.is_value()
+                && others.as_const().is_none_or(|bits| bits == 0)
         }
         (O::MASKED_STORE, _, &[_, data, _]) => is_promoted(data.ty()) && is_aligned(data.ty()),
         (O::EXTRACT_LANE, _, &[vector, index]) | (O::INSERT_LANE, _, &[vector, _, index]) => {

@@ -80,7 +80,7 @@ pub(crate) use transfer::transfer_of;
 
 /// The first `N` sources of the producer of `operand`, if that has `opcode`.
 fn made_by<const N: usize>(func: &Function, operand: Operand, opcode: Opcode) -> Option<[Operand; N]> {
-    let producer = func.producer(operand).filter(|&producer| func.opcode(producer) == opcode)?;
+    let producer = func.producer_if(operand, opcode)?;
     func.sources(producer).first_chunk().copied()
 }
 

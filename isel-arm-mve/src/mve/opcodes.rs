@@ -6,7 +6,7 @@
 use std::sync::LazyLock;
 
 use lanec_arm_isa::{Op, Traits};
-use lanec_ir::{AuxKind, Effects, OpInfo, Opcode};
+use lanec_ir::{AuxKind, Effects, Function, Inst, OpInfo, Opcode};
 
 use super::lower::intrinsics;
 use crate::machine::FIRST_INTRINSIC;
@@ -57,6 +57,12 @@ pub(super) fn row_of(opcode: Opcode) -> Option<Op> {
 #[inline]
 pub(super) fn is_vector_row(op: Op) -> bool {
     op >= Op::VORR
+}
+
+/// The operation of `inst`, if it [is a vector one](is_vector_row).
+#[inline]
+pub(super) fn vector_row(func: &Function, inst: Inst) -> Option<Op> {
+    crate::machine::op_of(func.opcode(inst)).filter(|&op| is_vector_row(op))
 }
 
 /// Whether `opcode` is one of those of this file.

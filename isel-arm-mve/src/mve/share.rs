@@ -6,7 +6,7 @@ use lanec_ir::{Block, Function, Inst, Opcode, Operand, Renames, Result, Stage, T
 use lanec_opt::analysis::Flow;
 
 use super::before_end;
-use super::opcodes::is_vector_row;
+use super::opcodes::vector_row;
 use crate::machine::{CONSTANT, CORE, DOUBLE, FLAGS, PREDICATE, SINGLE, immediate, op_of, opcode};
 use crate::transfer::Transfer;
 
@@ -47,7 +47,7 @@ impl ShareVectors {
     /// Runs the pass on selected code, and says whether that has any vector instructions.
     pub fn run(&mut self, func: &mut Function) -> Result<bool> {
         func.expect_stage(Stage::Selected, "share-vectors")?;
-        if !func.all_insts().any(|inst| op_of(func.opcode(inst)).is_some_and(is_vector_row)) {
+        if !func.all_insts().any(|inst| vector_row(func, inst).is_some()) {
             return Ok(false);
         }
         self.flow.update(func);

@@ -372,7 +372,7 @@ impl Selector<'_> {
     ) {
         let (op, kept, base, inverts) = match (self.derived(otherwise, then), self.derived(then, otherwise)) {
             (Some((op, base)), _)
-                if number(then).is_none_or(|then| then.abs_diff(0) != 1) || number(otherwise).is_some() =>
+                if number(then).is_none_or(|then| then.unsigned_abs() != 1) || number(otherwise).is_some() =>
             {
                 (op, then, base, false)
             }

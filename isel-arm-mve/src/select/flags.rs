@@ -51,12 +51,7 @@ impl Selector<'_> {
         let (compare_op, op) = (op_of(output.opcode(compare)), op_of(output.opcode(inst)));
         let is_twin = output.opcode(inst) == output.opcode(compare)
             && (compare_op.is_some() || output.opcode(inst) == FLOAT_COMPARE);
-        let constant = |source: Operand| {
-            output
-                .producer(source)
-                .filter(|&maker| output.opcode(maker) == CONSTANT)
-                .map(|maker| output.sources(maker)[0])
-        };
+        let constant = |source: Operand| output.producer_if(source, CONSTANT).map(|maker| output.sources(maker)[0]);
         let are_equal = |(&ours, &theirs): (&Operand, &Operand)| {
             ours == theirs || constant(ours).is_some_and(|ours| Some(ours) == constant(theirs))
         };

@@ -144,11 +144,11 @@ impl Selector<'_> {
         for block in input.blocks() {
             for inst in input[block].phis_and_insts() {
                 let opcode = input.opcode(inst);
-                for value in input.sources(inst).iter().filter_map(|source| source.as_value()) {
+                for value in input.source_values(inst) {
                     usage[value].uses += 1;
                     usage[value].feeds_phi |= opcode == Opcode::PHI;
                 }
-                for value in input.results(inst).iter().filter_map(|result| result.as_value()) {
+                for value in input.result_values(inst) {
                     usage[value].block = block;
                 }
                 self.needs.grows |= matches!(opcode, Opcode::ALLOCA | Opcode::STACK_RESTORE);

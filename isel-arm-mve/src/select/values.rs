@@ -98,7 +98,7 @@ impl Selector<'_> {
     /// The first `N` sources of the producer of `operand`, if that has `opcode`.
     #[inline]
     pub(crate) fn made_by<const N: usize>(&self, operand: Operand, opcode: Opcode) -> Option<[Operand; N]> {
-        let producer = self.input.producer(operand).filter(|&producer| self.input.opcode(producer) == opcode)?;
+        let producer = self.input.producer_if(operand, opcode)?;
         self.input.sources(producer).first_chunk().copied()
     }
 
@@ -222,7 +222,7 @@ impl Selector<'_> {
         if operand.ty().bits() <= 32 {
             return Some(operand);
         }
-        let producer = self.input.producer(operand).filter(|&producer| self.input.opcode(producer) == Opcode::BUILD)?;
+        let producer = self.input.producer_if(operand, Opcode::BUILD)?;
         let parts = self.input.sources(producer);
         (parts.len() == word_count(operand.ty()) && parts[index].ty().bits() == 32).then(|| parts[index])
     }

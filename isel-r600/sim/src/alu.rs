@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use lanec_launch::lanes_of;
 use lanec_r600_isa::limits::{FIRST_CLAUSE_TEMPORARY, GPRS, LANES, LINE_CONSTANTS};
 use lanec_r600_isa::{Alu, AluClause, AluFlags, AluOp, Channel, Group, Predicate, Processor, Select, Source};
 
@@ -9,7 +10,7 @@ use crate::arithmetic::{compute, compute_across, flush, read_float};
 use crate::error::{Fault, Located, Rule};
 use crate::memory::Resources;
 use crate::rules::{self, Slots, TRANS};
-use crate::stack::{Mask, lanes};
+use crate::stack::Mask;
 use crate::wave::{GARBAGE, Row, Wave};
 
 const SIGN: u32 = 1 << 31;
@@ -67,7 +68,7 @@ impl<'a, 'r> ClauseRun<'a, 'r> {
     fn group(&mut self, group: &Group, operands: &mut Operands) -> Result<(), Fault> {
         let slots = rules::slots(group, self.wave.processor)?;
         let filled = || slots.iter().enumerate().filter_map(|(slot, alu)| Some((slot, (*alu)?)));
-        let masks = slots.map(|alu| alu.map_or(0, |alu| self.lanes_of(alu)));
+        let masks = slots.map(|alu| alu.map_or(0, |alu| self.taking_part(alu)));
         for (slot, alu) in filled() {
             for (source, row) in alu.used_sources().iter().zip(&mut operands[slot]) {
                 *row = self.read(source, &group.literals, masks[slot])?;
@@ -83,7 +84,7 @@ impl<'a, 'r> ClauseRun<'a, 'r> {
             if alu.op.is(AluFlags::LDS) {
                 self.access_lds(alu, &operands[slot], masks[slot])?;
             } else {
-                for lane in lanes(masks[slot]) {
+                for lane in lanes_of(masks[slot]) {
                     result[lane] = modify(alu, self.evaluate(&slots, slot, alu, operands, lane)?);
                 }
                 self.retire(alu, &result, masks[slot])?;
@@ -93,7 +94,7 @@ impl<'a, 'r> ClauseRun<'a, 'r> {
         Ok(())
     }
 
-    fn lanes_of(&self, alu: &Alu) -> Mask {
+    fn taking_part(&self, alu: &Alu) -> Mask {
         self.wave.stack.active
             & match alu.predicate {
                 Predicate::Always => Mask::MAX,
@@ -118,7 +119,7 @@ impl<'a, 'r> ClauseRun<'a, 'r> {
             Select::Gpr(gpr) => *self.wave.registers.row(gpr.0.into(), channel)?,
             Select::Indexed(base) => {
                 let mut row = splat(GARBAGE);
-                for lane in lanes(mask) {
+                for lane in lanes_of(mask) {
                     let gpr = self.indexed(base.0, lane);
                     row[lane] = self.wave.registers.row(gpr, channel)?[lane];
                 }
@@ -178,9 +179,9 @@ impl<'a, 'r> ClauseRun<'a, 'r> {
     }
 
     fn retire(&mut self, alu: &Alu, result: &Row, mask: Mask) -> Result<(), Fault> {
-        let holds = || lanes(mask).map(|lane| Mask::from(result[lane] != 0) << lane).sum::<Mask>();
+        let holds = || lanes_of(mask).map(|lane| Mask::from(result[lane] != 0) << lane).sum::<Mask>();
         match alu.op {
-            AluOp::Mova => lanes(mask).for_each(|lane| self.address_register[lane] = result[lane]),
+            AluOp::Mova => lanes_of(mask).for_each(|lane| self.address_register[lane] = result[lane]),
             AluOp::GroupBarrier => self.effect.barrier = true,
             AluOp::KillGt => self.wave.killed |= holds(),
             op if op.is(AluFlags::PREDICATE) => {
@@ -203,7 +204,7 @@ impl<'a, 'r> ClauseRun<'a, 'r> {
     fn write(&mut self, alu: &Alu, result: &Row, mask: Mask) -> Result<(), Fault> {
         let (gpr, channel): (u8, Channel) = (alu.gpr.0, alu.channel);
         if alu.indexed {
-            for lane in lanes(mask) {
+            for lane in lanes_of(mask) {
                 let gpr = self.indexed(gpr, lane);
                 self.wave.registers.row(gpr, channel)?[lane] = result[lane];
             }
@@ -214,13 +215,13 @@ impl<'a, 'r> ClauseRun<'a, 'r> {
                 .get_or_insert([GARBAGE; LANES]),
             false => self.wave.registers.row(gpr.into(), channel)?,
         };
-        lanes(mask).for_each(|lane| row[lane] = result[lane]);
+        lanes_of(mask).for_each(|lane| row[lane] = result[lane]);
         Ok(())
     }
 
     fn access_lds(&mut self, alu: &Alu, operands: &[Row; 3], mask: Mask) -> Result<(), Fault> {
         let mut results = [[GARBAGE; LANES]; 2];
-        for lane in lanes(mask) {
+        for lane in lanes_of(mask) {
             [results[0][lane], results[1][lane]] =
                 self.resources.access_lds(alu, operands.each_ref().map(|row| row[lane]))?;
         }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use lanec_launch::Memory;
+use lanec_launch::{Memory, lanes_of, little_endian};
 use lanec_r600_isa::limits::{LANES, SCRATCH_ELEMENTS};
 use lanec_r600_isa::{
     Alu, AluOp, BufferFetch, Channel, Component, Fetch, Gpr, Processor, Rat, RatOp, Sample, SampleOp, ScratchWrite,
@@ -11,7 +11,6 @@ use lanec_r600_isa::{
 
 use crate::error::{Fault, Rule};
 use crate::shader::{Invocation, Parameter};
-use crate::stack::lanes;
 use crate::wave::{GARBAGE, Row, Wave};
 
 const CONSTANT_BYTES: u64 = 16;
@@ -55,12 +54,8 @@ fn span(name: &'static str, length: usize, address: u64, size: usize) -> Result<
     inside.then(|| address as usize..address as usize + size).ok_or(Fault::OutOfBounds(name, address))
 }
 
-fn little_endian(bytes: &[u8]) -> u32 {
-    bytes.iter().rev().fold(0, |value, &byte| value << 8 | u32::from(byte))
-}
-
 fn load(name: &'static str, memory: &[u8], address: u64, size: usize) -> Result<u32, Fault> {
-    Ok(little_endian(&memory[span(name, memory.len(), address, size)?]))
+    Ok(little_endian(&memory[span(name, memory.len(), address, size)?]) as u32)
 }
 
 /// What an atomic leaves in place of `old`.
@@ -118,7 +113,7 @@ impl Resources<'_> {
             }
             resource::GLOBAL_BUFFER => {
                 span("global memory", usize::MAX, address, size)?;
-                Ok(little_endian(self.global.bytes(address, size)?))
+                Ok(little_endian(self.global.bytes(address, size)?) as u32)
             }
             resource::TEXT_BUFFER => load(".text", self.text, address, size),
             resource::ARGUMENT_BUFFER => load("the arguments", self.constant_buffer(0), address, size),
@@ -179,7 +174,7 @@ impl Resources<'_> {
 impl Wave {
     pub(crate) fn fetch(&mut self, fetch: &Fetch, resources: &Resources) -> Result<(), Fault> {
         let (gpr, swizzle) = fetch.destination();
-        for lane in lanes(self.stack.active) {
+        for lane in lanes_of(self.stack.active) {
             let data = match fetch {
                 Fetch::Buffer(fetch) => self.fetch_buffer(fetch, resources, lane)?,
                 Fetch::Sample(sample) => self.sample(sample, resources, lane)?,
@@ -252,14 +247,14 @@ impl Wave {
         self.private.returning |= rat.returns && rat.acknowledged;
         let is_store = matches!(rat.op, RatOp::StoreRaw | RatOp::StoreDword) && !rat.returns;
         let compares_z = rat.op == RatOp::CompareExchange && self.processor == Processor::Cayman;
-        for lane in lanes(self.stack.active) {
+        for lane in lanes_of(self.stack.active) {
             let index = u64::from(self.registers.get(rat.index, Channel::X, lane)?);
             let other = self.registers.get(rat.data, if compares_z { Channel::Z } else { Channel::W }, lane)?;
             let channels = if is_store { rat.mask } else { 1 };
             for channel in Channel::ALL.into_iter().filter(|&channel| channels >> channel as u8 & 1 != 0) {
                 let place = resources
                     .dword((index + channel as u64) * 4, if rat.op == RatOp::MaskOr { other } else { u32::MAX })?;
-                let old = little_endian(place);
+                let old = little_endian(place) as u32;
                 let new = update(rat.op, old, self.registers.get(rat.data, channel, lane)?, other);
                 place.copy_from_slice(&new.to_le_bytes()[..place.len()]);
                 // LLVM uses the returning operations, unacknowledged, where it wants no result.
@@ -286,7 +281,7 @@ impl Wave {
     }
 
     pub(crate) fn write_scratch(&mut self, write: ScratchWrite) -> Result<(), Fault> {
-        for lane in lanes(self.stack.active) {
+        for lane in lanes_of(self.stack.active) {
             let element =
                 self.scratch_element(write.base, write.index.map(|gpr| (gpr, Channel::X)), write.limit, lane)?;
             self.private.unacknowledged[element] |= write.mask;

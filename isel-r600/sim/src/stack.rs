@@ -140,12 +140,3 @@ impl Stack {
         self.entries.is_empty()
     }
 }
-
-/// The lanes of `mask`, lowest first.
-pub(crate) fn lanes(mut mask: Mask) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
-        mask &= mask - 1;
-        Some(lane)
-    })
-}

@@ -5,7 +5,6 @@ use lanec_r600_isa::{AluFlags, AluOp, Channel, Select, limits};
 use smallvec::SmallVec;
 
 use super::graph::Place;
-use super::webs::values;
 use super::{Run, Schedule};
 use crate::group::{Group, Member, Read};
 use crate::machine::{Kind, Op, TEMPORARY_UNITS, alu, special, temporary, width};
@@ -87,7 +86,7 @@ impl Run<'_> {
         let ends_block = self.is_finished();
         for &inst in terminators.iter().filter(|_| ends_block) {
             self.consume(inst);
-            values(self.builder.func.sources(inst)).for_each(|value| self.state.last_read[value] = u32::MAX);
+            self.builder.func.source_values(inst).for_each(|value| self.state.last_read[value] = u32::MAX);
         }
         // The comparison of a branch joins the clause if it is sure to fit.
         let has_room = |inst: &Inst| {
@@ -226,7 +225,7 @@ impl Run<'_> {
     #[inline]
     fn append(&mut self, inst: Inst) {
         let place = self.builder.func[self.builder.block].insts.len() as u32;
-        values(self.builder.func.sources(inst)).for_each(|value| self.state.last_read[value] = place);
+        self.builder.func.source_values(inst).for_each(|value| self.state.last_read[value] = place);
         self.builder.keep(inst);
     }
 
@@ -375,7 +374,7 @@ impl Run<'_> {
             for index in 0..func.results(inst).len() {
                 let result = func.results(inst)[index];
                 let Some(value) = result.as_value().filter(|_| width(result.ty()) == 1) else { continue };
-                let escapes = later.iter().any(|&inst| values(func.sources(inst)).any(|source| source == value));
+                let escapes = later.iter().any(|&inst| func.source_values(inst).any(|source| source == value));
                 if escapes || !pressure.is_dead(value) || webs.is_joined(value) {
                     continue;
                 }

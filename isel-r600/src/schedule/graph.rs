@@ -3,7 +3,7 @@
 use lanec_ir::{Block, Effects, Function, Inst, Space, Table, Value};
 use lanec_r600_isa::{AluFlags, AluOp};
 
-use super::webs::{Webs, values};
+use super::webs::Webs;
 use crate::machine::{Kind, Op};
 
 const NONE: u32 = u32::MAX;
@@ -126,7 +126,7 @@ impl Graph {
     /// register.
     fn order_values(&mut self, func: &Function, node: u32, webs: &Webs) {
         let inst = self.nodes[node as usize].inst;
-        for value in values(func.sources(inst)) {
+        for value in func.source_values(inst) {
             let definer = self.definers[value];
             if definer != NONE && definer >= self.base {
                 self.add_edge(definer - self.base, node, false);
@@ -136,7 +136,7 @@ impl Graph {
                 self.readers.push((node, before));
             }
         }
-        for value in values(func.results(inst)) {
+        for value in func.result_values(inst) {
             self.definers[value] = self.base + node;
             if !webs.is_joined(value) {
                 continue;

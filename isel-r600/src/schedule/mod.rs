@@ -15,7 +15,7 @@ use smallvec::SmallVec;
 use crate::machine::{self, Kind, channel_of, fact, in_channel, tuple, width};
 use graph::{Graph, Place};
 use pressure::Pressure;
-use webs::{Webs, values};
+use webs::Webs;
 
 /// How far past the first unscheduled instruction the scheduler looks.
 const WINDOW: usize = 256;
@@ -175,7 +175,7 @@ impl Run<'_> {
     }
 
     fn consume(&mut self, inst: Inst) {
-        values(self.builder.func.sources(inst)).for_each(|value| self.state.pressure.consume(value));
+        self.builder.func.source_values(inst).for_each(|value| self.state.pressure.consume(value));
     }
 
     /// Schedules every write that is ready. Each is a word of its own, and frees registers.

@@ -6,7 +6,7 @@
 use lanec_ir::{Block, Function, Inst, Table, Value};
 use lanec_r600_isa::Channel;
 
-use super::webs::{Webs, values};
+use super::webs::Webs;
 use crate::allocate::staging_unit;
 
 /// Live values that cost nothing: those that fit in the clause temporaries and in the registers of the launch's ids.
@@ -107,7 +107,7 @@ impl Pressure {
         let frees = |life: Life| life.remaining == 1 && channel.is_none_or(|channel| life.channel == channel);
         (self.total + results.len() as u32 <= self.budget
             && channel.is_none_or(|channel| self.channels[channel as usize] < self.budget / 4 + CHANNEL_SLACK))
-            || values(func.sources(inst)).filter(|&value| frees(self.lives[value])).count() >= results.len()
+            || func.source_values(inst).filter(|&value| frees(self.lives[value])).count() >= results.len()
     }
 
     /// The least used of the channels that pass `test`. Stores need X, so it comes last among equals.

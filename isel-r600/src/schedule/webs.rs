@@ -148,14 +148,14 @@ impl Webs {
         for block in func.blocks() {
             self.starts[block] = place;
             for &phi in &func[block].phis {
-                values(func.results(phi))
+                func.result_values(phi)
                     .for_each(|value| (self.entries[value].defined, self.entries[value].joined) = (place, true));
-                values(func.sources(phi)).for_each(|value| self.entries[value].uses += 1);
+                func.source_values(phi).for_each(|value| self.entries[value].uses += 1);
             }
             for &inst in &func[block].insts {
                 place += 1;
-                values(func.results(inst)).for_each(|value| self.entries[value].defined = place);
-                for value in values(func.sources(inst)) {
+                func.result_values(inst).for_each(|value| self.entries[value].defined = place);
+                for value in func.source_values(inst) {
                     let entry = &mut self.entries[value];
                     (entry.last_used, entry.uses) = (place, entry.uses + 1);
                 }
@@ -225,7 +225,7 @@ impl Webs {
         }
         builder.origin = func.origin(inst);
         let (required, results) = (required_channels(func, inst), func.results(inst).len());
-        for (index, value) in values(func.results(inst)).enumerate() {
+        for (index, value) in func.result_values(inst).enumerate() {
             required.of(index).map(|channel| self.constrain(value, channel));
         }
         let data = if let Kind::Other(op) = kind { op.data_start().unwrap_or(usize::MAX) } else { usize::MAX };
@@ -359,6 +359,6 @@ fn is_whole_fetch(func: &Function, members: &[Operand]) -> bool {
 
 /// The values that `operands` name.
 #[inline]
-pub(super) fn values(operands: &[Operand]) -> impl Iterator<Item = Value> {
+fn values(operands: &[Operand]) -> impl Iterator<Item = Value> {
     operands.iter().filter_map(|operand| operand.as_value())
 }

@@ -4,9 +4,9 @@ use lanec_ir::{Flags, FloatPredicate, Inst, IntPredicate, Opcode, Operand, Type}
 use lanec_r600_isa::{AluOp, Processor};
 
 use super::Context;
+use crate::group::SIGN;
 use crate::machine::{ABS, Modified, NEG, as_constant, constant};
 
-const SIGN: u32 = 1 << 31;
 /// The width of the sources of the multiplies that take one vector slot.
 const SHORT_MULTIPLY_BITS: u32 = 24;
 
@@ -64,7 +64,7 @@ impl Context<'_> {
         let (data, sources) = (func[inst], func.sources(inst));
         let fits = |operand: &Operand| operand.ty().bits() <= 32 && !operand.ty().is_vector();
         if func.results(inst).len() != 1 || sources.len() > 3 || !func.operands(inst).iter().all(fits) {
-            return matches!(data.opcode, Opcode::ZEXT | Opcode::TRUNC).then(|| self.resize_wide(inst))?;
+            return (data.opcode == Opcode::TRUNC).then(|| self.truncate_wide(inst))?;
         }
         let source = |index: usize| sources.get(index).copied().unwrap_or_default();
         let (ty, generic) = (func.result(inst).ty(), [source(0), source(1), source(2)]);
@@ -124,7 +124,7 @@ impl Context<'_> {
     }
 
     /// The low dword of a `trunc` from several.
-    fn resize_wide(&mut self, inst: Inst) -> Option<Operand> {
+    fn truncate_wide(&mut self, inst: Inst) -> Option<Operand> {
         let (ty, [source]) = (self.input.result(inst).ty(), self.input.args(inst));
         (ty.bits() <= 32 && ty != Type::I1 && !ty.is_vector()).then(|| self.get(source))
     }

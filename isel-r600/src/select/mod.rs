@@ -270,9 +270,7 @@ impl Context<'_> {
     #[inline]
     fn made_by<const N: usize>(&self, operand: Operand, opcode: Opcode) -> Option<([Operand; N], lanec_ir::Flags)> {
         let func = self.input;
-        func.producer(operand)
-            .filter(|&inst| func.opcode(inst) == opcode)
-            .map(|inst| (func.args(inst), func[inst].flags))
+        func.producer_if(operand, opcode).map(|inst| (func.args(inst), func[inst].flags))
     }
 
     /// The same bits as other values.

@@ -1,10 +1,11 @@
 //! Loads, stores and atomics of every format.
 
 use lanec_amdgpu_isa::{CachePolicy, Flags, Format, Generation, Instruction, Op, Operand};
+use lanec_launch::{lanes_of, little_endian};
 
 use super::atomic::{self, Update};
 use super::{APERTURE_BYTES, PRIVATE_APERTURE, SHARED_APERTURE, within};
-use crate::bits::{field, lanes_of, low_bits, sign_extend};
+use crate::bits::{field, low_bits, sign_extend};
 use crate::check::{Accessor, Queue};
 use crate::error::{Fault, hazard_if, illegal_if};
 use crate::group::Shared;
@@ -187,7 +188,7 @@ impl Access<'_, '_> {
             _ => Operand::None,
         };
         self.load(location, lane, old)?;
-        let value = old.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte));
+        let value = little_endian(old);
         let new = update(value, self.source(data, wide, lane), self.wave.registers.lane(second, wide, lane));
         self.store(location, lane, &new.to_le_bytes()[..size])
     }

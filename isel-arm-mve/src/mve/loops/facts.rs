@@ -37,7 +37,7 @@ pub(super) fn entry_condition(func: &Function, block: Block) -> Option<(Operand,
 
 /// The comparison of 32-bit values that holds when `condition` is `truth`, with any constant second.
 pub(super) fn comparison(func: &Function, condition: Operand, truth: bool) -> Option<(IntPredicate, Operand, Operand)> {
-    let compare = func.producer(condition).filter(|&inst| func.opcode(inst) == O::ICMP)?;
+    let compare = func.producer_if(condition, O::ICMP)?;
     let ([left, right], predicate) = (func.args(compare), func[compare].int_predicate());
     let predicate = if truth { predicate } else { predicate.inverse() };
     (left.ty().bits() == u32::BITS).then_some(if left.is_const() {

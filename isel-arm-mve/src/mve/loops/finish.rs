@@ -7,7 +7,7 @@ use lanec_ir::{Block, Builder, Function, Inst, Operand, Result, Stage, Table};
 use super::{COUNTER, has_hardware_loops};
 use crate::late::RegisterSet;
 use crate::machine::{DOUBLE, immediate, op_of, opcode};
-use crate::mve::opcodes::is_vector_row;
+use crate::mve::opcodes::vector_row;
 
 /// The most instructions that a `wlstp` may skip. Even with literals among them it is sure to reach.
 const SKIPPED: usize = 200;
@@ -107,7 +107,7 @@ fn finish_start(func: &mut Function, block: Block) -> Option<()> {
     let place = func[block].insts.iter().rposition(|&inst| func.opcode(inst) == opcode(Op::DLSTP))?;
     let (start, end) = (func[block].insts[place], func.terminators_start(block));
     let [count, element] = func.args(start);
-    let is_vector = |&inst: &Inst| op_of(func.opcode(inst)).is_some_and(is_vector_row);
+    let is_vector = |&inst: &Inst| vector_row(func, inst).is_some();
     if let Some(last) = func[block].insts[place..end].iter().rposition(is_vector) {
         let passed = &func[block].insts[place + 1..=place + last];
         if passed.iter().any(|&inst| RegisterSet::written_by(func, inst).overlaps(RegisterSet::of(func, &[count]))) {

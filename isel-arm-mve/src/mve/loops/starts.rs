@@ -5,7 +5,7 @@ use lanec_ir::{Block, Function, Opcode, Operand, Result, Stage};
 
 use super::{COUNTER, has_hardware_loops};
 use crate::machine::{ASSEMBLY, CALL, FLAGS, immediate, op_of, opcode};
-use crate::mve::opcodes::is_vector_row;
+use crate::mve::opcodes::vector_row;
 
 /// Moves each `dls` and `dlstp` to the end of its block, and makes a branch round the loop on a count of zero a `wls`.
 ///
@@ -68,7 +68,7 @@ fn fuse(func: &mut Function, preheader: Block, place: usize) -> Option<()> {
 fn hoist_vector_set_up(func: &mut Function, preheader: Block, guard: Block) {
     const MOST: usize = 8;
     let work = &func[preheader].insts[..func.terminators_start(preheader) - 1];
-    let has_vectors = work.iter().any(|&inst| op_of(func.opcode(inst)).is_some_and(is_vector_row));
+    let has_vectors = work.iter().any(|&inst| vector_row(func, inst).is_some());
     if has_vectors
         && work.len() <= MOST
         && work.iter().all(|&inst| func.effects(inst).is_speculatable())

@@ -14,9 +14,9 @@ use smallvec::SmallVec;
 
 use super::reach::{Zeros, grain, is_reduction, is_sum, local_inputs, passed_on, zeros};
 use super::{COUNTER, COUNTS_ELEMENTS, LoopKind, LoopReport, Obstacle, has_hardware_loops};
-use crate::machine::{PREDICATE, VECTOR, VECTOR_PAIR, VECTOR_QUAD, op_of, opcode};
+use crate::machine::{PREDICATE, VECTOR, VECTOR_PAIR, VECTOR_QUAD, opcode};
 use crate::mve::lanes::{bytes_of, element_in, is_zero};
-use crate::mve::opcodes::is_vector_row;
+use crate::mve::opcodes::vector_row;
 use crate::mve::predication::{guard_of, under};
 
 /// The most instructions of a loop that `letp` is sure to span, whatever the allocator adds.
@@ -153,11 +153,7 @@ impl Body<'_> {
     /// The next loop has another tail.
     fn forget(&mut self) {
         for &inst in &self.func[self.block].insts {
-            self.func
-                .results(inst)
-                .iter()
-                .filter_map(|result| result.as_value())
-                .for_each(|value| self.tails[value] = Tail::empty());
+            self.func.result_values(inst).for_each(|value| self.tails[value] = Tail::empty());
         }
     }
 
@@ -187,7 +183,7 @@ impl Body<'_> {
     fn find_zeros(&mut self) {
         for place in 0..self.func[self.block].insts.len() {
             let inst = self.func[self.block].insts[place];
-            let Some(op) = op_of(self.func.opcode(inst)).filter(|&op| is_vector_row(op)) else { continue };
+            let Some(op) = vector_row(self.func, inst) else { continue };
             let (sources, inputs) = (self.func.sources(inst), self.inputs(inst, op));
             let Some(&result) = self.func.results(inst).first() else { continue };
             let is_zero = match (op, zeros(op, sources)) {
@@ -230,7 +226,7 @@ impl Body<'_> {
     /// Checks that `inst` does all that can be seen of it without its tail, and marks the tails that it then reads.
     fn check(&mut self, inst: Inst) -> Result<(), Refusal> {
         let sources = SmallVec::<[Operand; 8]>::from_slice(self.func.sources(inst));
-        let Some(op) = op_of(self.func.opcode(inst)).filter(|&op| is_vector_row(op)) else {
+        let Some(op) = vector_row(self.func, inst) else {
             return self.check_scalar(inst, &sources);
         };
         let (traits, is_masked, inputs) = (op.traits(), self.is_masked(inst), self.inputs(inst, op));
@@ -276,7 +272,7 @@ impl Body<'_> {
     }
 
     fn rewrite(&mut self, inst: Inst, renames: &mut Renames) -> Option<()> {
-        let op = op_of(self.func.opcode(inst)).filter(|&op| is_vector_row(op))?;
+        let op = vector_row(self.func, inst)?;
         let (mut head, is_read) = (self.func[inst].head(), self.is_read(inst));
         let mut sources = SmallVec::<[Operand; 8]>::from_slice(self.func.sources(inst));
         let mut results = SmallVec::<[Operand; 3]>::from_slice(self.func.results(inst));

@@ -125,7 +125,7 @@ impl Rewriter<'_> {
         let sources = self.func().sources(shuffle);
         let (index, count) = (sources.get(2 + place)?.as_const()? as u32, sources[0].ty().lanes());
         let vector = *sources.get((index / count) as usize)?;
-        let inner = self.func().producer(vector).filter(|&inner| self.func().opcode(inner) == O::SHUFFLE);
+        let inner = self.func().producer_if(vector, O::SHUFFLE);
         match inner.filter(|_| looks_through && vector.ty().bits() > VECTOR_BITS) {
             Some(inner) => self.picked(inner, (index % count) as usize, false),
             None => Some((vector, index % count)),
@@ -261,8 +261,7 @@ impl Rewriter<'_> {
         if let Some([narrow]) = self.made_by(offsets, O::ZEXT) {
             return (narrow.ty().lane_bits() <= ty.lane_bits()).then(|| self.builder.cast(O::ZEXT, ty, narrow));
         }
-        let lanes =
-            self.func().sources(self.func().producer(offsets).filter(|&inst| self.func().opcode(inst) == O::BUILD)?);
+        let lanes = self.func().sources(self.func().producer_if(offsets, O::BUILD)?);
         let narrow = |lane: &Operand| {
             lane.as_const()
                 .filter(|&offset| offset <= ty.lane_mask())

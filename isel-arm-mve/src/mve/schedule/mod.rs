@@ -10,8 +10,7 @@ mod timing;
 
 use lanec_ir::{Block, Function, Inst, Result, Stage, UseCounts};
 
-use super::opcodes::is_vector_row;
-use crate::machine::op_of;
+use super::opcodes::vector_row;
 use graph::{LONGEST, Node};
 use pressure::Pressure;
 use search::Search;
@@ -33,7 +32,7 @@ pub struct RescheduleBeats {
 }
 
 fn has_vectors(func: &Function, block: Block) -> bool {
-    func[block].insts.iter().any(|&inst| op_of(func.opcode(inst)).is_some_and(is_vector_row))
+    func[block].insts.iter().any(|&inst| vector_row(func, inst).is_some())
 }
 
 /// Writes the instructions of `nodes` to `insts` in their best order.
