@@ -124,6 +124,19 @@ pub(crate) struct Finished {
     pub figures: Vec<Vec<(&'static str, Figure)>>,
 }
 
+/// Spills and assigns registers. Under [`Options::verify_each`], the allocator's checker judges the result.
+#[cfg(any(feature = "amdgpu", feature = "r600", feature = "arm"))]
+pub(crate) fn assign_registers(
+    assigner: &mut lanec_regalloc::Assigner,
+    func: &mut Function,
+    target: &dyn lanec_regalloc::Target,
+    options: &Options,
+) -> Result<()> {
+    let before = options.verify_each.then(|| func.clone());
+    assigner.run(func, target)?;
+    before.map_or(Ok(()), |before| lanec_regalloc::check(&before, func, target))
+}
+
 /// The rules of `combiner`.
 pub(crate) fn rules_of<D: Dialect>(combiner: &Combiner<D>) -> Vec<RuleInfo> {
     combiner.counts().map(|(rule, fired)| RuleInfo { name: rule.name, summary: rule.description, fired }).collect()

@@ -54,7 +54,7 @@ pub(crate) fn simplify_phis(func: &mut Function, target: &dyn Target, file: &Reg
         if func[block].phis.is_empty() {
             continue;
         }
-        let mut phis = std::mem::take(&mut func[block].phis);
+        let (mut phis, mut at_top) = (std::mem::take(&mut func[block].phis), [Vec::new(), Vec::new()]);
         phis.retain(|&phi| {
             let (graph, result) = (func.phi_graph(phi), func.results(phi)[0]);
             for index in 0..func.sources(phi).len() {
@@ -69,11 +69,15 @@ pub(crate) fn simplify_phis(func: &mut Function, target: &dyn Target, file: &Reg
                 }
             }
             let &[only] = func.sources(phi) else { return true };
-            let copy = func.new_inst(Opcode::COPY, &[result], &[only], func.origin(phi));
-            let index = top(func, target, graph, block);
-            insert(func, block, index, &[copy]);
+            at_top[graph as usize].push(func.new_inst(Opcode::COPY, &[result], &[only], func.origin(phi)));
             false
         });
+        for (graph, mut code) in
+            [Graph::Linear, Graph::Logical].into_iter().zip(at_top).filter(|(_, code)| !code.is_empty())
+        {
+            code.reverse();
+            insert(func, block, top(func, target, graph, block), &code);
+        }
         func[block].phis = phis;
     }
     copies.sort_by_key(|&(block, is_logical, _)| (block, is_logical));

@@ -2,7 +2,7 @@
 
 use crate::{
     Emit, Figure, RuleInfo,
-    backend::{Backend, Finished, Job, Request, Row, pass, rules_of},
+    backend::{Backend, Finished, Job, Request, Row, assign_registers, pass, rules_of},
 };
 use lanec_amdgpu_isa::Generation;
 use lanec_ir::{
@@ -67,9 +67,7 @@ const INFER_SPACES: Row<Amdgpu> = pass(
 );
 
 fn assign(passes: &mut Passes, func: &mut Function, job: &Job<Amdgpu>) -> Result<()> {
-    let (machine, before) = (Machine::of(func)?, job.options.verify_each.then(|| func.clone()));
-    passes.assign.run(func, &machine)?;
-    before.map_or(Ok(()), |before| lanec_regalloc::check(&before, func, &machine))
+    assign_registers(&mut passes.assign, func, &Machine::of(func)?, job.options)
 }
 
 impl Backend for Amdgpu {

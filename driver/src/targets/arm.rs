@@ -1,6 +1,6 @@
 //! Cortex-M55 and Cortex-M85.
 
-use crate::backend::{Backend, Finished, Job, Request, Row, pass};
+use crate::backend::{Backend, Finished, Job, Request, Row, assign_registers, pass};
 use crate::{Emit, Figure};
 use lanec_ir::{Attributes, Function, Isa, Result, SlotKind, Stage};
 use lanec_isel_arm_mve::{self as arm, Code, Features, Goal, Object, Processor, Sections, Subtarget, mve};
@@ -201,8 +201,5 @@ fn hardware_loops(passes: &mut Passes, func: &mut Function, job: &Job<Arm>) -> R
 }
 
 fn allocate(passes: &mut Passes, func: &mut Function, job: &Job<Arm>) -> Result<()> {
-    let target = &job.backend.0;
-    let before = job.options.verify_each.then(|| func.clone());
-    passes.assigner.run(func, target)?;
-    before.map_or(Ok(()), |before| lanec_regalloc::check(&before, func, target))
+    assign_registers(&mut passes.assigner, func, &job.backend.0, job.options)
 }

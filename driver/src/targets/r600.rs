@@ -1,6 +1,6 @@
 //! Evergreen and Cayman.
 
-use crate::backend::{Backend, Finished, Job, Request, Row, pass, rules_of};
+use crate::backend::{Backend, Finished, Job, Request, Row, assign_registers, pass, rules_of};
 use crate::{Emit, Figure, RuleInfo};
 use lanec_ir::Stage::{Allocated, Generic, Lowered, Selected};
 use lanec_ir::{Attributes, Error, Function, Isa, Origin, Result};
@@ -80,9 +80,7 @@ impl Backend for R600 {
             passes.relax.run(func)
         }),
         pass("allocate", Selected, "Spills, and assigns registers", |passes: &mut Passes, func, job| {
-            let before = job.options.verify_each.then(|| func.clone());
-            passes.assigner.run(func, &RegisterFile)?;
-            before.map_or(Ok(()), |before| lanec_regalloc::check(&before, func, &RegisterFile))
+            assign_registers(&mut passes.assigner, func, &RegisterFile, job.options)
         }),
         pass("leave-ssa", Allocated, "Turns phis and tuples into copies", |passes: &mut Passes, func, _| {
             passes.lowerer.run(func, &RegisterFile)

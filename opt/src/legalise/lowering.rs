@@ -162,7 +162,7 @@ impl<'a> Lowering<'a> {
         ty == Type::F32 && self.func.float_mode.contains(FloatMode::FLUSH_F32)
     }
 
-    /// The head and sources of what made `operand`.
+    /// The opcode and sources of what made `operand`.
     #[inline]
     pub fn made_by(&self, operand: Operand) -> Option<(Opcode, &[Operand])> {
         self.func.producer(operand).map(|inst| (self.func.opcode(inst), self.func.sources(inst)))
