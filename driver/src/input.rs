@@ -47,7 +47,7 @@ pub(crate) fn read<'a>(input: &'a [u8], triple: Option<&str>, options: &Options)
 /// Whether the first line that is no comment states a version of `.lir`.
 fn is_lir(input: &[u8]) -> bool {
     let input = input.strip_prefix("\u{feff}".as_bytes()).unwrap_or(input);
-    let mut lines = input.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_start);
+    let mut lines = input.split(|&byte| byte == b'\n' || byte == b'\r').map(<[u8]>::trim_ascii_start);
     lines.find(|line| !line.is_empty() && !line.starts_with(b";")).is_some_and(|line| line.starts_with(b"lir"))
 }
 

@@ -32,7 +32,8 @@ pub(crate) fn argument_vgprs(max_vgprs: u32) -> usize {
     const MOST: u32 = 32;
     /// For the ids and for spilling.
     const SPARE: u32 = 8;
-    MOST.min(max_vgprs - SPARE) as usize
+    // A dword of a tuple is copied into its place while the tuple is still in registers, so it may take two.
+    MOST.min((max_vgprs - SPARE) / 2) as usize
 }
 
 /// Something that a kernel is told at its start, and a function by its caller.

@@ -28,7 +28,7 @@ use crate::{Compiler, Emit, Error, FloatAbi, Observer, Options};
 use lanec_ir::{
     ErrorKind, FloatMode, Function, Stage,
     generate::{Case, Settings},
-    interpret::{Launch, Outcome, Steps},
+    interpret::{Launch, Outcome},
 };
 use std::sync::{Arc, Mutex};
 
@@ -174,12 +174,6 @@ pub fn generic_passes(case: &Case, options: &Options) -> Result<(), Finding> {
 }
 
 fn simulate(bytes: &[u8], launch: &Launch, step_limit: u64) -> Result<Outcome, Finding> {
-    let fault = |error: &dyn std::error::Error| Finding::Fault(error.to_string());
-    if lanec_r600_isa::Object::recognises(bytes) {
-        let object = lanec_r600_isa::Object::parse(bytes).map_err(|error| fault(&error))?;
-        let simulator = lanec_r600_sim::Simulator { steps: Steps::new(step_limit), strict: true };
-        return simulator.run(&object, launch).map_err(|error| fault(&error));
-    }
-    let object = lanec_amdgpu_sim::CodeObject::load(bytes).map_err(|error| fault(&error))?;
-    object.run(launch, &lanec_amdgpu_sim::Options { step_limit, ..Default::default() }).map_err(|error| fault(&error))
+    let simulation = crate::Simulation { step_limit, strict: true, target: None };
+    simulation.run(bytes, launch).map_err(|error| Finding::Fault(error.to_string()))
 }

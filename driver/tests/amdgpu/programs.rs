@@ -181,7 +181,7 @@ fn what_is_unsupported_is_refused() {
             "`elsewhere` is not defined",
         ),
         ("", "%to:p64 = bitcast %offset\n%r:i32 = call[ordered] (i32) -> (i32) %to, %x", "may differ between lanes"),
-        ("", "%at:p32.8 = bitcast %x\n%r:i32 = load[space=8 size=4 align=4] %at", "address space 8"),
+        ("", "%at:p32.8 = bitcast %x\n%r:i32 = load[space=8 size=4 align=4] %at", "no pointers of type"),
     ];
     for (declarations, body, expected) in cases {
         let error = Compiler::default()

@@ -113,6 +113,7 @@ impl Generator<'_, '_, '_> {
         if depth == 0 && self.choices.one_in(2) {
             last = self.builder.binary_imm(Opcode::MUL, last, 5);
         }
+        let cell = (self.regions.is_some() && self.choices.one_in(4)).then(|| self.new_cell());
         let (header, exit) = (self.builder.func.new_block(), self.builder.func.new_block());
         let phis = self.new_phis(header);
         let sources = self.phi_sources(&phis, Operand::i32(0));
@@ -125,14 +126,25 @@ impl Generator<'_, '_, '_> {
         if self.regions.is_some() && self.choices.one_in(2) {
             self.stream(counter);
         }
+        cell.into_iter().for_each(|cell| self.update_cell(cell));
         (0..=self.choices.below(2)).for_each(|_| self.contents(depth));
-        let next = self.builder.binary_imm(Opcode::ADD.with_flags(Flags::NUW | Flags::NSW), counter, 1);
-        let predicate = self.choices.among(&[IntPredicate::Ult, IntPredicate::Slt, IntPredicate::Ne]);
-        let (goes_on, sources) = (self.builder.icmp(predicate, counter, last), self.phi_sources(&phis, next));
+        let (next, goes_on) = self.count_on(counter, last);
+        let sources = self.phi_sources(&phis, next);
         self.builder.branch(goes_on, header, exit);
         self.feed(header, &phis, sources);
         (self.builder.block, self.converged) = (exit, converged);
         self.unread.extend(phis.iter().map(|&phi| self.builder.func.result(phi)));
+    }
+
+    /// The next value of a loop's `counter`, and whether there is a turn with it. No turn has one above `last`.
+    fn count_on(&mut self, counter: Operand, last: Operand) -> (Operand, Operand) {
+        use IntPredicate::{Ne, Sle, Slt, Ule, Ult};
+        let tests_next = self.choices.one_in(2);
+        let step = if tests_next { self.choices.among(&[1, 2, 3, 1]) } else { 1 };
+        let next = self.builder.binary_imm(Opcode::ADD.with_flags(Flags::NUW | Flags::NSW), counter, step);
+        let (tested, predicates) =
+            if tests_next { (next, &[Ult, Slt, Ule, Sle][..]) } else { (counter, &[Ult, Slt, Ne][..]) };
+        (next, self.builder.icmp(self.choices.among(predicates), tested, last))
     }
 
     /// Any graph from a first node to a last, in which each node has a successor further on.

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     Access, AccessFlags, Align, Contents, Flags, Linkage, Module, Opcode, Operand, Ordering, Scope, SlotData, Space,
-    SymbolData, SymbolKind, Type, Variable,
+    StoredAddress, SymbolData, SymbolKind, Type, Variable,
 };
 
 /// The bytes that each work-item has to itself in the private and local spaces, and for scribbling in its output.
@@ -26,6 +26,8 @@ pub(super) struct Regions {
     input: Region,
     /// A constant variable, or the input again.
     table: Region,
+    /// A variable that holds the table's address.
+    link: Option<Operand>,
     output: Operand,
     /// Where the next result goes in the output.
     next_output: u32,
@@ -86,8 +88,17 @@ impl Generator<'_, '_, '_> {
             own.push(scratch(self.flat_pointer(&own)));
         }
         let table = if self.choices.one_in(4) { self.constant_table(module) } else { input };
-        self.regions =
-            Some(Regions { table, input, output, next_output: SCRATCH_BYTES, counters: params[2], own, neighbour });
+        let link = table.start.as_symbol().filter(|_| !is_gpu).map(|target| add_link(module, table.start.ty(), target));
+        self.regions = Some(Regions {
+            table,
+            link,
+            input,
+            output,
+            next_output: SCRATCH_BYTES,
+            counters: params[2],
+            own,
+            neighbour,
+        });
     }
 
     /// A flat pointer to one of two regions, which may be in different spaces.
@@ -121,6 +132,31 @@ impl Generator<'_, '_, '_> {
         self.pool.push(loaded);
         let stored = self.value(ty);
         self.builder.store(to, stored, access(to, ty.bytes(), ty.bytes()));
+    }
+
+    /// A word of this work-item's own memory, which has just been written.
+    pub fn new_cell(&mut self) -> (Operand, Access) {
+        let own = self.regions().own.clone();
+        let region = self.choices.among(&own);
+        let ((address, access), value) = (self.place(region, 4, Some(4)), self.value(Type::I32));
+        self.builder.store(address, value, access);
+        (address, access)
+    }
+
+    /// Adds to a cell, as a loop does that keeps its sum in memory.
+    pub fn update_cell(&mut self, (address, access): (Operand, Access)) {
+        let (old, term) = (self.builder.load(Type::I32, address, access), self.value(Type::I32));
+        let new = self.builder.binary(Opcode::ADD, old, term);
+        self.builder.store(address, new, access);
+        self.offer(old);
+    }
+
+    /// Reads the table through the address that a variable holds.
+    fn follow(&mut self, link: Operand) -> Operand {
+        let size = link.ty().bytes();
+        let start = self.builder.load(link.ty(), link, access(link, size, size));
+        let address = self.builder.offset_address(start, self.choices.below(3) * size);
+        self.builder.load(link.ty().as_int(), address, access(address, size, size))
     }
 
     /// Loads and stores at small distances from one address, which may be merged or forwarded.
@@ -208,6 +244,7 @@ impl Generator<'_, '_, '_> {
         let (own, ty) = (self.regions().own.clone(), self.choices.ty());
         let region = self.choices.among(&own);
         match self.choices.below(12) {
+            10 if let Some(link) = self.regions().link => return vec![self.follow(link)],
             0..3 => return vec![self.load(region, ty)],
             3 => return vec![self.load_input(ty)],
             4 => return self.atomic(region),
@@ -352,6 +389,14 @@ impl Generator<'_, '_, '_> {
 fn add_variable(module: &mut Module, name: &str, variable: Variable) -> crate::Symbol {
     let data = SymbolData::new(name, SymbolKind::Variable(variable));
     module.symbols.push(SymbolData { linkage: Linkage::Internal, align: Align::of(BEST_ALIGNMENT.into()), ..data })
+}
+
+/// The address of a new variable that holds that of `target`.
+fn add_link(module: &mut Module, ty: Type, target: crate::Symbol) -> Operand {
+    let addresses = vec![StoredAddress { offset: 0, ty, target, addend: 0 }];
+    let contents = Some(Contents { bytes: Vec::new(), addresses });
+    let variable = Variable { space: ty.space(), size: ty.bytes().into(), constant: false, contents };
+    Operand::symbol(ty, add_variable(module, "link", variable), 0)
 }
 
 pub(super) fn access(address: Operand, size: u32, align: u32) -> Access {

@@ -162,7 +162,13 @@ impl Probe {
         let is_fair = |number: &Number| {
             let ty = number.ty();
             if !ty.is_float() {
-                return head.opcode != Opcode::POWI || (number.low() as i32).unsigned_abs() < 8;
+                let magnitude = (number.low() as i32).unsigned_abs();
+                return match head.opcode {
+                    Opcode::POWI => magnitude < 8,
+                    // A processor calls the C library, and newlib's sum of the two exponents overflows.
+                    Opcode::LDEXP => self.settings.is_gpu() || magnitude < 1 << 30,
+                    _ => true,
+                };
             }
             let (value, normal) = (number.to_f64(), edges::least_normal(ty));
             let is_signalling = value.is_nan() && number.low() & normal >> 1 == 0;

@@ -224,6 +224,8 @@ impl Generator<'_, '_, '_> {
                 let is_finite = self.builder.op(O::FCLASS, ty.with_lane(Type::I1), &[sources[0], Operand::i32(FINITE)]);
                 sources[0] = self.builder.select(is_finite, sources[0], Operand::float(ty, 5.0));
             }
+            // A processor calls the C library, and newlib's sum of the two exponents overflows.
+            O::LDEXP if !self.choices.settings.is_gpu() => sources[1] = self.builder.binary_imm(O::ASHR, sources[1], 1),
             O::COPYSIGN => sources[1] = self.settled(sources[1]),
             O::FCLASS => {
                 let nans = self.choices.among(&[0, SIGNALLING_NAN | QUIET_NAN]);

@@ -100,9 +100,11 @@ impl<'a> Tokens<'a> {
         while let Some(&byte) = source.as_bytes().get(at) {
             let origin = Origin::at(at);
             let (kind, start, end) = match byte {
-                b' ' | b'\t' | b'\r' => (None, at, at + 1),
-                b';' => (None, at, source[at..].find('\n').map_or(source.len(), |length| at + length)),
-                b'\n' => (all.last().filter(|last| last.kind != Kind::Newline).map(|_| Kind::Newline), at, at + 1),
+                b' ' | b'\t' => (None, at, at + 1),
+                b';' => (None, at, source[at..].find(['\n', '\r']).map_or(source.len(), |length| at + length)),
+                b'\n' | b'\r' => {
+                    (all.last().filter(|last| last.kind != Kind::Newline).map(|_| Kind::Newline), at, at + 1)
+                }
                 b'%' => (Some(Kind::Value), at + 1, word_end(source, at + 1)?),
                 b'$' => (Some(Kind::Reg), at + 1, word_end(source, at + 1)?),
                 b'@' => (Some(Kind::Symbol), at + 1, word_end(source, at + 1)?),

@@ -2,6 +2,7 @@
 
 use crate::check::{Family, simulate};
 use crate::{Compiler, Emit, Error, Options};
+use lanec_ir::Stage;
 use lanec_launch::{Argument, Data, Launch};
 
 /// The most instructions that a loaded object may run.
@@ -9,12 +10,17 @@ const OBJECT_STEPS: u64 = 10_000;
 const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
 const SPIRV_MAGIC: &[u8] = &0x0723_0203_u32.to_le_bytes();
 
-/// Compiles `input` with every pass verified. Its length picks the processor, among those of `family` if given.
+/// Compiles `input` with every pass verified.
 fn compile(input: &[u8], family: Option<Family>) {
+    compile_with(input, family, true);
+}
+
+/// Compiles `input`. Its length picks the processor, among those of `family` if given.
+fn compile_with(input: &[u8], family: Option<Family>, verify_each: bool) {
     let processors: Vec<&str> = family.map_or_else(|| crate::processors().collect(), |it| it.processors().collect());
     let Some(&processor) = processors.get(input.len() % processors.len().max(1)) else { return };
     let emit = if (input.len() / processors.len()).is_multiple_of(4) { Emit::Assembly } else { Emit::Object };
-    let options = Options { verify_each: true, emit, ..Options::for_target(processor) };
+    let options = Options { verify_each, emit, ..Options::for_target(processor) };
     if let Err(error @ Error::Internal { .. }) = Compiler::default().compile(input, &options) {
         panic!("{error}\nwith --target {processor}");
     }
@@ -54,7 +60,8 @@ pub fn lir(data: &[u8]) {
     let Ok(program) = lanec_ir::text::parse(&String::from_utf8_lossy(data), &isas) else { return };
     let text = program.to_string();
     assert_eq!(lanec_ir::text::parse(&text, &isas).map(|again| again.to_string()).as_ref(), Ok(&text));
-    compile(data, named_family(data));
+    // A pass is not to blame for what follows from senseless registers in machine code, unless it panics.
+    compile_with(data, named_family(data), program.functions.iter().all(|func| func.stage == Stage::Generic));
 }
 
 /// Any text as Arm assembly, with operands in a function and without any at module level.
