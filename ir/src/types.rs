@@ -221,6 +221,12 @@ impl Type {
         self.bits().div_ceil(8)
     }
 
+    /// Its size in 32-bit words, rounded up.
+    #[inline]
+    pub const fn words(self) -> u32 {
+        self.bits().div_ceil(32)
+    }
+
     /// The bits of a `u64` that a constant of this type uses.
     #[inline]
     pub const fn lane_mask(self) -> u64 {

@@ -25,7 +25,7 @@ pub(crate) fn is_vector(operand: Operand) -> bool {
 /// The registers that `operand` covers, or would.
 #[inline]
 pub(crate) fn dwords(operand: Operand) -> u32 {
-    machine::ISA.class(operand.ty()).map_or_else(|| operand.ty().bits().div_ceil(32), |class| class.size.into())
+    machine::ISA.class(operand.ty()).map_or_else(|| operand.ty().words(), |class| class.size.into())
 }
 
 /// The class of `count` vector or scalar registers.

@@ -120,14 +120,10 @@ impl Decoder {
     fn write(&self, instruction: &mut Instruction, field: u32) -> Option<()> {
         instruction.results[0] = match instruction.op.results().first().map(|slot| slot.place) {
             Some(Place::Vgpr) => Operand::Vector(field as u8),
-            Some(Place::Sgpr) if !self.writes_exec_only(instruction.op) => self.register(field)?,
+            Some(Place::Sgpr) if !instruction.op.writes_only_exec(self.generation) => self.register(field)?,
             _ => Operand::None,
         };
         Some(())
-    }
-
-    fn writes_exec_only(&self, op: Op) -> bool {
-        op.is_valu() && op.has(Flags::WRITES_EXEC) && self.generation != Generation::Gfx9
     }
 
     fn by_layout(&mut self, format: Format) -> Option<Instruction> {

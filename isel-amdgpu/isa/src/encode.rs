@@ -246,7 +246,7 @@ impl Instruction {
                     | CLAMP.put(self.controls.clamp.into())
                     | SCALE.put(self.controls.scale as u32)
             }
-            _ if self.op.has(Flags::WRITES_EXEC) && generation != Generation::Gfx9 => 0,
+            _ if self.op.writes_only_exec(generation) => 0,
             Operand::Scalar(scalar::VCC) => 0,
             mask => HAS_MASK.put(1) | MASK.put(register_code(mask, generation)),
         };
@@ -256,7 +256,7 @@ impl Instruction {
     fn encode_long(&self, generation: Generation, mut extra: Option<u32>) -> Encoded {
         use long::*;
         let number = self.op.number(generation).map_or(0, u32::from);
-        let exec_only = self.op.has(Flags::WRITES_EXEC) && generation != Generation::Gfx9;
+        let exec_only = self.op.writes_only_exec(generation);
         let result = if exec_only { Operand::Scalar(scalar::EXEC) } else { self.results[0] };
         let mut bits = RESULT.put(register_code(result, generation)) | CLAMP.put(self.controls.clamp.into());
         for (index, _) in self.op.sources().iter().enumerate().filter(|(_, slot)| !slot.place.is_implicit()) {

@@ -138,7 +138,7 @@ impl Op {
         for (result, slot) in instruction.results.iter_mut().zip(self.results()) {
             *result = if slot.place == Place::Vgpr { Operand::Vector(0) } else { Operand::Scalar(0) };
         }
-        if self.has(Flags::WRITES_EXEC) && self.is_valu() && target.generation() != Generation::Gfx9 {
+        if self.writes_only_exec(target.generation()) {
             instruction.results[0] = Operand::None;
         }
         for (index, (&(source, modifiers), slot)) in sources.iter().zip(self.sources()).enumerate() {
@@ -212,7 +212,7 @@ impl Instruction {
         let dwords = slot.ty.dwords(target);
         match (result, slot.place) {
             (Operand::Vector(register), Place::Vgpr) => register.checked_add(dwords - 1).is_some(),
-            (_, Place::Sgpr) if has_null && self.op.is_valu() && self.op.has(Flags::WRITES_EXEC) => {
+            (_, Place::Sgpr) if self.op.writes_only_exec(target.generation()) => {
                 matches!(result, Operand::None | Operand::Scalar(scalar::EXEC))
             }
             (Operand::Scalar(register), Place::Sgpr) => register <= scalar::EXEC_HI && is_aligned(register, dwords),
@@ -295,7 +295,7 @@ impl Instruction {
     fn has_short_form(&self, generation: Generation, any_result: bool) -> bool {
         let is_vcc =
             |(slot, &operand): (&Slot, &Operand)| slot.ty != Type::Mask || operand == Operand::Scalar(scalar::VCC);
-        let exec_only = self.op.has(Flags::WRITES_EXEC) && generation != Generation::Gfx9;
+        let exec_only = self.op.writes_only_exec(generation);
         match Short::of(self.op, generation) {
             Some(Short::Vopc(_)) => any_result || exec_only || self.results[0] == Operand::Scalar(scalar::VCC),
             Some(Short::Vop2(_)) => {

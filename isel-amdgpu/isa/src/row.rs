@@ -380,6 +380,12 @@ impl Op {
         matches!(self.format(), Format::Valu | Format::Vop3p)
     }
 
+    /// Whether it is a `v_cmpx` that writes no mask beside `exec`, as they all are after gfx9.
+    #[inline]
+    pub(crate) const fn writes_only_exec(self, generation: Generation) -> bool {
+        self.has(Flags::WRITES_EXEC) && self.is_valu() && !matches!(generation, Generation::Gfx9)
+    }
+
     /// Whether it both reads and writes memory.
     #[inline]
     pub const fn is_atomic(self) -> bool {

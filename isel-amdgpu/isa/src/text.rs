@@ -128,7 +128,7 @@ impl<'a> Text<'a> {
         let Instruction { op, results, sources, controls, .. } = *self.instruction;
         let mut separator = " ";
         let mut separate = |f: &mut Formatter| f.write_str(std::mem::replace(&mut separator, ", "));
-        let exec_only = op.is_valu() && op.has(Flags::WRITES_EXEC) && self.generation != Generation::Gfx9;
+        let exec_only = op.writes_only_exec(self.generation);
         for (slot, result) in op.results().iter().zip(results) {
             if !(slot.place.is_implicit() || exec_only || slot.place == Place::Vgpr && result == Operand::None) {
                 separate(f)?;

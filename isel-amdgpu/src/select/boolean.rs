@@ -182,7 +182,7 @@ impl Selector<'_> {
     }
 
     fn arm(&mut self, arm: Operand) -> Dwords {
-        (0..super::values::dword_count(arm.ty())).map(|index| self.dword(arm, index)).collect()
+        (0..arm.ty().words()).map(|index| self.dword(arm, index)).collect()
     }
 
     /// The mask of `condition ? then : otherwise`.

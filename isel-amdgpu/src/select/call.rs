@@ -1,9 +1,6 @@
 //! Calls and returns, by the convention of `crate::convention`.
 
-use super::{
-    Selector,
-    values::{Dwords, dword_count},
-};
+use super::{Selector, values::Dwords};
 use crate::{
     code::{dword, is_vector},
     convention::{Context, FIRST_ARGUMENT, OVERFLOW_ADDRESS, RETURN_ADDRESS, STACK_POINTER_UNIT, argument_vgprs},
@@ -55,7 +52,7 @@ impl Selector<'_> {
 
     /// How many dwords of `values` are passed in registers, and how many in memory.
     fn shares(&self, values: &[Operand]) -> (usize, usize) {
-        let all = values.iter().map(|value| dword_count(value.ty()) as usize).sum::<usize>();
+        let all = values.iter().map(|value| value.ty().words() as usize).sum::<usize>();
         let in_registers = all.min(argument_vgprs(self.entry.abi.max_vgprs));
         (in_registers, all - in_registers)
     }
@@ -66,7 +63,7 @@ impl Selector<'_> {
         for &value in values {
             match value.ty() {
                 Type::I1 => dwords.push(self.extended(value, false)),
-                ty => dwords.extend((0..dword_count(ty)).map(|index| self.dword(value, index))),
+                ty => dwords.extend((0..ty.words()).map(|index| self.dword(value, index))),
             }
         }
         let (in_registers, in_memory) = dwords.split_at(self.shares(values).0);
@@ -99,7 +96,7 @@ impl Selector<'_> {
         }
         let mut dwords = dwords.into_iter();
         for &result in results {
-            let mut own: Dwords = dwords.by_ref().take(dword_count(result.ty()) as usize).collect();
+            let mut own: Dwords = dwords.by_ref().take(result.ty().words() as usize).collect();
             if !self.uniformity.is_divergent(result) {
                 own.iter_mut().for_each(|dword| *dword = self.code.in_scalar(*dword));
             }

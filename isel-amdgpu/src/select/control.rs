@@ -1,9 +1,6 @@
 //! Phis and terminators.
 
-use super::{
-    Selector,
-    values::{Dwords, dword_count},
-};
+use super::{Selector, values::Dwords};
 use crate::code::{class_of, is_vector, word};
 use lanec_amdgpu_isa::{Op, machine::class};
 use lanec_ir::{Block, Inst, Opcode, Operand, Result, Type};
@@ -14,7 +11,7 @@ const HSA_TRAP: u32 = 2;
 /// How many machine phis a generic one becomes. The halves of an `i64` are seldom needed side by side, and
 /// a value of an odd type that comes from a call may have a size that no tuple has.
 fn phi_count(ty: Type) -> u32 {
-    let dwords = dword_count(ty);
+    let dwords = ty.words();
     if ty == Type::I64 || class::scalar(dwords).is_none() { dwords } else { 1 }
 }
 
@@ -53,7 +50,7 @@ impl Selector<'_> {
         // What a loop will compute is not known yet, but floats mostly come from the vector unit.
         let is_header = self.input.preds(block).iter().any(|edge| edge.block >= block);
         let vector = is_divergent || known.any(is_vector) || is_header && (ty.is_float() || ty.is_vector());
-        class_of(vector, dword_count(ty) / phi_count(ty))
+        class_of(vector, ty.words() / phi_count(ty))
     }
 
     /// Feeds the phis of the successors of `block`, and ends it.

@@ -1,10 +1,6 @@
 //! What a function starts with: its arguments, its place in the launch, and its frame (H27, H28).
 
-use super::{
-    Selector,
-    address::Address,
-    values::{Dwords, dword_count},
-};
+use super::{Selector, address::Address, values::Dwords};
 use crate::{
     Target,
     code::{ZERO, dword, word},
@@ -271,7 +267,7 @@ impl Selector<'_> {
             let first = needed.partition_point(|&index| index < offset / 4);
             let own = &dwords[first..first + (offset % 4 + result.ty().bytes()).div_ceil(4) as usize];
             let mut shifted: Dwords =
-                (0..dword_count(result.ty()) as usize).map(|at| self.shifted(&own[at..], offset % 4 * 8)).collect();
+                (0..result.ty().words() as usize).map(|at| self.shifted(&own[at..], offset % 4 * 8)).collect();
             if result.ty() == Type::I1 {
                 shifted[0] = self.lowest_bit(shifted[0]);
             }

@@ -61,7 +61,7 @@ impl Selector<'_> {
             Opcode::FNEG => return self.with_top_dword(inst, |this, top| this.code.xor(top, word(signs))),
             Opcode::FABS => return self.with_top_dword(inst, |this, top| this.code.and(top, word(!signs))),
             Opcode::COPYSIGN => {
-                let sign = self.dword(input.sources(inst)[1], ty.bits().div_ceil(32) - 1);
+                let sign = self.dword(input.sources(inst)[1], ty.words() - 1);
                 return self.with_top_dword(inst, |this, top| this.code.run(Op::VBfiB32, &[word(!signs), top, sign]));
             }
             Opcode::FSUB if table::direct(opcode, ty).is_none() => {
@@ -110,8 +110,7 @@ impl Selector<'_> {
 
     fn with_top_dword(&mut self, inst: Inst, change: impl FnOnce(&mut Self, Operand) -> Operand) -> Option<()> {
         let source = self.input.sources(inst)[0];
-        let mut dwords: super::values::Dwords =
-            (0..source.ty().bits().div_ceil(32)).map(|at| self.dword(source, at)).collect();
+        let mut dwords: super::values::Dwords = (0..source.ty().words()).map(|at| self.dword(source, at)).collect();
         let top = dwords.last_mut()?;
         *top = change(self, *top);
         self.bind(self.input.result(inst), &dwords);

@@ -183,11 +183,10 @@ impl Selector<'_> {
     pub(super) fn resize(&mut self, inst: Inst) -> Option<()> {
         let ([source], result) = (self.input.args(inst), self.input.result(inst));
         let (opcode, from, to) = (self.input.opcode(inst), source.ty(), result.ty());
-        let count = super::values::dword_count;
         if from.is_vector() {
             return None;
         }
-        let mut dwords: Dwords = (0..count(from).min(count(to))).map(|index| self.dword(source, index)).collect();
+        let mut dwords: Dwords = (0..from.words().min(to.words())).map(|index| self.dword(source, index)).collect();
         if to == Type::I1 {
             let bit = if self.bits.of(source).max() <= 1 { dwords[0] } else { self.code.and(dwords[0], word(1)) };
             dwords[0] = self.dwords_equal([bit, ZERO], false);
@@ -198,9 +197,9 @@ impl Selector<'_> {
                 ..32 => self.extended(source, signed),
                 bits => self.code.field(*top, 0, (bits - 1) % 32 + 1, signed),
             };
-            if count(to) > count(from) {
+            if to.words() > from.words() {
                 let fill = if signed { self.code.ashr(dwords[dwords.len() - 1], 31) } else { ZERO };
-                dwords.resize(count(to) as usize, fill);
+                dwords.resize(to.words() as usize, fill);
             }
         }
         self.bind(result, &dwords);

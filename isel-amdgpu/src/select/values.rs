@@ -28,11 +28,6 @@ impl Values {
     }
 }
 
-/// The dwords that a value of `ty` takes.
-pub(super) fn dword_count(ty: Type) -> u32 {
-    ty.bits().div_ceil(32)
-}
-
 impl Selector<'_> {
     /// Makes `dwords` what the generic `result` has become.
     pub(super) fn bind(&mut self, result: Operand, dwords: &[Operand]) {
@@ -47,7 +42,7 @@ impl Selector<'_> {
             return self.bind(result, &[whole]);
         }
         self.bind(result, &[]);
-        self.values.dwords.extend((0..dword_count(result.ty())).map(|index| dword(whole, index)));
+        self.values.dwords.extend((0..result.ty().words()).map(|index| dword(whole, index)));
     }
 
     /// Makes `whole` the first result of `inst`.
@@ -96,7 +91,7 @@ impl Selector<'_> {
     /// All dwords of `operand`. Those that are undefined stay so.
     pub(super) fn all_dwords(&mut self, operand: Operand) -> Dwords {
         let each = |index| if operand.is_undef() { Operand::undef(class::S1) } else { self.dword(operand, index) };
-        (0..dword_count(operand.ty())).map(each).collect()
+        (0..operand.ty().words()).map(each).collect()
     }
 
     /// `operand` in one piece.
@@ -105,7 +100,7 @@ impl Selector<'_> {
         if operand.ty().bits() <= 32 {
             return self.get(operand);
         }
-        let dwords: Dwords = (0..dword_count(operand.ty())).map(|index| self.dword(operand, index)).collect();
+        let dwords: Dwords = (0..operand.ty().words()).map(|index| self.dword(operand, index)).collect();
         self.tuple(&dwords, false)
     }
 
@@ -173,7 +168,7 @@ impl Selector<'_> {
                     sources.iter().flat_map(|&source| self.all_dwords(source)).collect();
                 let mut rest = &dwords[..];
                 for &result in results {
-                    self.bind(result, rest.split_off(..dword_count(result.ty()) as usize)?);
+                    self.bind(result, rest.split_off(..result.ty().words() as usize)?);
                 }
             }
             _ => return None,

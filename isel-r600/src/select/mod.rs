@@ -123,7 +123,7 @@ impl Context<'_> {
                 let phi = self.builder.phi(block, DWORD);
                 self.builder.func.result(phi)
             };
-            let dwords: Dwords = (0..input.result(generic).ty().bits().div_ceil(32)).map(phi).collect();
+            let dwords: Dwords = (0..input.result(generic).ty().words()).map(phi).collect();
             self.define(input.result(generic), &dwords);
         }
         for &inst in &input[block].insts {
@@ -238,7 +238,7 @@ impl Context<'_> {
 
     /// All dwords of a generic operand.
     fn dwords(&self, generic: Operand) -> Dwords {
-        let count = generic.ty().bits().div_ceil(32) as usize;
+        let count = generic.ty().words() as usize;
         match generic.as_value() {
             Some(value) => self.state.dwords[self.state.starts[value] as usize..][..count].into(),
             None if generic.is_const() && count > 1 => {
@@ -250,8 +250,7 @@ impl Context<'_> {
 
     /// A new value for each dword of `generic`, which they then stand for.
     fn new_dwords(&mut self, generic: Operand) -> Dwords {
-        let dwords: Dwords =
-            (0..generic.ty().bits().div_ceil(32)).map(|_| self.builder.func.new_value(DWORD)).collect();
+        let dwords: Dwords = (0..generic.ty().words()).map(|_| self.builder.func.new_value(DWORD)).collect();
         self.define(generic, &dwords);
         dwords
     }
@@ -287,7 +286,7 @@ impl Context<'_> {
         }
         let mut rest = dwords.as_slice();
         for &result in func.results(inst) {
-            self.define(result, rest.split_off(..result.ty().bits().div_ceil(32) as usize).unwrap_or_default());
+            self.define(result, rest.split_off(..result.ty().words() as usize).unwrap_or_default());
         }
         Ok(())
     }
@@ -316,7 +315,7 @@ impl Context<'_> {
     /// A shader's parameters arrive a register to each, from T0 on.
     fn parameters(&mut self, inst: Inst) -> Result<()> {
         for (index, &param) in self.input.results(inst).iter().enumerate() {
-            let count = param.ty().bits().div_ceil(32) as usize;
+            let count = param.ty().words() as usize;
             if !self.state.survey.is_used(param) {
                 self.define(param, &Dwords::from_elem(Operand::undef(Type::I32), count));
             } else if self.is_kernel
