@@ -40,6 +40,8 @@ pub(crate) enum Place {
     /// At this byte offset from the first stacked argument. `r0` to `r3` are the four words below offset 0, so an
     /// argument that is split between them and the stack needs no case of its own.
     Words(i32),
+    /// On the stack from this offset, as it is in memory, although registers would have held it in another shape.
+    Packed(i32),
     /// In these S registers, a bit for each, and the rest on the stack from this offset. Only a vector is parted so.
     Scattered { singles: u16, stack: i32 },
 }
@@ -57,7 +59,7 @@ impl Place {
     pub(crate) fn homes(self) -> impl Iterator<Item = Home> {
         let (singles, start) = match self {
             Place::Float(first) => (u16::MAX << first, 0),
-            Place::Words(start) => (0, start),
+            Place::Words(start) | Place::Packed(start) => (0, start),
             Place::Scattered { singles, stack } => (singles, stack),
         };
         let words =
@@ -142,11 +144,10 @@ impl Placement {
         let size = if by_value { first.size } else { passed_bytes(ty) }.next_multiple_of(WORD);
         // The bytes of the widest register that may hold a part of it.
         let part = if self.has_vectors && ty.is_vector() { VECTOR_BYTES } else { passed_bytes(ty.lane()) };
-        if group.len() == 1
-            && ty.is_vector()
-            && (size > part || !size.is_power_of_two())
-            && self.is_for_float_registers(group)
-        {
+        // A vector of the standard's two sizes stays together, as a homogeneous aggregate does.
+        let is_standard = matches!(first.ty.bits(), 64 | 128);
+        let is_parted = ty.is_vector() && !is_standard && (size > part || !size.is_power_of_two());
+        if group.len() == 1 && is_parted && self.is_for_float_registers(group) {
             return self.place_parts(size, part);
         }
         let natural = if self.has_vectors { size } else { passed_bytes(first.ty) };
@@ -155,6 +156,10 @@ impl Placement {
         let start = if self.is_for_float_registers(group) {
             if let Some(units) = self.take_singles(total / WORD, size.min(part) / WORD) {
                 return self.places.extend(units.step_by((size / WORD) as usize).map(Place::Float));
+            }
+            if ty != first.ty && !self.has_vectors && is_standard {
+                let (size, start) = (natural, self.take_stack(natural * count, align));
+                return self.places.extend((0..count).map(|member| Place::Packed(start + (member * size) as i32)));
             }
             self.take_stack(total, align)
         } else {
@@ -209,7 +214,7 @@ const VECTOR_BYTES: u32 = 16;
 ///
 /// The standard packs a short vector into a D register, but LLVM passes what it computes with, and its objects are
 /// those that ours are linked with. So with MVE a short vector fills a Q register: by wider lanes if those are integers,
-/// and otherwise by more. Without, each lane is an argument of at least a word.
+/// and otherwise by more. Without, each lane takes at least a word.
 pub(crate) fn passed_type(ty: Type, has_vectors: bool) -> Type {
     let (bits, lanes) = (VECTOR_BYTES * u8::BITS, ty.lanes().next_power_of_two());
     match ty.lane_bits() {

@@ -135,7 +135,7 @@ impl<'a> Selector<'a> {
                 self.emit(Opcode::RELOAD, &[home], &[slot]);
                 return;
             }
-            Place::Words(start) | Place::Scattered { stack: start, .. } => {
+            Place::Words(start) | Place::Packed(start) | Place::Scattered { stack: start, .. } => {
                 for offset in (start..).step_by(WORD as usize).take(count) {
                     words.push(match register_at(offset) {
                         Some(number) => arrive(self, CORE, core(number)),
@@ -215,7 +215,7 @@ impl<'a> Selector<'a> {
                 let register = self.home(value);
                 return self.store_to(register, SP, offset);
             }
-            Place::Words(start) | Place::Scattered { stack: start, .. } => start,
+            Place::Words(start) | Place::Packed(start) | Place::Scattered { stack: start, .. } => start,
         };
         let words = self.passed_words(value, flags, start < 0);
         for (offset, word) in (start..).step_by(WORD as usize).zip(words).filter(|(_, word)| word.is_value()) {

@@ -69,7 +69,9 @@ impl Selector<'_> {
     pub(super) fn reshaped(&self, ty: Type, place: Place) -> Option<Type> {
         let passed =
             Some(ty).filter(|ty| ty.is_vector()).map(|ty| passed_type(ty, self.subtarget.has(Features::MVE)))?;
-        (passed != ty || matches!(place, Place::Scattered { .. }) || word_count(ty) > VECTOR_WORDS).then_some(passed)
+        let passed = if matches!(place, Place::Packed(_)) { ty } else { passed };
+        let is_by_words = matches!(place, Place::Scattered { .. }) || word_count(ty) > VECTOR_WORDS;
+        (passed != ty || is_by_words || !self.subtarget.has(Features::MVE)).then_some(passed)
     }
 
     pub(super) fn send_reshaped(&mut self, vector: Operand, passed: Type, place: Place, registers: &mut Registers) {

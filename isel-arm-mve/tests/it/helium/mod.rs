@@ -4,6 +4,7 @@ mod allocation;
 mod arena;
 mod idioms;
 mod passes;
+mod passing;
 mod rows;
 mod scalar_loops;
 mod vector_loops;

@@ -165,7 +165,7 @@ fn loops_start_on_a_word_on_the_m85_only() {
         // One of the two starts at an odd halfword, unless something is done about it.
         ["", "call void asm sideeffect \"nop\", \"\"()"].map(|filler| {
             let options = Options { verify_each: true, ..Options::for_target(processor) };
-            let object = crate::board::compile(&scalar_loop(filler, ""), &options);
+            let object = crate::board::compile(scalar_loop(filler, ""), &options);
             let file = object::File::parse(&object[..]).unwrap();
             let text = file.sections().find(|section| section.kind() == object::SectionKind::Text).unwrap();
             // The loop is one `str` with write-back.

@@ -16,6 +16,8 @@ struct Turn<'a> {
     lanes: usize,
     mask: Option<&'a str>,
     vectors: Vec<String>,
+    /// Whether it is to need more registers than there are, and still allow tail predication.
+    is_crowded: bool,
 }
 
 impl Turn<'_> {
@@ -90,7 +92,7 @@ impl Turn<'_> {
     fn operation(&mut self) -> String {
         let (bits, left, right) = (self.bits(), self.operand(), self.operand());
         let (ty, truth, count) = (self.ty(bits), self.ty(1), self.random.below(bits));
-        let expression = match self.random.below(16) {
+        let expression = match self.random.below(if self.is_crowded { 13 } else { 16 }) {
             0..=4 => format!("{} {ty} {left}, {right}", self.random.pick(&["add", "sub", "mul", "and", "or", "xor"])),
             5..=7 => {
                 let name = self.random.pick(&["smin", "umax", "sadd.sat", "usub.sat"]);
@@ -167,6 +169,11 @@ impl Turn<'_> {
             let result = self.operation();
             self.vectors.push(result);
         }
+        for index in (0..self.vectors.len()).filter(|_| self.is_crowded).collect::<Vec<_>>() {
+            let (last, other) = (self.vectors[self.vectors.len() - 1].clone(), self.vectors[index].clone());
+            let mixed = self.define(format!("call {ty} @llvm.sadd.sat({ty} {last}, {ty} {other})"));
+            self.vectors.push(mixed);
+        }
         self.store();
         let term = self.operand();
         let term = self.resize(term, bits, 32);
@@ -174,7 +181,7 @@ impl Turn<'_> {
         let sum = self.define(format!("call i32 @llvm.vector.reduce.add({wide} {term})"));
         let (operation, term) = (self.random.pick(&["smax", "umin", "sadd.sat"]), self.operand());
         let mut lanes = self.define(format!("call {ty} @llvm.{operation}({ty} %{prefix}lanes, {ty} {term})"));
-        if self.random.below(6) > 0 {
+        if self.random.below(6) > 0 || self.is_crowded {
             lanes = self.masked(&ty, lanes, &format!("%{prefix}lanes"));
         }
         writeln!(self.text, "  %{prefix}next_total = add i32 %{prefix}total, {sum}").unwrap();
@@ -186,6 +193,8 @@ impl Turn<'_> {
 fn vector_loop(seed: u64, reference: bool) -> (String, usize) {
     let mut random = Random::new(seed);
     let (lanes, shape, held) = (random.pick(&[4usize, 8, 16]), random.below(4), random.pick(&[1, 1, 3, 9]));
+    let is_crowded = seed.is_multiple_of(6);
+    let held = if is_crowded { 9 } else { held };
     let (ty, truth, shift) = (format!("<{lanes} x i{}>", 128 / lanes), format!("<{lanes} x i1>"), lanes.ilog2());
     let lane_mask = |base: &str, end: &str| format!("call {truth} @llvm.get.active.lane.mask(i32 {base}, i32 {end})");
     let vctp = |left| {
@@ -204,8 +213,16 @@ fn vector_loop(seed: u64, reference: bool) -> (String, usize) {
         writeln!(text, "  %held{index} = load {ty}, ptr %result{index}, align 4").unwrap();
     }
     let turn = |text: &mut String, prefix, mask| {
-        Turn { text, random, prefix, lanes, mask, vectors: (0..held).map(|index| format!("%held{index}")).collect() }
-            .write();
+        Turn {
+            text,
+            random,
+            prefix,
+            lanes,
+            mask,
+            is_crowded,
+            vectors: (0..held).map(|index| format!("%held{index}")).collect(),
+        }
+        .write();
     };
     let (start, enters, mask, goes_on) = match shape {
         0 => ("0", "ne i32 %length, 0", Some(lane_mask("%index", "%length")), "ne i32 %next_index, %rounded".into()),
