@@ -41,9 +41,11 @@ pub(crate) fn resolve_aliases(module: &mut Module) -> Result<()> {
         let SymbolKind::Alias { mut target, mut offset } = module[symbol].kind else { continue };
         let mut steps = 0..limits::NESTING;
         while let SymbolKind::Alias { target: next, offset: further } = module[target].kind {
-            steps
-                .next()
-                .ok_or_else(|| Error::invalid(module[symbol].origin, "this alias never leads to a definition"))?;
+            steps.next().ok_or_else(|| {
+                let message =
+                    format!("this alias never leads to a definition, or takes over {} steps to", limits::NESTING);
+                Error::invalid(module[symbol].origin, message)
+            })?;
             (target, offset) = (next, offset.wrapping_add(further));
         }
         if !module[target].is_defined() {

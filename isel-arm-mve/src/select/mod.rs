@@ -9,6 +9,7 @@ mod assembly;
 mod bits;
 mod calls;
 mod carries;
+mod choices;
 mod conditions;
 mod control;
 mod flags;
@@ -16,6 +17,7 @@ mod float;
 mod intrinsic;
 mod memory;
 mod passed_vectors;
+mod passing;
 mod values;
 
 use cranelift_entity::packed_option::PackedOption;

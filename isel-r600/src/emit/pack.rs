@@ -6,7 +6,7 @@ use lanec_r600_isa::{Alu, AluFlags, AluOp, Channel, ClauseOp, Control, Gpr, Proc
 use smallvec::SmallVec;
 
 use super::{Emission, Emitter};
-use crate::group::{BUFFER_DWORDS, Group, Member, Read, inline_source, modified_bits};
+use crate::group::{BUFFER_DWORDS, Group, Member, Read, TAIL_WORDS, inline_source, modified_bits};
 use crate::machine::{
     ABS, CLAMP, FRAME, INDEXED, Kind, MASKED, Modified, NEG, PARAMETER, SPECIAL, SPECIAL_SOURCES, UPDATES_MASK,
     UPDATES_PREDICATE,
@@ -14,8 +14,6 @@ use crate::machine::{
 use crate::ports::TRANS;
 use crate::slots;
 
-/// The most words of what must follow an LDS read or `MOVA_INT` in its clause.
-const TAIL_WORDS: u8 = 2;
 /// Keeps an indexed read from sharing a port with a plain one.
 const INDEXED_REGISTERS: u32 = 1 << 8;
 

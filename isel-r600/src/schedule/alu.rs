@@ -6,14 +6,12 @@ use smallvec::SmallVec;
 
 use super::graph::Place;
 use super::{Run, Schedule};
-use crate::group::{Group, Member, Read};
+use crate::group::{Group, Member, Read, TAIL_WORDS};
 use crate::machine::{Kind, Op, TEMPORARY_UNITS, alu, special, temporary, width};
 use crate::slots::{self, Part};
 
 /// Some words are left for the allocator's copies, so that those seldom split a clause.
 const CLAUSE_WORDS: usize = limits::ALU_CLAUSE_WORDS - 4;
-/// The most words of the second half of a pair: two moves, or one with a literal.
-const TAIL_WORDS: u8 = 2;
 /// How many operations may fail to fit before a group is closed.
 const ATTEMPTS: usize = 12;
 /// Keeps the numbers of the frame's registers apart from those of values.
