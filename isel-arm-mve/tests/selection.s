@@ -50,6 +50,7 @@ tail_call:
 .L13_1:
 	b.w other
 .L13_2:
+	push {r7, lr}
 	bl abort
 conditional_store:
 	cmp r1, #9

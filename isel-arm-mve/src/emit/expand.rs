@@ -8,7 +8,7 @@ use super::assembler::{Assembler, Label, Mark};
 use super::relax::PC_AHEAD;
 use super::text::TextAssembler;
 use super::{Note, RelocationKind};
-use crate::frame::{Frame, Progress};
+use crate::frame::{Frame, Progress, Saved};
 use crate::inline::{Definitions, Expansion, fill_in};
 use crate::late::{FlagLiveness, falls_through};
 use crate::machine::{self, CORE_BANK, DOUBLE, condition_of, immediate, op_of, opcode, unit};
@@ -122,14 +122,28 @@ impl Expander<'_> {
             if self.two_way_branch(block, index).is_some() {
                 break;
             }
-            self.inst(inst, block)?;
-            if let Some((frame, progress)) = self.debugged {
-                self.note_frame(frame, frame.advance(progress, func, inst));
+            match self.debugged {
+                None => self.inst(inst, block)?,
+                Some((frame, progress)) => self.debugged_inst(inst, block, frame, progress)?,
             }
         }
         if !falls_through(func, block) {
             self.assembler.barrier(self.distance_to_barrier(block));
         }
+        Ok(())
+    }
+
+    fn debugged_inst(&mut self, inst: Inst, block: Block, frame: Frame, progress: Progress) -> Result<()> {
+        let loses_link = self.func.opcode(inst) == machine::CALL
+            && frame.saved_registers(progress).all(|(saved, _)| saved != Saved::Core(reg::LR));
+        if loses_link {
+            self.assembler.mark(Mark::Note(Note::LinkLost(true)), 0);
+        }
+        self.inst(inst, block)?;
+        if loses_link {
+            self.assembler.mark(Mark::Note(Note::LinkLost(false)), 0);
+        }
+        self.note_frame(frame, frame.advance(progress, self.func, inst));
         Ok(())
     }
 

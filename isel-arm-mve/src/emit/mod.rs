@@ -86,6 +86,8 @@ pub(crate) enum Note {
     Origin(Origin),
     /// How much of the frame stands.
     Frame(Progress),
+    /// Whether the return address is lost, as it is in a call on a path that never returns and so has not saved it.
+    LinkLost(bool),
 }
 
 /// Assembled instructions, with the literals and jump tables among them.

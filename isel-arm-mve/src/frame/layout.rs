@@ -35,6 +35,9 @@ impl Survey {
         let preserved =
             RegisterSet::of_core(CALLEE_SAVED | LINK) | RegisterSet::of_singles(u32::MAX << ARGUMENT_SINGLES);
         self.find_undone_blocks(func, subtarget);
+        // A debugger that stops in `abort` needs the return address to show who called this function.
+        let keeps_link = self.is_undone[Block::ENTRY] && subtarget.goal != Goal::MinimumSize;
+        let link = RegisterSet::of_core(LINK);
         self.needs_frame.reset(func.block_count(), false);
         self.used_slots.reset(func.slots.len(), false);
         (self.written, self.calls) = (RegisterSet::EMPTY, false);
@@ -44,7 +47,7 @@ impl Survey {
                 written |= RegisterSet::written_by(func, inst);
                 self.calls |= match func.opcode(inst) {
                     // Text that gives up `lr` may hold a call.
-                    ASSEMBLY => RegisterSet::written_by(func, inst).overlaps(RegisterSet::of_core(LINK)),
+                    ASSEMBLY => RegisterSet::written_by(func, inst).overlaps(link),
                     opcode => opcode == CALL,
                 };
                 for &source in func.sources(inst) {
@@ -55,7 +58,11 @@ impl Survey {
                     uses_stack |= source == crate::machine::SP;
                 }
             }
-            let written = if self.is_undone[block] { written } else { RegisterSet::EMPTY };
+            let written = match self.is_undone[block] {
+                true => written,
+                false if keeps_link && written.overlaps(link) => link,
+                false => RegisterSet::EMPTY,
+            };
             self.needs_frame[block] = uses_stack || written.overlaps(preserved);
             self.written |= written;
         }

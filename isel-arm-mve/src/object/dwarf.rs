@@ -262,6 +262,10 @@ fn frame_entry(code: &Code, start: Address) -> FrameDescriptionEntry {
     };
     let mut before = Progress::default();
     for &(offset, note) in &code.body.notes {
+        if let Note::LinkLost(is_lost) = note {
+            let rule = if is_lost { CallFrameInstruction::Undefined } else { CallFrameInstruction::Restore };
+            entry.add_instruction(offset, rule(Arm::LR));
+        }
         let Note::Frame(after) = note else { continue };
         let (base, distance) = code.frame.caller_stack(after);
         entry.add_instruction(offset, CallFrameInstruction::Cfa(Register(base.into()), distance as i32));

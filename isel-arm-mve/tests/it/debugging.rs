@@ -24,6 +24,17 @@ int main(void) {
 }
 ";
 
+/// What gdb prints as it runs `commands` on the program that was linked last.
+fn debug(board: &Board, commands: &[&str]) -> String {
+    // The debugger starts QEMU itself, and talks to it through a pipe.
+    let qemu = "target remote | qemu-system-arm -M mps3-an547 -nodefaults -nic none -display none -semihosting -S -gdb stdio -kernel program";
+    // QEMU may exit before `kill` is acknowledged, which must not count as a failure.
+    let commands = [&[qemu], commands, &["kill", "quit 0"]].concat();
+    board.tool("gdb-multiarch", |gdb| {
+        gdb.args(["-batch", "-nx", "program"]).args(commands.iter().flat_map(|command| ["-ex", command]))
+    })
+}
+
 #[test]
 fn breakpoints_steps_and_backtraces() {
     let Some(board) = Board::new(FloatAbi::Hard).filter(|_| !lanec_ir::testing::lacks("gdb-multiarch")) else { return };
@@ -32,16 +43,9 @@ fn breakpoints_steps_and_backtraces() {
     let objects = build(&["-Os", "-g"]);
     assert!(board.image(&objects) == plain, "debug information changes the code");
 
-    // The debugger starts QEMU itself, and talks to it through a pipe.
-    let qemu = "target remote | qemu-system-arm -M mps3-an547 -nodefaults -nic none -display none -semihosting -S -gdb stdio -kernel program";
     let every_instruction = ["stepi", "backtrace"].repeat(16);
-    // QEMU may exit before `kill` is acknowledged, which must not count as a failure.
-    let end = ["kill", "quit 0"];
-    let commands =
-        [&[qemu, "break program.c:5", "continue", "backtrace", "next"], &every_instruction[..], &end].concat();
-    let session = board.tool("gdb-multiarch", |gdb| {
-        gdb.args(["-batch", "-nx", "program"]).args(commands.iter().flat_map(|command| ["-ex", command]))
-    });
+    let session =
+        debug(&board, &[&["break program.c:5", "continue", "backtrace", "next"], &every_instruction[..]].concat());
     let frames: Vec<&str> = session.lines().filter(|line| line.starts_with('#')).collect();
     for (frame, (function, line)) in
         frames.iter().zip([("leaf", 5), ("grows", 11), ("inlined", 13), ("wrapped", 16), ("main", 19)])
@@ -73,4 +77,16 @@ fn bitcode_and_assembly_text_carry_the_same_information() {
     assert!(direct.contains("DW_TAG_subprogram"));
     assert!(direct == dump(board.assemble("program", &assembly(&ir, &options()))));
     board.tool("llvm-dwarfdump-22", |dump| dump.args(["--verify", "program.lanec.o"]));
+}
+
+#[test]
+fn a_backtrace_passes_a_failed_check_or_under_minsize_ends_cleanly() {
+    let Some(board) = Board::new(FloatAbi::Hard).filter(|_| !lanec_ir::testing::lacks("gdb-multiarch")) else { return };
+    let source = "#include \"check.h\"\nOPAQUE void must(int n) { CHECK(n); }\nint main(void) { must(0); return 1; }";
+    for (flag, last) in [("-O2", "main ()"), ("-Os", "main ()"), ("-Oz", "must ()")] {
+        board.link(&[board.object("program", &board.clang_ir("program.c", source, &[flag, "-g"]), &options())]);
+        let session = debug(&board, &["break *fail", "continue", "backtrace"]);
+        assert!(session.lines().rfind(|line| line.starts_with('#')).unwrap().contains(last), "{session}");
+        assert!(!session.contains("corrupt"), "{session}");
+    }
 }
