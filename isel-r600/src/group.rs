@@ -14,10 +14,10 @@ pub(crate) const BUFFER_DWORDS: u32 = CONSTANT_BUFFER_BYTES / 4;
 /// The dwords of a window: two lines, from an even one.
 pub(crate) const WINDOW_DWORDS: u32 = 2 * LINE_CONSTANTS * 4;
 
-/// The sign bit of a dword.
 /// The most words of what must follow an LDS read or `MOVA_INT` in its clause: two moves, or one with a literal.
 pub(crate) const TAIL_WORDS: u8 = 2;
 
+/// The sign bit of a dword.
 pub(crate) const SIGN: u32 = 1 << 31;
 
 /// What a source asks of its group.
