@@ -269,6 +269,77 @@ b1:
 }
 
 #[test]
+fn a_filler_waits_for_the_register_that_it_moves() {
+    let body = ":
+        v2 = v_rcp_f32 v0
+        _ = v_cmpx_eq_u32 v0, v1
+        v3 = v_permlane16_b32 v2, s0, s1, v3
+        exec = s_mov_b32 s8
+        _ = v_cmpx_eq_u32 v0, v1
+        v3 = v_permlane16_b32 v0, s0, s1, v3
+        s_endpgm";
+    check(
+        HAZARDS,
+        &[GFX1100],
+        body,
+        expect![[r#"
+        gfx1100:
+          v_rcp_f32_e32 v2, v0
+          v_cmpx_eq_u32_e32 v0, v1
+          s_waitcnt_depctr 0xfff
+          v_mov_b32_e32 v2, v2
+          v_permlane16_b32 v3, v2, s0, s1
+          s_mov_b32 exec_lo, s8
+          v_cmpx_eq_u32_e32 v0, v1
+          v_mov_b32_e32 v0, v0
+          v_permlane16_b32 v3, v0, s0, s1
+          s_endpgm
+    "#]],
+    );
+    check(
+        HAZARDS,
+        &[GFX1100_WAVE64],
+        &body.replace("s_mov_b32 s8", "s_mov_b64 s8.2"),
+        expect![[r#"
+        gfx1100:
+          v_rcp_f32_e32 v2, v0
+          v_cmpx_eq_u32_e32 v0, v1
+          s_waitcnt_depctr 0xfff
+          v_mov_b32_e32 v2, v2
+          v_permlane16_b32 v3, v2, s0, s1
+          s_mov_b64 exec, s[8:9]
+          v_cmpx_eq_u32_e32 v0, v1
+          s_waitcnt_depctr 0xfff
+          v_mov_b32_e32 v0, v0
+          v_permlane16_b32 v3, v0, s0, s1
+          s_endpgm
+    "#]],
+    );
+}
+
+#[test]
+fn a_replayed_store_keeps_its_sources() {
+    let body = ":
+        global_store_b32 v0, v1, s0.2
+        global_store_b32 v0, v2, s0.2
+        v1 = global_load_b32 v3, s0.2
+        s_endpgm";
+    check(
+        HAZARDS,
+        &[GFX900],
+        body,
+        expect![[r#"
+        gfx900:
+          global_store_dword v0, v1, s[0:1]
+          global_store_dword v0, v2, s[0:1]
+          s_nop 0
+          global_load_dword v1, v3, s[0:1]
+          s_endpgm
+    "#]],
+    );
+}
+
+#[test]
 fn rewritten_scalars_are_waited_for() {
     let body = ":
         v1 = v_cndmask_b32 v0, v1, vcc

@@ -206,14 +206,20 @@ impl Walk<'_> {
         let reuses_scalars = !is_gfx11 || self.target.wave == WaveSize::Wave64;
         let leaves = leaves_function(op);
         let mut wait = if reuses_scalars { self.history.scalar_reuse.wait_before(issue, leaves) } else { depctr::NONE };
-        if op.is_valu() || leaves {
-            self.separate_vector_instructions(issue, leaves);
-            if is_gfx11 && !self.history.recent.is_empty() && (leaves || self.reads_too_soon(issue)) {
+        let is_vector = op.is_valu() || leaves;
+        if is_gfx11 && is_vector && !self.history.recent.is_empty() {
+            // A filler that moves a source to itself is one more write to be forwarded (H12).
+            let rewrites_source = self.target.wave == WaveSize::Wave64 && self.permutes_too_soon(issue);
+            if leaves || rewrites_source || self.reads_too_soon(issue) {
                 wait &= depctr::VECTOR_RESULTS;
             }
         }
         if wait != depctr::NONE {
             self.insert(Op::SWaitcntDepctr, wait);
+        }
+        // After the wait, since a filler may read a source too.
+        if is_vector {
+            self.separate_vector_instructions(issue, leaves);
         }
         let History { recent, scalar_reuse, .. } = &mut *self.history;
         if is_gfx11
@@ -227,12 +233,17 @@ impl Walk<'_> {
         self.note_vector_writes(issue, is_gfx11);
     }
 
+    fn permutes_too_soon(&self, issue: &Issue) -> bool {
+        self.history.follows_cmpx && issue.op.has(Flags::PERMUTES)
+    }
+
     /// Some vector instructions need another between them and the one before (H14).
     #[inline]
     fn separate_vector_instructions(&mut self, issue: &Issue, leaves: bool) {
-        if std::mem::take(&mut self.history.follows_cmpx) && (leaves || issue.op.has(Flags::PERMUTES)) {
+        if self.permutes_too_soon(issue) || leaves && self.history.follows_cmpx {
             self.insert(Op::VMovB32, issue.source(0).start.saturating_sub(FIRST_VGPR) as u16);
         }
+        self.history.follows_cmpx = false;
         if leaves || issue.op.unit() == Unit::Matrix {
             let factors = if leaves { [Recent::ANY, 0..0] } else { [issue.source(0), issue.source(1)] };
             if factors.iter().any(|units| self.history.recent.shortfall(Event::MatrixWrite, units, 1) != 0) {

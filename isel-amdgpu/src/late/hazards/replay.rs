@@ -36,12 +36,12 @@ impl Replay {
     /// Whether `issue` would continue the run, and must not.
     #[inline]
     pub fn is_broken_by(&self, issue: &Issue) -> bool {
-        if self.unit != Some(issue.op.unit()) || self.writes == UnitSet::default() {
+        if self.unit != Some(issue.op.unit()) {
             return false;
         }
         let mut longer = *self;
         longer.observe(issue);
-        issue.op.has(Flags::STORES) || longer.reads.meets(&longer.writes)
+        issue.op.has(Flags::STORES) && self.writes != UnitSet::default() || longer.reads.meets(&longer.writes)
     }
 
     #[inline]
