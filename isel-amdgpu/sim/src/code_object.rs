@@ -155,7 +155,7 @@ impl CodeObject {
             let &address = exported.get(note.symbol.as_bytes()).ok_or_else(|| refuse("is not exported"))?;
             let bytes = self.image.get(address as usize..).and_then(<[u8]>::first_chunk);
             let bytes = bytes.ok_or_else(|| refuse("lies outside the image"))?;
-            let descriptor = Descriptor::parse(bytes, address, self.processor).map_err(refuse)?;
+            let descriptor = Descriptor::parse(bytes, address, self.processor, self.replays).map_err(refuse)?;
             self.kernels.push((note, descriptor));
         }
         Ok(())

@@ -46,7 +46,7 @@ pub(crate) struct Descriptor {
     pub entry: u64,
     pub target: Subtarget,
     pub vgprs: usize,
-    /// The general SGPRs. On gfx9 the last two that a wave is given are its `vcc`.
+    /// The general SGPRs. On gfx9 the last that a wave is given are its `vcc` and, if it replays, its XNACK mask.
     pub sgprs: usize,
     pub mode: Mode,
     /// Whether a group may span both compute units of a work-group processor, each with its own cache.
@@ -68,11 +68,17 @@ impl Descriptor {
     const MAX_SCRATCH_BYTES: u32 = 256 << 10;
 
     /// Reads and checks the descriptor that lies at `address` in the image.
-    pub fn parse(bytes: &[u8; Self::SIZE], address: u64, processor: Processor) -> Result<Self, &'static str> {
+    pub fn parse(
+        bytes: &[u8; Self::SIZE],
+        address: u64,
+        processor: Processor,
+        replays: bool,
+    ) -> Result<Self, &'static str> {
         let word = |offset: usize| u32::from_le_bytes(bytes.as_chunks().0[offset / 4]);
         let bit = |word: u32, index: usize| word >> index & 1 != 0;
         let (rsrc1, rsrc2, properties) = (word(48), word(52), word(56));
         let is_gfx9 = processor == Processor::Gfx900;
+        let reserved_sgprs = if replays { 4 } else { 2 };
         let wave = if bit(properties, 10) { WaveSize::Wave32 } else { WaveSize::Wave64 };
         let clamp_and_ieee = match processor {
             Processor::Gfx1201 => Mode::DX10_CLAMP,
@@ -84,7 +90,7 @@ impl Descriptor {
             entry: address.wrapping_add(u64::from_le_bytes(bytes.as_chunks().0[2])),
             target: Subtarget { processor, wave },
             vgprs: (field(rsrc1, 0, 6) as usize + 1) * if wave == WaveSize::Wave32 { 8 } else { 4 },
-            sgprs: if is_gfx9 { (field(rsrc1, 6, 4) as usize + 1) * 8 - 2 } else { usize::MAX },
+            sgprs: if is_gfx9 { (field(rsrc1, 6, 4) as usize + 1) * 8 - reserved_sgprs } else { usize::MAX },
             mode: Mode(field(rsrc1, 12, 8) | clamp_and_ieee),
             spans_compute_units: !is_gfx9 && bit(rsrc1, 29),
             scratch_enabled: bit(rsrc2, 0),

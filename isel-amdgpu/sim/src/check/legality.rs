@@ -15,6 +15,10 @@ pub(crate) fn check_operands(decoded: &Decoded, target: Subtarget, descriptor: &
     let first = &decoded.first;
     if first.op.is_valu() {
         illegal_if(
+            target.generation() == Generation::Gfx9 && decoded.dwords > 2,
+            "on gfx900 a long encoding has no room for a literal (H16)",
+        )?;
+        illegal_if(
             bus_values(halves(), target) > target.generation().constant_bus_limit(first.op),
             "the instruction reads more SGPRs and literals than the constant bus carries (H15)",
         )?;

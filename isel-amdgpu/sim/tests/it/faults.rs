@@ -194,8 +194,8 @@ fn registers_must_be_in_the_descriptor() {
     let fault = |target, instruction| run(target, 32, &[instruction]).unwrap_err().to_string();
     assert!(fault(GFX1100, mov(v(32), k(0))).contains("v32 is beyond the 32 registers"));
     assert!(fault(GFX1201, op(DsLoadB64, [v(31)], [v(0)])).contains("v32 is beyond"));
-    assert!(fault(GFX900, mov(s(38), k(0))).contains("s38 is beyond the 38 registers"));
-    run(GFX900, 32, &[mov(s(37), k(0)), mov(v(31), k(0))]).unwrap();
+    assert!(fault(GFX900, mov(s(36), k(0))).contains("s36 is beyond the 36 registers"));
+    run(GFX900, 32, &[mov(s(35), k(0)), mov(v(31), k(0))]).unwrap();
     check(GFX1100, "v33 is beyond", &[mov(M0, k(32))], &[mov(M0, k(30))], &[op(VMovreldB32, [v(1)], [k(0)])]);
 }
 
@@ -204,12 +204,14 @@ fn registers_must_be_in_the_descriptor() {
 fn illegal_operands() {
     let check = |target, mut words: Vec<u32>, word: usize, change: u32, expected: &str| {
         run_words(target, 32, &words, &Default::default()).unwrap();
-        words[word] += change;
+        words[word] = words[word].wrapping_add(change);
         let message = run_words(target, 32, &words, &Default::default()).unwrap_err().to_string();
         assert!(message.contains(expected), "{message}");
     };
     check(GFX900, encode(GFX900, &[op(VAdd3U32, [v(1)], [s(8), s(8), v(0)])]), 1, 1, "(H15)");
     check(GFX1100, encode(GFX1100, &[op(VAdd3U32, [v(1)], [s(8), s(8), s(10)])]), 1, 1, "(H15)");
+    // The code of `v0` is one above that of a literal, which the `s_nop` then stands for.
+    check(GFX900, encode(GFX900, &[op(VAdd3U32, [v(1)], [v(0), v(0), v(0)]), nop(0)]), 1, u32::MAX, "(H16)");
     check(GFX1100, encode(GFX1100, &[op(SMovB64, [s(8)], [s(10)])]), 0, 1, "(H18)");
     let pair = mov(v(2), v(4)).encode_pair(&mov(v(3), v(9)), GFX1100).unwrap();
     check(GFX1100, pair.to_vec(), 0, 1, "(H30)");
