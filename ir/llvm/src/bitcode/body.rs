@@ -213,9 +213,9 @@ impl Source<'_> {
         }
         for &PhiInput { phi, ty, from, id, origin } in &*inputs {
             decoder.emit.out.origin = origin;
-            let terminator = decoder.emit.reopen(from);
+            let reopened = decoder.emit.reopen(from);
             let value = decoder.typed(id, ty)?;
-            decoder.emit.set_phi_input(phi, value, terminator)?;
+            decoder.emit.set_phi_input(phi, value, reopened)?;
         }
         decoder.emit.finish()
     }

@@ -119,6 +119,14 @@ pub(crate) struct Phi {
     first: usize,
 }
 
+/// A block that is open again, for the input of a phi.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Reopened {
+    terminator: Inst,
+    /// The number of the first instruction that is made since.
+    first_new: usize,
+}
+
 impl<'a> Emitter<'a> {
     pub(super) fn signature(&self) -> &'a Signature {
         &self.module[self.out.func.symbol].as_function().expect("a body belongs to a function").signature
@@ -165,20 +173,26 @@ impl<'a> Emitter<'a> {
     }
 
     /// Goes to the end of the finished block `from`, where the constant that a phi takes from it is built.
-    /// Gives the terminator, for [`Self::set_phi_input`] to put back.
-    pub fn reopen(&mut self, from: Block) -> Inst {
+    /// [`Self::set_phi_input`] closes it again.
+    pub fn reopen(&mut self, from: Block) -> Reopened {
         self.out.block = from;
-        self.out.func[from].insts.pop().expect("a finished block has a terminator")
+        let terminator = self.out.func[from].insts.pop().expect("a finished block has a terminator");
+        Reopened { terminator, first_new: self.out.func.inst_bound() }
     }
 
     /// Makes `phi` take `value` from the block that was reopened.
-    pub fn set_phi_input(&mut self, phi: Phi, value: Val, terminator: Inst) -> Result<()> {
-        self.out.keep(terminator);
+    pub fn set_phi_input(&mut self, phi: Phi, value: Val, reopened: Reopened) -> Result<()> {
+        self.out.keep(reopened.terminator);
         let index = self.out.func.pred_index(Graph::Linear, self.out.block, phi.block);
         let index = index.ok_or_else(|| self.invalid("this phi names a block that does not lead to it"))?;
         for (position, leaf) in self.leaves(value).into_iter().enumerate() {
             let inst = self.out.func[phi.block].phis[phi.first + position];
-            self.out.func.sources_mut(inst)[index] = leaf;
+            let earlier = std::mem::replace(&mut self.out.func.sources_mut(inst)[index], leaf);
+            // A constant that takes instructions is a new value each time that it is named.
+            let is_new = || self.out.func.producer(leaf).is_some_and(|it| it.as_u32() as usize >= reopened.first_new);
+            if !earlier.is_absent() && earlier != leaf && !is_new() {
+                return Err(self.invalid("this phi has different values for one block"));
+            }
         }
         Ok(())
     }

@@ -84,10 +84,10 @@ impl Parser<'_> {
             let PhiInput { phi, ty, from, start } = self.scope.inputs[index];
             self.cursor.at = start;
             self.emit.out.origin = self.cursor.origin();
-            let terminator = self.emit.reopen(from);
+            let reopened = self.emit.reopen(from);
             let value = self.value(ty)?;
             self.comma()?;
-            self.emit.set_phi_input(phi, value, terminator)?;
+            self.emit.set_phi_input(phi, value, reopened)?;
         }
         self.emit.finish()
     }

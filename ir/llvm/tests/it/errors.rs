@@ -31,6 +31,10 @@ fn wrong_instructions() {
         ("^%n = add i32 1, 2", "defined twice"),
         ("br label ^%nowhere\nx:", "`%nowhere` is not defined"),
         ("br label %x\nx:\n^%a = phi i32 [ 1, %y ]\nbr label %y\ny:\nbr label %x\nz:", "lacks a value"),
+        (
+            "br label %y\ny:\nbr i1 true, label %x, label %x\nx:\n%a = phi i32 [ 1, %y ], [ ^%n, %y ]",
+            "different values",
+        ),
         ("^switch i32 %n, label %x [ i32 1, label %x  i32 1, label %x ]\nx:", "two cases"),
         ("^ret i32 %n\nx:", "does not return `i32`"),
         ("call void ^@g()", "`@g` is undefined"),
