@@ -2,7 +2,7 @@
 
 use crate::{Tuning, analysis::SimpleLoop, cost};
 use lanec_ir::{
-    Base, Effects, Function, Inst, IntPredicate, LoopHints, Opcode, Operand, Table, Value,
+    Base, Block, Effects, Function, Inst, IntPredicate, LoopHints, Opcode, Operand, Table, Value,
     eval::{self, Number},
 };
 use smallvec::SmallVec;
@@ -11,7 +11,9 @@ use smallvec::SmallVec;
 const HINTED: u32 = 16;
 /// By how much it grows for a loop whose unrolling may let an array live in registers.
 const INDEXES_SLOT: u32 = 6;
-/// The most passes of a loop that has neither reason.
+/// By how much it grows for a loop whose counter decides branches inside it, which then all go.
+const DECIDES_BRANCH: u32 = 4;
+/// The most passes of a loop that neither asks for it nor indexes an array.
 const MAX_PLAIN_TRIPS: u32 = 64;
 /// The most loads in the copies of a body that stays a loop, and the share of the budget that those may take.
 const MAX_PARTIAL_LOADS: u32 = 16;
@@ -54,10 +56,15 @@ pub(super) fn plan(
     phis.iter().filter_map(|[phi, ..]| phi.as_value()).for_each(|value| fates[value] = Fate::Constant);
     let size = insts().map(|inst| unrolled_size(func, inner, inst, fates, tuning)).sum::<u32>();
     let (hints, fitting) = (func[inner.header].hints, |factor: u32| tuning.unroll_budget * factor / size.max(1));
+    let is_decided = |&block: &Block| {
+        let condition = func.sources(func.terminator(block)).first().filter(|&&it| !inner.is_invariant(it));
+        block != inner.latch && condition.and_then(|it| it.as_value()).is_some_and(|it| fates[it] == Fate::Constant)
+    };
     let limit = match hints {
         _ if hints.contains(LoopHints::NO_UNROLL) => 1,
         _ if hints.contains(LoopHints::UNROLL) => fitting(HINTED),
         _ if tuning.has_waves && insts().any(indexes_slot) => fitting(INDEXES_SLOT),
+        _ if tuning.has_waves && inner.blocks().iter().any(is_decided) => fitting(DECIDES_BRANCH).min(MAX_PLAIN_TRIPS),
         _ => fitting(1).min(MAX_PLAIN_TRIPS),
     };
     let counted = counted_trips(func, inner);
@@ -72,7 +79,8 @@ pub(super) fn plan(
     let waits_for_loads = loads > 0 && !insts().any(|inst| func.effects(inst).intersects(Effects::ORDERED));
     (tuning.has_waves && waits_for_loads && inner.blocks().len() == 1 && !hints.contains(LoopHints::NO_UNROLL))
         .then_some(())?;
-    let (trips, most) = (counted?, (fitting(1) / PARTIAL_SHARE).min(MAX_PARTIAL_LOADS / loads));
+    let nearest_share = (fitting(1) + PARTIAL_SHARE / 2) / PARTIAL_SHARE;
+    let (trips, most) = (counted?, nearest_share.min(MAX_PARTIAL_LOADS / loads));
     (2..=most).rfind(|&copies| trips.is_multiple_of(copies)).map(|copies| Plan { copies, stays_loop: true })
 }
 
