@@ -120,6 +120,7 @@ pub struct Machine {
     has_swaps: bool,
     has_wide_copies: bool,
     is_frugal: bool,
+    reload_window: u32,
 }
 
 /// One instruction's operands in one bank take at most this many units, and a bank that is no flag has twice as many.
@@ -151,7 +152,8 @@ impl Machine {
             clobbers.push(RegRange { start: Reg::new(BankId(index), 0), units: units.min(count) });
         }
         let (has_swaps, has_wide_copies, is_frugal) = input.arbitrary()?;
-        Ok(Self { isa, registers, clobbers, has_swaps, has_wide_copies, is_frugal })
+        let reload_window = *input.choose(&[0, 4, 64])?;
+        Ok(Self { isa, registers, clobbers, has_swaps, has_wide_copies, is_frugal, reload_window })
     }
 
     pub(super) fn has_lanes(&self) -> bool {
@@ -174,6 +176,10 @@ impl Target for Machine {
 
     fn spills_through(&self, class: ClassId) -> Option<ClassId> {
         (self.isa.classes[usize::from(class.0)].end == 1).then_some(ClassId(0))
+    }
+
+    fn reload_window(&self, _: BankId) -> u32 {
+        self.reload_window
     }
 
     fn lane_change(&self, func: &Function, inst: Inst) -> Option<LaneChange> {
