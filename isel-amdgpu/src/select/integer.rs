@@ -188,7 +188,9 @@ impl Selector<'_> {
         }
         let mut dwords: Dwords = (0..from.words().min(to.words())).map(|index| self.dword(source, index)).collect();
         if to == Type::I1 {
-            let bit = if self.bits.of(source).max() <= 1 { dwords[0] } else { self.code.and(dwords[0], word(1)) };
+            // Above a narrow value, a register may hold anything.
+            let is_bit = from.bits() >= 32 && self.bits.of(source).max() <= 1;
+            let bit = if is_bit { dwords[0] } else { self.code.and(dwords[0], word(1)) };
             dwords[0] = self.dwords_equal([bit, ZERO], false);
         } else if opcode != Opcode::TRUNC {
             let signed = opcode == Opcode::SEXT && (from == Type::I1 || !self.bits.of(source).is_non_negative());
