@@ -94,7 +94,7 @@ impl Object<'_> {
         file.declare_assembly_names()?;
         file.add_debug_sections()?;
         file.add_notes();
-        let mut names = file.symbols.iter().map(|symbol| &*symbol.name).chain(file.sections.iter().map(|it| &*it.name));
+        let mut names = file.symbols.iter().map(|symbol| symbol.name).chain(file.sections.iter().map(|it| &*it.name));
         if let Some(name) = names.find(|name| name.contains('\0')) {
             let message = format!("the name `{}` holds a zero byte", name.escape_debug());
             return Err(lanec_ir::Error::invalid(lanec_ir::Origin::UNKNOWN, message));
