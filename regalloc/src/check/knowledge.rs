@@ -3,7 +3,10 @@
 use super::tokens::Token;
 use lanec_ir::{BankId, Slot};
 use smallvec::SmallVec;
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
 
 /// Room for one token, counted from the start of a bank or slot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -66,6 +69,9 @@ impl Knowledge {
         self.places.retain(|_, facts| {
             *facts =
                 facts.iter().flat_map(|&fact| names(fact.token).map(move |token| Fact { token, ..fact })).collect();
+            // Repeats would multiply at each join.
+            facts.sort_unstable_by_key(|fact| (fact.token, Reverse(fact.lanes)));
+            facts.dedup_by_key(|fact| fact.token);
             !facts.is_empty()
         });
     }

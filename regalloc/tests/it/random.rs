@@ -23,3 +23,9 @@ fn random_functions_keep_their_meaning() {
     let failures: Vec<u64> = (first.parse::<u64>().unwrap()..end.parse().unwrap()).filter(fails).collect();
     assert!(failures.is_empty(), "these seeds fail: {failures:?}");
 }
+
+/// A fuzzer's input, on which the checker's names for one register doubled at each join.
+#[test]
+fn repeated_names_do_not_multiply() {
+    assert_eq!(lanec_regalloc::fuzz::allocate(&mut Unstructured::new(include_bytes!("many-names.bin"))), Ok(()));
+}
