@@ -159,8 +159,7 @@ impl Operand {
     /// The constant of float type `ty` that is nearest to `number`.
     pub fn float(ty: Type, number: f64) -> Self {
         let bits = match ty.lane() {
-            Type::F16 => half::f16::from_f64(number).to_bits().into(),
-            Type::BF16 => half::bf16::from_f64(number).to_bits().into(),
+            Type::F16 | Type::BF16 => crate::eval::Number::float(ty.lane(), number).low(),
             Type::F32 => (number as f32).to_bits().into(),
             _ => number.to_bits(),
         };

@@ -44,7 +44,7 @@ const DIRECT: &[(&str, Lowering)] = &direct![
     "smlabb" SMLABB, "smlabt" SMLABT, "smlatb" SMLATB, "smlatt" SMLATT, "smlawb" SMLAWB, "smlawt" SMLAWT,
     "smuad" SMUAD, "smuadx" SMUADX, "smusd" SMUSD, "smusdx" SMUSDX,
     "smlad" SMLAD, "smladx" SMLADX, "smlsd" SMLSD, "smlsdx" SMLSDX,
-    "dmb" DMB, "dsb" DSB, "isb" ISB, "clrex" CLREX, "undefined" UDF, "dbg" DBG,
+    "dmb" DMB_OPTION, "dsb" DSB_OPTION, "isb" ISB_OPTION, "clrex" CLREX, "undefined" UDF, "dbg" DBG,
     "mcr" MCR, "mrc" MRC, "mcrr" MCRR, "cdp" CDP,
     "cmse.tt" TT, "cmse.ttt" TTT, "cmse.tta" TTA, "cmse.ttat" TTAT,
 ];

@@ -24,7 +24,7 @@ impl Inline {
     ///
     /// Calls in the inlined code stay, so a module is best taken callees first. So does a call that does not match
     /// its callee's signature, and one of a function that reads variable arguments or its own frame. `body` may be
-    /// asked more than once about one call.
+    /// asked more than once about one call. If inlined code must keep denormals, so must `func` from then on.
     pub fn run<'a>(
         &mut self,
         func: &mut Function,
@@ -71,6 +71,9 @@ impl Inline {
         builder.origin = builder.func.origin(call);
         self.values.reset(callee.value_bound(), Operand::ABSENT);
         self.slots.reset(callee.slots.len(), None);
+        if !callee.float_mode.contains(builder.func.float_mode) && handles_floats(callee) {
+            builder.func.float_mode &= callee.float_mode;
+        }
         let declared = module.declaration(callee.symbol);
         for (index, param) in callee.params().iter().filter_map(|param| param.as_value()).enumerate() {
             let argument = builder.func.sources(call)[index + 1];
@@ -197,6 +200,10 @@ impl Inline {
 fn direct_callee(func: &Function, inst: Inst) -> Option<Symbol> {
     let callee = *func.sources(inst).first().filter(|_| func.opcode(inst) == Opcode::CALL)?;
     callee.as_symbol().filter(|_| callee.offset() == 0)
+}
+
+fn handles_floats(func: &Function) -> bool {
+    func.all_insts().any(|inst| func.operands(inst).iter().any(|operand| operand.ty().is_float()))
 }
 
 /// Whether the body of `callee` can stand in for `call`.

@@ -4,10 +4,14 @@
 
 use crate::{compile, interpret, parse, simulate, unoptimised};
 use lanec::{
-    Compiler, Figure, Options,
-    ir::interpret::{Argument, Launch},
+    Compiler, CustomPass, Figure, Options, PassInfo,
+    ir::{
+        Stage,
+        interpret::{Argument, Launch},
+    },
 };
 use lanec_amdgpu_sim::{CodeObject, Reciprocal};
+use lanec_isel_amdgpu::emit::Abi;
 use lanec_launch::Data;
 
 /// No multiple of either wave size, so the last wave is partly empty.
@@ -87,8 +91,7 @@ programs!(
 
 /// More values than registers live through an `if` with two arms and a loop, each of which some waves enter with no
 /// lane. A spill or copy that stood where `exec` is empty or partial would lose lanes.
-#[test]
-fn spills_keep_the_lanes_that_are_off() {
+fn crowded_kernel() -> String {
     const VALUES: usize = 40;
     let each = |line: &dyn Fn(usize, usize) -> String| -> String {
         (0..VALUES).map(|index| line(index, (index + 7) % VALUES) + "\n").collect()
@@ -107,7 +110,47 @@ fn spills_keep_the_lanes_that_are_off() {
         %again:i1 = icmp[ult] %next, %lane\nbranch %again, turn, join
         join:\n{joined}%t0:i32 = add %v0, %s0\n{sums}%r:i32 = copy %t{VALUES}"
     );
-    check(&kernel("", &body));
+    kernel("", &body)
+}
+
+#[test]
+fn spills_keep_the_lanes_that_are_off() {
+    check(&crowded_kernel());
+}
+
+#[test]
+fn scalar_spills_go_to_memory_when_no_lane_is_left() {
+    const LIMIT: u32 = 24;
+    let program = parse(&crowded_kernel());
+    let launch = Launch::linear("kernel", 2, GROUP_SIZE, vec![Argument::Buffer(Data::from_words(0..2 * GROUP_SIZE))]);
+    let info = PassInfo { name: "take-lanes", summary: "Takes back the registers for lanes", stage: Stage::Lowered };
+    let take_lanes = CustomPass::new(info, |func, _| {
+        Abi { max_vgprs: 1, ..Abi::of(func)? }.store(func);
+        Ok(())
+    });
+    for processor in PROCESSORS {
+        let tight = Options { max_vgprs: Some(LIMIT), max_sgprs: Some(LIMIT), ..Options::for_target(processor) };
+        let pipeline = tight.pipeline.clone().insert_before("frame", take_lanes.clone());
+        let output = compile(&program, &Options { pipeline, ..tight });
+        let figures = &output.functions[0].figures;
+        assert!(figures.iter().any(|it| matches!(*it, ("vgprs", Figure::Number(count)) if count < LIMIT.into())));
+        assert!(simulate(&output, &launch).unwrap().args == interpret(&program, &launch, 32).args, "{processor}");
+    }
+}
+
+/// The caller flushes, and the callee must keep denormals; then the callee scales a result, which takes flushing.
+#[test]
+fn a_call_may_cross_float_modes() {
+    let body = "%tiny:i32 = and %x, 0x3fffff:i32\n%r:i32 = call (i32) -> (i32) @double:p64, %tiny";
+    let callee = |mode: &str, start: &str| {
+        format!(
+            "function[internal] @double(i32) -> (i32) \"noinline\" {{{mode}\nentry:\n%bits:i32 = params
+            %x:f32 = bitcast %bits\n%y:f32 = fadd[nsz] %x, {start}:f32\n%z:f32 = fmul[nsz] %y, 2.0:f32
+            %r:i32 = bitcast %z\nreturn %r\n}}"
+        )
+    };
+    check(&kernel(&callee("", "0.0"), body).replace("(p64.1) {", "(p64.1) {[flush_f32 flush_others]"));
+    check(&kernel(&callee("[flush_f32 flush_others]", "3.0"), body));
 }
 
 #[test]

@@ -43,8 +43,8 @@ impl Element {
                 value.as_i64().filter(|&n| n << unused_bits >> unused_bits == n).map(|n| n as u64)
             }
             Self::U8 | Self::U16 | Self::U32 | Self::U64 => value.as_u64().filter(|&n| n <= u64::MAX >> unused_bits),
-            Self::F16 => float().map(|x| f16::from_f64(x).to_bits().into()),
-            Self::Bf16 => float().map(|x| bf16::from_f64(x).to_bits().into()),
+            Self::F16 => float().map(|x| f16::from_f32(round_to_odd(x)).to_bits().into()),
+            Self::Bf16 => float().map(|x| bf16::from_f32(round_to_odd(x)).to_bits().into()),
             Self::F32 => float().map(|x| (x as f32).to_bits().into()),
             Self::F64 => float().map(f64::to_bits),
         }
@@ -104,4 +104,11 @@ impl Data {
     pub fn words(&self) -> Vec<u32> {
         self.bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
     }
+}
+
+/// `number` cut to an `f32` whose last bit is set if anything was lost, so that rounding it further rounds only once.
+fn round_to_odd(number: f64) -> f32 {
+    let nearest = number as f32;
+    let towards_zero = nearest.to_bits() - u32::from(f64::from(nearest).abs() > number.abs());
+    f32::from_bits(towards_zero | u32::from(f64::from(nearest) != number))
 }

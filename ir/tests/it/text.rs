@@ -87,3 +87,12 @@ fn broken_rules_are_named() {
 fn a_later_version_is_refused() {
     assert!(parse("lir 2\n", &[]).unwrap_err().to_string().contains("version 2"));
 }
+
+#[test]
+fn a_narrow_float_is_rounded_once() {
+    use lanec_ir::{Operand, Type};
+    // Each is a hair above the middle between 1 and the next number.
+    for (ty, middle, next) in [(Type::F16, 1.0 / 2048.0, 0x3c01), (Type::BF16, 1.0 / 256.0, 0x3f81)] {
+        assert_eq!(Operand::float(ty, 1.0 + middle + f64::EPSILON).as_const(), Some(next));
+    }
+}

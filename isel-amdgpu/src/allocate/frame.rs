@@ -40,6 +40,7 @@ fn vector_register(number: u16) -> Operand {
 /// Turns `spill` and `reload` into machine instructions, and completes the frame around them and around calls.
 ///
 /// Scalar registers are spilled to the lanes of vector registers above all others, and vector ones to private memory.
+/// So are scalar ones that had to make way for a copy after allocation, if no lane is left for them.
 #[derive(Debug, Default)]
 pub struct BuildFrame {
     input: Vec<Inst>,
@@ -75,6 +76,10 @@ struct Frame<'a> {
     lane_registers: Range<u16>,
     /// Where those are kept, in all lanes: first the caller's, then this function's during a call.
     lane_homes: [u32; 2],
+    /// How many lanes there are for spilled scalar registers, and where in the frame the others go. The dword before
+    /// that is for the vector register through which they pass.
+    lane_count: u32,
+    overflow: u32,
     /// An even pair of scalar registers that nothing else uses.
     spare: u8,
     has_stack: bool,
@@ -101,8 +106,12 @@ impl<'a> Frame<'a> {
                 *next += slot.size.next_multiple_of(4);
             }
         }
-        let count =
-            lane_registers(func, &abi) + func.facts.get(whole_wave::FACT).map_or(0, |_| whole_wave::TEMPORARIES);
+        let holders = lane_registers(func, &abi).min(abi.vgpr_limit().saturating_sub(vgprs.into()));
+        let (lane_count, overflow) = (holders * abi.target.wave.lanes(), bytes + 4);
+        if lanes > lane_count * 4 {
+            bytes = overflow + lanes - lane_count * 4;
+        }
+        let count = holders + func.facts.get(whole_wave::FACT).map_or(0, |_| whole_wave::TEMPORARIES);
         let lane_homes = [bytes, bytes + count * 4];
         abi.frame_bytes = if has_stack { (bytes + count * 8).next_multiple_of(FRAME_ALIGN) } else { bytes };
         let (lane_registers, spare) = (vgprs..vgprs + count as u16, sgprs.next_multiple_of(2));
@@ -111,6 +120,8 @@ impl<'a> Frame<'a> {
             abi,
             lane_registers,
             lane_homes,
+            lane_count,
+            overflow,
             spare,
             has_stack,
         }
@@ -148,6 +159,10 @@ impl<'a> Frame<'a> {
     fn access_lanes(&mut self, register: Operand, first_lane: u32, is_spill: bool) {
         let lanes = self.abi.target.wave.lanes();
         for (index, lane) in (0..dwords(register)).zip(first_lane..) {
+            if let Some(excess) = lane.checked_sub(self.lane_count) {
+                self.access_overflow(unit(register, index), self.overflow + excess * 4, is_spill);
+                continue;
+            }
             let holder = vector_register(self.lane_registers.start + (lane / lanes) as u16);
             let (scalar, lane) = (unit(register, index), word(lane % lanes));
             match is_spill {
@@ -155,6 +170,24 @@ impl<'a> Frame<'a> {
                 false => self.code.emit(Op::VReadlaneB32, &[scalar], &[holder, lane]),
             };
         }
+    }
+
+    /// Moves a scalar register to or from private memory through the first lane of `v0`, which is put back.
+    fn access_overflow(&mut self, scalar: Operand, offset: u32, is_spill: bool) {
+        let (carrier, mask, saved_mask) =
+            (vector_register(0), scalar_register(scalar::EXEC), scalar_register(self.spare + 1));
+        self.code.emit(Op::SMovB32, &[saved_mask], &[mask]);
+        self.code.emit(Op::SMovB32, &[mask], &[word(1)]);
+        self.access_memory(carrier, self.overflow - 4, None, true);
+        if is_spill {
+            self.code.emit(Op::VMovB32, &[carrier], &[scalar]);
+        }
+        self.access_memory(carrier, offset, None, is_spill);
+        if !is_spill {
+            self.code.emit(Op::VReadlaneB32, &[scalar], &[carrier, ZERO]);
+        }
+        self.access_memory(carrier, self.overflow - 4, None, false);
+        self.code.emit(Op::SMovB32, &[mask], &[saved_mask]);
     }
 
     fn access_memory(&mut self, register: Operand, offset: u32, slot: Option<Slot>, is_spill: bool) {

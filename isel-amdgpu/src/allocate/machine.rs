@@ -34,7 +34,7 @@ impl Machine {
 }
 
 /// Whether `func` calls or is called, and so keeps a stack pointer.
-pub(super) fn has_stack(func: &Function, abi: &Abi) -> bool {
+pub(crate) fn has_stack(func: &Function, abi: &Abi) -> bool {
     !abi.is_kernel || func.calls.values().any(|site| !site.clobbers.is_empty())
 }
 

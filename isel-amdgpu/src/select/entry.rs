@@ -14,8 +14,8 @@ use lanec_amdgpu_isa::{
     scalar,
 };
 use lanec_ir::{
-    Access, AccessFlags, Align, Block, Convention, Declaration, Error, Function, Inst, Module, Opcode, Operand, Origin,
-    ParamFlags, Reg, Result, Space, Type,
+    Access, AccessFlags, Align, Block, Convention, Declaration, Error, FloatMode, Function, Inst, Module, Opcode,
+    Operand, Origin, ParamFlags, Reg, Result, Space, Type,
 };
 use lanec_opt::{analysis::LaunchBounds, gpu::LocalLayout};
 use smallvec::SmallVec;
@@ -179,6 +179,10 @@ impl Selector<'_> {
         let abi = &mut self.entry.abi;
         if abi.is_kernel && abi.frame_bytes > 0 {
             crate::allocate::ask_for_scratch(abi);
+        }
+        // A kernel sets the mode for all that it calls, so neither side of a call may count on flushing.
+        if crate::allocate::has_stack(self.code.func, abi) {
+            self.code.func.float_mode = FloatMode::empty();
         }
         if self.entry.has_whole_wave {
             abi.max_vgprs = abi.vgpr_limit() - whole_wave::TEMPORARIES;

@@ -22,8 +22,7 @@ const ALIASES: &[(&str, usize, &str)] = &[
     ("stm", 2, "str~ ${, [$0]"), ("ldmdb", 2, "ldr~ ${, [$w, #-4]!"), ("stmdb", 2, "str~ ${, [$w, #-4]!"),
     ("push", 1, "str~ ${, [sp, #-4]!"), ("pop", 1, "ldr~ ${, [sp], #4"),
     ("dmb", 0, "dmb~ sy"), ("dsb", 0, "dsb~ sy"), ("isb", 0, "isb~ sy"),
-    // M-profile treats every barrier option as `sy`.
-    ("dmb", 1, "dmb~ sy"), ("dsb", 1, "dsb~ sy"), ("isb", 1, "isb~ sy"),
+    ("dmb", 1, "dmb~ #$b"), ("dsb", 1, "dsb~ #$b"),
     ("bkpt", 0, "bkpt #0"), ("trap", 0, "udf #254"), ("swi", 1, "svc~ $0"), ("fmstat", 0, "vmrs~ APSR_nzcv, fpscr"),
 ];
 
@@ -34,6 +33,13 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("vldm", "vldmia"), ("vstm", "vstmia"), ("fmrx", "vmrs"), ("fmxr", "vmsr"),
     ("vmlav", "vmladav"), ("vmlava", "vmladava"), ("vmlalv", "vmlaldav"), ("vmlalva", "vmlaldava"),
     ("vrmlalvh", "vrmlaldavh"), ("vrmlalvha", "vrmlaldavha"),
+];
+
+/// The options of `dmb` and `dsb` beside `sy`, some under older names too.
+#[rustfmt::skip]
+const BARRIER_OPTIONS: &[(&str, &str)] = &[
+    ("st", "14"), ("ish", "11"), ("ishst", "10"), ("nsh", "7"), ("nshst", "6"), ("osh", "3"), ("oshst", "2"),
+    ("sh", "11"), ("shst", "10"), ("un", "7"), ("unst", "6"),
 ];
 
 /// Other text that this instruction may stand for, the likeliest first.
@@ -88,6 +94,7 @@ fn split_operands(text: &str) -> Vec<&str> {
 ///
 /// - `$2` and `$3` of a `mov`: the name and amount of its shift;
 /// - `$l`: the last operand; `$!`: its opposite, if it is a condition;
+/// - `$b`: the number of the barrier option that the last operand names;
 /// - `$+`: the register after the first operand;
 /// - `${`: the one register of a list;
 /// - `$w`: the first operand, if it ends in `!`, without that;
@@ -102,6 +109,7 @@ fn fill(pattern: &str, parts: &[&str]) -> Option<String> {
             "0" => parts[0],
             "1" => parts[1],
             "l" => &last,
+            "b" => BARRIER_OPTIONS.iter().find(|option| option.0 == last)?.1,
             "w" => parts[0].strip_suffix('!')?,
             "x" => (last == "rrx").then_some("")?,
             "2" => last.get(..3)?,

@@ -1,6 +1,7 @@
 //! Macros, repetitions, conditionals and equates: all of assembly text that only rewrites other text.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
@@ -14,6 +15,8 @@ use super::statements::{Statement, arguments, is_name_character, replace_names, 
 const DEPTH_LIMIT: usize = 64;
 /// The most bytes by which expansion may lengthen one text.
 const GROWTH_LIMIT: usize = 1 << 24;
+/// The most bytes that equates may put into one statement. Those that name each other can double it with each step.
+const EQUATED_LIMIT: usize = 1 << 16;
 /// What each statement counts towards that limit beside its text, so that repeating next to nothing ends soon too.
 const STATEMENT_BYTES: usize = 16;
 
@@ -56,6 +59,24 @@ impl Definitions {
 /// Whether expansion goes on, or a directive has ended the macro or text at hand.
 type Flow = ControlFlow<()>;
 
+/// Counts the bytes that equates put into one statement.
+#[derive(Default)]
+struct Equated(Cell<usize>);
+
+impl Equated {
+    /// `value`, while that stays within the limit.
+    fn admit<'v>(&self, value: Option<&'v String>) -> Option<&'v String> {
+        self.0.update(|bytes| bytes.saturating_add(value.map_or(0, String::len)));
+        value.filter(|_| self.0.get() <= EQUATED_LIMIT)
+    }
+
+    /// The count, unless it has passed the limit.
+    fn bytes(&self, statement: &Statement, origin: Origin) -> Result<usize> {
+        let too_long = || statement.error(origin, "equates lengthen this by more than 64 KiB, or name themselves");
+        Some(self.0.get()).filter(|&bytes| bytes <= EQUATED_LIMIT).ok_or_else(too_long)
+    }
+}
+
 /// Expands one assembly text.
 pub(crate) struct Expansion<'a> {
     definitions: Cow<'a, Definitions>,
@@ -89,13 +110,19 @@ impl<'a> Expansion<'a> {
 
     /// Replaces the equates that were defined after `statement`, and those that hold addresses.
     fn resolve(&mut self, statement: &mut Statement) -> Result<()> {
+        let (equated, mut resolved) = (Equated::default(), Cow::Borrowed(&*statement));
         for _ in 0..DEPTH_LIMIT {
             let Definitions { values, expressions, .. } = &*self.definitions;
-            let Some(text) = substitute(statement, |name| expressions.get(name).or(values.get(name))) else {
+            let text = substitute(&resolved, |name| equated.admit(expressions.get(name).or(values.get(name))));
+            equated.bytes(statement, self.origin)?;
+            let Some(text) = text else {
+                if let Cow::Owned(resolved) = resolved {
+                    *statement = resolved;
+                }
                 return Ok(());
             };
             self.spend(statement, text.len())?;
-            statement.text = text;
+            resolved = Cow::Owned(statement.rewritten(text));
         }
         Err(statement.error(self.origin, "an equate is defined by itself"))
     }
@@ -104,6 +131,13 @@ impl<'a> Expansion<'a> {
         let too_long = || statement.error(self.origin, "the text grows by more than 16 MiB as it is expanded");
         self.allowance = self.allowance.checked_sub(bytes + STATEMENT_BYTES).ok_or_else(too_long)?;
         Ok(())
+    }
+
+    fn spend_on(&mut self, statement: &Statement, equated: &Equated) -> Result<()> {
+        match equated.bytes(statement, self.origin)? {
+            0 => Ok(()),
+            bytes => self.spend(statement, bytes),
+        }
     }
 
     fn block(&mut self, mut rest: &[Statement], depth: usize) -> Result<Flow> {
@@ -138,13 +172,13 @@ impl<'a> Expansion<'a> {
         if let Some(label) = statement.label() {
             self.labels.insert(label.to_owned());
         } else if let Some((name, value)) = statement.equate() {
-            self.equate(statement, name, value);
-            return Ok(());
+            return self.equate(statement, name, value);
         } else if let Some(called) = self.definitions.macros.get(head).cloned() {
             return self.call(statement, &called, depth + 1);
         } else if let Some(register) = rest.strip_prefix(".req") {
             let register = self.definitions.values.get(register.trim()).map_or(register.trim(), String::as_str);
             let register = register.to_owned();
+            self.spend(statement, register.len())?;
             self.definitions.to_mut().values.insert(head.to_owned(), register);
             return Ok(());
         }
@@ -153,18 +187,21 @@ impl<'a> Expansion<'a> {
             ".purgem" => drop(self.definitions.to_mut().macros.remove(rest)),
             ".err" | ".error" => return Err(statement.error(self.origin, "the text asks for an error")),
             _ => {
-                let text = substitute(statement, |name| self.definitions.values.get(name));
+                let equated = Equated::default();
+                let text = substitute(statement, |name| equated.admit(self.definitions.values.get(name)));
+                self.spend_on(statement, &equated)?;
                 self.statements.push(text.map_or_else(|| statement.clone(), |text| statement.rewritten(text)));
             }
         }
         Ok(())
     }
 
-    fn equate(&mut self, statement: &Statement, name: &str, value: &str) {
-        let here = format!(".Lhere{}", self.statements.len());
-        let value =
-            replace_names(value, |name| if name == "." { Some(&here) } else { self.definitions.values.get(name) })
-                .unwrap_or_else(|| value.to_owned());
+    fn equate(&mut self, statement: &Statement, name: &str, value: &str) -> Result<()> {
+        let (here, equated) = (format!(".Lhere{}", self.statements.len()), Equated::default());
+        let value_of =
+            |name: &str| equated.admit(if name == "." { Some(&here) } else { self.definitions.values.get(name) });
+        let value = replace_names(value, value_of).unwrap_or_else(|| value.to_owned());
+        self.spend_on(statement, &equated)?;
         if value.contains(&here) {
             self.statements.push(statement.rewritten(format!("{here}:")));
         }
@@ -174,10 +211,13 @@ impl<'a> Expansion<'a> {
             Some(number) => values.insert(name.to_owned(), format!("({number})")),
             None => expressions.insert(name.to_owned(), format!("({value})")),
         };
+        Ok(())
     }
 
     fn number(&self, statement: &Statement, text: &str) -> Result<i64> {
-        let replaced = replace_names(text, |name| self.definitions.values.get(name));
+        let equated = Equated::default();
+        let replaced = replace_names(text, |name| equated.admit(self.definitions.values.get(name)));
+        equated.bytes(statement, self.origin)?;
         evaluate(replaced.as_deref().unwrap_or(text))
             .ok_or_else(|| statement.error(self.origin, &format!("`{text}` is not a number here")))
     }

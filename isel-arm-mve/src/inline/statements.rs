@@ -37,7 +37,7 @@ impl Statement {
             Some(("equ" | "equiv" | "set" | "thumb_set", arguments)) => arguments.split_once(',')?,
             _ => self.text.split_once('=').filter(|(name, _)| name.trim_end().chars().all(is_name_character))?,
         };
-        Some((name.trim(), value.trim()))
+        Some((name.trim(), value.trim())).filter(|(name, _)| !name.is_empty())
     }
 
     pub(crate) fn error(&self, origin: Origin, complaint: &str) -> Error {

@@ -8,7 +8,8 @@ use lanec_ir::{
 use smallvec::SmallVec;
 
 use super::Selector;
-use super::values::{Words, imm, number, word_count};
+use super::returned::memory_layout;
+use super::values::{Words, imm, number};
 use crate::abi::{CALL_CLOBBERS, Place, Placement, STACK_ALIGN, WORD};
 use crate::machine::{CALL, CONSTANT, CORE, IN_PLACE, POINTER, RETURN, SP, TAIL_CALL, core, unit};
 use crate::subtarget::Features;
@@ -24,17 +25,6 @@ struct Placed {
     results: Placement,
     /// Whether the results do not fit in registers, so that `r0` brings an address for them.
     returns_in_memory: bool,
-}
-
-/// Where each result lies when all are returned in memory, and the size of the whole.
-fn memory_layout(results: &[Param]) -> (SmallVec<[i32; 8]>, u32) {
-    let mut size = 0u32;
-    let offsets = results.iter().map(|result| {
-        let bytes = word_count(result.ty) as u32 * WORD;
-        size = size.next_multiple_of(bytes.min(STACK_ALIGN)) + bytes;
-        (size - bytes) as i32
-    });
-    (offsets.collect(), size)
 }
 
 impl<'a> Selector<'a> {
@@ -192,20 +182,6 @@ impl<'a> Selector<'a> {
         Ok(())
     }
 
-    fn fetch_results(&mut self, call: Inst, buffer: Operand) {
-        let (offsets, _) = memory_layout(&self.input[self.input[call].call()].signature.results);
-        for (result, start) in self.input.results(call).iter().map(|result| result.plain()).zip(offsets) {
-            if self.is_wanted(result) {
-                let words: Words = (0..word_count(result.ty())).map(|_| self.output.new_value(CORE)).collect();
-                (start..)
-                    .step_by(WORD as usize)
-                    .zip(&words)
-                    .for_each(|(offset, &word)| self.load_from(word, WORD, buffer, offset));
-                self.bind_words(result, &words);
-            }
-        }
-    }
-
     pub(super) fn leave(&mut self, inst: Inst) -> Result<()> {
         let (signature, values) = (self.signature(), self.input.sources(inst));
         let placed = self.place(signature);
@@ -218,12 +194,7 @@ impl<'a> Selector<'a> {
             return Ok(());
         }
         let address = self.result_address.get_or_insert_with(|| self.output.new_value(CORE).fixed(core(0))).plain();
-        for ((&value, result), start) in values.iter().zip(&signature.results).zip(memory_layout(&signature.results).0)
-        {
-            for (offset, word) in (start..).step_by(WORD as usize).zip(self.passed_words(value, result.flags, false)) {
-                self.store_to(word, address, offset);
-            }
-        }
+        self.store_results(values, &signature.results, address);
         self.emit(RETURN, &[], &[]);
         Ok(())
     }

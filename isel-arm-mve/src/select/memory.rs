@@ -197,14 +197,16 @@ impl Selector<'_> {
 
     /// A plain access of `bytes` bytes of which nothing else is known.
     pub(crate) fn anonymous_access(&mut self, bytes: u32) -> AccessId {
-        self.output.accesses.push(Access::new(lanec_ir::Space::FLAT, bytes, lanec_ir::Align::of(WORD.into())))
+        self.output.accesses.push(Access::new(
+            lanec_ir::Space::FLAT,
+            bytes,
+            lanec_ir::Align::of(bytes.min(WORD).into()),
+        ))
     }
 
     /// Loads a register of `class`, or as many core registers as `bytes` need, from the machine address `base` + `offset`.
     pub(super) fn load_from(&mut self, result: Operand, bytes: u32, base: Operand, offset: i32) {
-        let transfer = Transfer::load(result.ty(), bytes, false);
-        let (address, access) = (self.reach(base, offset, transfer), self.anonymous_access(bytes));
-        self.transfer(transfer, &[result], address, access);
+        self.transfer_at(Transfer::load(result.ty(), bytes, false), result, base, offset);
     }
 
     /// Stores a register at the machine address `base` + `offset`.
@@ -214,8 +216,11 @@ impl Selector<'_> {
             DOUBLE => 2 * WORD,
             _ => 4 * WORD,
         };
-        let transfer = Transfer::store(register.ty(), bytes);
-        let (address, access) = (self.reach(base, offset, transfer), self.anonymous_access(bytes));
+        self.transfer_at(Transfer::store(register.ty(), bytes), register, base, offset);
+    }
+
+    pub(super) fn transfer_at(&mut self, transfer: Transfer, register: Operand, base: Operand, offset: i32) {
+        let (address, access) = (self.reach(base, offset, transfer), self.anonymous_access(transfer.bytes));
         self.transfer(transfer, &[register], address, access);
     }
 

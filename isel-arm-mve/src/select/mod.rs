@@ -18,6 +18,7 @@ mod intrinsic;
 mod memory;
 mod passed_vectors;
 mod passing;
+mod returned;
 mod values;
 
 use cranelift_entity::packed_option::PackedOption;

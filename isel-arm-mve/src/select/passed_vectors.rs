@@ -136,7 +136,7 @@ impl Selector<'_> {
 
     /// The words of a vector of type `to`, given those of one of type `from`. Each lane that both have keeps its low
     /// bits, and all other bits are unspecified.
-    fn move_lanes(&mut self, words: &[Operand], from: Type, to: Type) -> Words {
+    pub(super) fn move_lanes(&mut self, words: &[Operand], from: Type, to: Type) -> Words {
         let mut moved: Words = (0..word_count(to)).map(|_| Operand::undef(CORE)).collect();
         if from.lane_bits() == to.lane_bits() {
             moved.iter_mut().zip(words).for_each(|(moved, &word)| *moved = word);
@@ -148,13 +148,7 @@ impl Selector<'_> {
                 [from, to].map(|ty| ((lane * ty.lane_bits() / u32::BITS) as usize, lane * ty.lane_bits() % u32::BITS));
             let field =
                 if down == 0 { words[source] } else { self.temporary(Op::LSR_IMM, &[words[source], imm(down as i32)]) };
-            moved[target] = if up == 0 {
-                field
-            } else {
-                let merged = self.output.new_value(CORE);
-                self.update(merged, Op::BFI, &[moved[target], field, imm(up as i32), imm(width as i32)]);
-                merged
-            };
+            moved[target] = if up == 0 { field } else { self.with_field(moved[target], field, up, width) };
         }
         moved
     }

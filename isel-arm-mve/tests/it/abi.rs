@@ -195,3 +195,45 @@ fn calls_agree_with_clang() {
         }
     }
 }
+
+/// C returns structures through `sret`, but other front ends leave the layout to the back end.
+#[test]
+fn aggregates_returned_in_memory_agree_with_clang() {
+    const MEMBERS: [(&str, &str, u32); 13] = [
+        ("i8", "i8", 0x81),
+        ("i8", "i8", 2),
+        ("i16", "i16", 0x8003),
+        ("i1", "i1", 1),
+        ("i32", "i32", 0x8765_4321),
+        ("i20", "i20", 0x8_1234),
+        ("<4 x i1>", "i4", 0b1101),
+        ("<2 x i8>", "i16", 0x8807),
+        ("<8 x i1>", "i8", 0x96),
+        ("i64", "i64", 0xfedc_ba98),
+        ("float", "i32", 0x4049_0fdb),
+        ("<4 x i32>", "i128", 77),
+        ("i8", "i8", 11),
+    ];
+    let Some(board) = Board::new(FloatAbi::Hard) else { return };
+    let members = MEMBERS.map(|member| member.0).join(", ");
+    for ty in [format!("{{ {members} }}"), format!("<{{ {members} }}>")] {
+        let mut callee = format!("define {ty} @f() {{\n%v0 = freeze {ty} zeroinitializer\n");
+        let mut caller = format!("declare {ty} @f()\ndefine i32 @main() {{\n%v = call {ty} @f()\n%ok0 = and i1 1, 1\n");
+        for (index, (member, bits, value)) in MEMBERS.into_iter().enumerate() {
+            let next = index + 1;
+            writeln!(callee, "%m{index} = bitcast {bits} {value} to {member}").unwrap();
+            writeln!(callee, "%v{next} = insertvalue {ty} %v{index}, {member} %m{index}, {index}").unwrap();
+            writeln!(caller, "%m{index} = extractvalue {ty} %v, {index}").unwrap();
+            writeln!(caller, "%b{index} = bitcast {member} %m{index} to {bits}").unwrap();
+            writeln!(caller, "%e{index} = icmp eq {bits} %b{index}, {value}").unwrap();
+            writeln!(caller, "%ok{next} = and i1 %ok{index}, %e{index}").unwrap();
+        }
+        writeln!(callee, "ret {ty} %v{}\n}}", MEMBERS.len()).unwrap();
+        writeln!(caller, "%status = select i1 %ok{}, i32 0, i32 1\nret i32 %status\n}}", MEMBERS.len()).unwrap();
+        for [ours, theirs] in [[&callee, &caller], [&caller, &callee]] {
+            let object = board.object("ours", &board.clang_ir("ours.ll", ours, &["-O0", "-w"]), &options());
+            let outcome = board.run(&[object, board.clang_object("theirs.ll", theirs, &["-O0", "-w"])]);
+            assert_eq!(outcome, Ok(String::new()), "{ours}");
+        }
+    }
+}

@@ -60,6 +60,8 @@ fn assembly_text() {
         (".rept 1 << 40; .endr", "grows by more than 16 MiB"),
         (".rept 99; .space 1 << 20; .endr", "16 MiB of space"),
         (".equ a, b; .equ b, a; .word a", "defined by itself"),
+        (".equ a, a + a + a; .word a", "more than 64 KiB"),
+        ("= 1, = 1", "unknown instruction"),
         (".weak a; .set a, nowhere", "`nowhere`, which is undefined"),
     ];
     for (text, cause) in cases {

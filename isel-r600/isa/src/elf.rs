@@ -3,7 +3,7 @@
 use object::elf::{EM_AMDGPU, FileHeader32};
 use object::read::elf::{ElfFile32, FileHeader, SectionHeader};
 use object::write::elf::{self as writer, Writer};
-use object::{Endianness, LittleEndian, Object as _, ObjectSection, ObjectSymbol, SymbolIndex, SymbolKind, elf};
+use object::{Endianness, LittleEndian, Object as _, ObjectSection, ObjectSymbol, SymbolKind, elf};
 
 use crate::{DecodeError, Processor, Program};
 
@@ -205,14 +205,14 @@ impl Object {
         symbols.sort_by_key(ObjectSymbol::address);
         let configs = file.section_by_name(CONFIG_SECTION).map(|section| section.data()).transpose()?;
         let mut configs = Config::parse_all(configs.unwrap_or_default()).into_iter();
-        let mut data_symbols = Vec::new();
+        let mut data_of_symbol = vec![None; file.elf_symbol_table().len()];
         for symbol in symbols {
             let (name, offset, size) = (symbol.name()?.to_owned(), symbol.address() as u32, symbol.size() as u32);
             if symbol.kind() == SymbolKind::Text {
                 let config = configs.next().ok_or(ObjectError::Layout("a function has no entry in .AMDGPU.config"))?;
                 object.kernels.push(Kernel { name, offset, size, config });
             } else {
-                data_symbols.push(symbol.index());
+                data_of_symbol[symbol.index().0] = Some(object.data.len());
                 object.data.push(Data { name, offset, size, exported: symbol.is_global() });
             }
         }
@@ -220,8 +220,7 @@ impl Object {
         for section in file.elf_section_table().iter() {
             let Some((entries, _)) = section.rel(LittleEndian, bytes)? else { continue };
             for entry in entries.iter().filter(|_| section.info_link(LittleEndian) == text.index()) {
-                let symbol = SymbolIndex(entry.r_sym(LittleEndian) as usize);
-                let data = data_symbols.iter().position(|&each| each == symbol);
+                let data = data_of_symbol.get(entry.r_sym(LittleEndian) as usize).copied().flatten();
                 let data = data.filter(|_| entry.r_type(LittleEndian) == R_AMDGPU_ABS32);
                 let data = data.ok_or(ObjectError::Layout("a relocation is not the address of a constant in .text"))?;
                 object.relocations.push(Relocation { offset: entry.r_offset.get(LittleEndian), data });

@@ -171,7 +171,7 @@ fn is_number(operand: Operand) -> bool {
     is_zero(operand) || operand.as_float().is_some_and(|number| !number.is_nan())
 }
 
-fn merge_float_comparisons(cx: &Cx, first: Inst, second: Inst) -> Option<(Head, [Operand; 2])> {
+fn merge_float_comparisons(cx: &mut Cx, first: Inst, second: Inst) -> Option<(Head, [Operand; 2])> {
     let (sources @ [x, y], other) = (cx.func.args(first), cx.func.args::<2>(second));
     let (ours, theirs) = (cx.func[first].float_predicate(), cx.func[second].float_predicate());
     let (is_and, flags) = (cx.opcode() == Opcode::AND, cx.func[first].flags & cx.func[second].flags);
@@ -180,7 +180,11 @@ fn merge_float_comparisons(cx: &Cx, first: Inst, second: Inst) -> Option<(Head, 
         _ if other == [y, x] => theirs.swapped(),
         (Some((x, ours)), Some((y, theirs))) if x.ty() == y.ty() => {
             require(ours == theirs && is_and == (ours == FloatPredicate::Ord))?;
-            return Some((fcmp(ours, Flags::empty()), [x, y]));
+            // Either test could decide the outcome while the other's source was poison.
+            return Some((
+                fcmp(ours, Flags::empty()),
+                [x, y].map(|tested| cx.op(Opcode::FREEZE, tested.ty(), &[tested])),
+            ));
         }
         (_, Some((tested, test))) if tested == x && is_number(y) => test,
         _ => return None,

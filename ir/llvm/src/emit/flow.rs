@@ -127,6 +127,25 @@ pub(crate) struct Reopened {
     first_new: usize,
 }
 
+impl Reopened {
+    /// Whether `new` is `old` again. A constant that takes instructions is a new value each time that it is named.
+    fn repeats(self, func: &Function, old: Operand, new: Operand) -> bool {
+        let (mut pairs, mut seen) = (vec![(old, new)], hashbrown::HashSet::new());
+        while let Some((old, new)) = pairs.pop() {
+            if old == new || !seen.insert(new) {
+                continue;
+            }
+            let (Some(first), Some(second)) = (func.producer(old), func.producer(new)) else { return false };
+            let shape = |inst| (func.opcode(inst), func.sources(inst).len());
+            if second.index() < self.first_new || old.ty() != new.ty() || shape(first) != shape(second) {
+                return false;
+            }
+            pairs.extend(func.sources(first).iter().copied().zip(func.sources(second).iter().copied()));
+        }
+        true
+    }
+}
+
 impl<'a> Emitter<'a> {
     pub(super) fn signature(&self) -> &'a Signature {
         &self.module[self.out.func.symbol].as_function().expect("a body belongs to a function").signature
@@ -188,9 +207,7 @@ impl<'a> Emitter<'a> {
         for (position, leaf) in self.leaves(value).into_iter().enumerate() {
             let inst = self.out.func[phi.block].phis[phi.first + position];
             let earlier = std::mem::replace(&mut self.out.func.sources_mut(inst)[index], leaf);
-            // A constant that takes instructions is a new value each time that it is named.
-            let is_new = || self.out.func.producer(leaf).is_some_and(|it| it.as_u32() as usize >= reopened.first_new);
-            if !earlier.is_absent() && earlier != leaf && !is_new() {
+            if !earlier.is_absent() && earlier != leaf && !reopened.repeats(self.out.func, earlier, leaf) {
                 return Err(self.invalid("this phi has different values for one block"));
             }
         }

@@ -12,7 +12,7 @@ use crate::{
     emit::{Emitter, Notes, Operands, Phi, Val},
     types::{Ty, Types},
 };
-use lanec_ir::{Block, Builder, Error, Function, Graph, Module, Opcode, Operand, Result, Symbol};
+use lanec_ir::{Block, Builder, Error, Function, Graph, Module, Opcode, Operand, Result};
 
 /// The names of one function.
 #[derive(Debug, Default)]
@@ -20,8 +20,6 @@ pub(crate) struct Scope {
     pub(super) locals: Names<Local>,
     outline: Outline,
     inputs: Vec<PhiInput>,
-    /// The function that a `blockaddress` last named.
-    pub(super) addressed: Option<(Symbol, Outline)>,
 }
 
 /// An input of a phi. It is read last, when all values are known.
@@ -49,7 +47,6 @@ impl Source<'_> {
         flow.build(func, origin)?;
         scope.locals.reset(body.braces.1 - body.braces.0 + body.params.len());
         scope.inputs.clear();
-        scope.addressed = None;
         let lines: usize = scope.outline.blocks.iter().map(|block| block.lines).sum();
         scope.locals.reserve(lines + body.params.len());
         // The passes that follow add to the same pools.

@@ -11,7 +11,9 @@ use crate::{
     limits,
     types::{self, AggregateId, Shape, Ty, spell},
 };
+use hashbrown::hash_map::Entry;
 use lanec_ir::{Error, Operand, Origin, Result, Space, Symbol, SymbolKind, Type};
+use std::sync::PoisonError;
 
 impl Parser<'_> {
     /// A type, and a scalar or vector of that type.
@@ -276,13 +278,16 @@ impl Parser<'_> {
         self.comma()?;
         let (place, name) = (self.cursor, self.cursor.name_after(b'%')?);
         self.cursor.expect(b')')?;
-        if self.scope.addressed.as_ref().is_none_or(|(outlined, _)| *outlined != function) {
-            let body = self.source.body(function).ok_or_else(|| start.expected("a function with a body"))?;
-            let mut outline = Outline::default();
-            outline.read(self.cursor.text, body.braces, body.next_number)?;
-            self.scope.addressed = Some((function, outline));
-        }
-        let (_, outline) = self.scope.addressed.as_ref().expect("it was just set");
+        let body = self.source.body(function).ok_or_else(|| start.expected("a function with a body"))?;
+        let mut outlines = self.source.addressed.lock().unwrap_or_else(PoisonError::into_inner);
+        let outline = match outlines.entry(function) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(unknown) => {
+                let mut outline = Outline::default();
+                outline.read(self.source.text, body.braces, body.next_number)?;
+                unknown.insert(outline)
+            }
+        };
         Ok(Emitter::block_address(ty.lane(), outline.find(name, place)?))
     }
 }

@@ -6,6 +6,7 @@ use super::{
     cursor::{Cursor, Name, to_string},
     index::{Index, Statement},
     metadata::MetadataText,
+    outline::Outline,
     types::{TypeParser, address_space},
 };
 use crate::{
@@ -21,6 +22,7 @@ use lanec_ir::{
     SymbolData, SymbolKind, Variable, Visibility,
 };
 use std::ops::Range;
+use std::sync::Mutex;
 
 /// What reading a function's body needs beside the [`Module`].
 #[derive(Clone, Debug)]
@@ -43,6 +45,8 @@ pub(crate) struct Source<'t> {
     /// By symbol.
     pub(super) functions: Vec<(Option<Body>, CallTraits)>,
     pub(super) params: Vec<(Name, Ty)>,
+    /// The functions that some `blockaddress` has named.
+    pub(super) addressed: Mutex<hashbrown::HashMap<Symbol, Outline>>,
 }
 
 impl Source<'_> {
@@ -78,8 +82,16 @@ pub(crate) fn read_module(text: &[u8], family: Option<Family>) -> Result<(Module
         .iter()
         .map(|&start| attribute_group(Cursor::new(text, start)))
         .collect::<Result<_>>()?;
-    let mut source =
-        Source { text, family, index, types: TypeTable::default(), groups, functions: Vec::new(), params: Vec::new() };
+    let mut source = Source {
+        text,
+        family,
+        index,
+        types: TypeTable::default(),
+        groups,
+        functions: Vec::new(),
+        params: Vec::new(),
+        addressed: Mutex::default(),
+    };
     if let Some(start) = source.index.module_flags {
         let metadata = source.metadata();
         module.flags = metadata.module_flags(&metadata.items(Node(start as u32))?)?;

@@ -35,6 +35,11 @@ fn wrong_instructions() {
             "br label %y\ny:\nbr i1 true, label %x, label %x\nx:\n%a = phi i32 [ 1, %y ], [ ^%n, %y ]",
             "different values",
         ),
+        (
+            "br label %y\ny:\nbr i1 true, label %x, label %x\nx:
+            %a = phi <2 x i32> [ <i32 1, i32 2>, %y ], [ <i32 1, i32 2>, %y ], [ ^<i32 1, i32 3>, %y ]",
+            "different values",
+        ),
         ("^switch i32 %n, label %x [ i32 1, label %x  i32 1, label %x ]\nx:", "two cases"),
         ("^ret i32 %n\nx:", "does not return `i32`"),
         ("call void ^@g()", "`@g` is undefined"),

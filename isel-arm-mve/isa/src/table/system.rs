@@ -60,6 +60,9 @@ operations! {
     ESB       "" [EFFECT V81 NO_IT] "esb.w"                                       "1111001110101111 10000000 00010000";
     SSBB      "" [EFFECT NO_IT] "ssbb"                                      "1111001110111111 10001111 01000000";
     PSSBB     "" [EFFECT NO_IT] "pssbb"                                     "1111001110111111 10001111 01000100";
+    DSB_OPTION "imm" [EFFECT LOAD STORE] "dsb {i}"                          "1111001110111111 10001111 0100iiii";
+    DMB_OPTION "imm" [EFFECT LOAD STORE] "dmb {i}"                          "1111001110111111 10001111 0101iiii";
+    ISB_OPTION "imm" [EFFECT LOAD STORE] "isb {i}"                          "1111001110111111 10001111 0110iiii";
     DBG       "imm" [EFFECT] "dbg {i}"                                      "1111001110101111 10000000 1111iiii";
     BTI       "" [EFFECT V81 NO_IT] "bti"                                   "1111001110101111 10000000 00001111";
     PAC       "" [EFFECT V81 NO_IT] "pac r12, lr, sp"                       "1111001110101111 10000000 00011101";

@@ -40,6 +40,16 @@ mrs r0, BASEPRI
 msr CONTROL, r0
 dsb
 isb 0xf
+dmb ish
+dmb ISHST
+dsb st
+dsb nsh
+dmb unst
+dsb osh
+dmb #5
+dmb frob
+isb ish
+dmb #16
 bkpt 0xab
 nop.w
 vmov s0, s1
