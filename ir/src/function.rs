@@ -340,7 +340,7 @@ impl Function {
     }
 
     /// What `inst` does, given its opcode and its access or call site.
-    #[inline]
+    #[inline(always)]
     pub fn effects(&self, inst: Inst) -> Effects {
         let info = self.info(inst);
         match info.aux {
@@ -355,7 +355,7 @@ impl Function {
     }
 
     /// The accesses of `inst`: none, one, or what a block copy writes and then what it reads.
-    #[inline]
+    #[inline(always)]
     pub fn accesses_of(&self, inst: Inst) -> &[Access] {
         let count = match self.info(inst).aux {
             AuxKind::Access => 1,

@@ -64,25 +64,35 @@ pub struct InstData {
     pub flags: Flags,
     /// One more word, whose meaning the opcode's [`AuxKind`](crate::AuxKind) gives.
     pub aux: u32,
-    /// Where its results start in the pool. The sources follow them.
-    start: u32,
-    /// The number of results, above the number of sources.
-    counts: u32,
+    results: Run,
+    /// They follow the results. Every sweep asks for them, so their place is not worked out each time.
+    sources: Run,
 }
 
-const _: () = assert!(size_of::<InstData>() == 16);
+/// Neighbouring operands in the pool.
+#[derive(Clone, Copy, Debug, Default)]
+struct Run {
+    start: u32,
+    count: u32,
+}
 
-const SOURCE_BITS: u32 = 21;
+impl Run {
+    #[inline]
+    fn range(self) -> Range<usize> {
+        self.start as usize..self.start as usize + self.count as usize
+    }
+}
 
 impl InstData {
     /// The most results of one instruction.
-    pub const MAX_RESULTS: usize = (1 << (32 - SOURCE_BITS)) - 1;
+    pub const MAX_RESULTS: usize = (1 << 11) - 1;
     /// The most sources of one instruction.
-    pub const MAX_SOURCES: usize = (1 << SOURCE_BITS) - 1;
+    pub const MAX_SOURCES: usize = (1 << 21) - 1;
 
     #[inline]
     pub(crate) fn new(head: Head, start: usize, results: usize, sources: usize) -> Self {
-        let mut data = Self { opcode: head.opcode, flags: head.flags, aux: head.aux, start: 0, counts: 0 };
+        let Head { opcode, flags, aux } = head;
+        let mut data = Self { opcode, flags, aux, results: Run::default(), sources: Run::default() };
         data.place(start, results, sources);
         data
     }
@@ -90,24 +100,23 @@ impl InstData {
     #[inline]
     pub(crate) fn place(&mut self, start: usize, results: usize, sources: usize) {
         assert!(results <= Self::MAX_RESULTS && sources <= Self::MAX_SOURCES, "too many operands");
-        self.start = start as u32;
-        self.counts = (results << SOURCE_BITS | sources) as u32;
+        self.results = Run { start: start as u32, count: results as u32 };
+        self.sources = Run { start: (start + results) as u32, count: sources as u32 };
     }
 
     #[inline]
     pub(crate) fn results(&self) -> Range<usize> {
-        self.start as usize..self.start as usize + (self.counts >> SOURCE_BITS) as usize
+        self.results.range()
     }
 
     #[inline]
     pub(crate) fn sources(&self) -> Range<usize> {
-        let start = self.results().end;
-        start..start + (self.counts as usize & Self::MAX_SOURCES)
+        self.sources.range()
     }
 
     #[inline]
     pub(crate) fn operands(&self) -> Range<usize> {
-        self.start as usize..self.sources().end
+        self.results().start..self.results().end + self.sources.count as usize
     }
 
     /// Its opcode, flags and `aux` word, for making another like it.

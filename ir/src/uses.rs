@@ -42,7 +42,7 @@ impl UseCounts {
     }
 
     /// Whether `inst` can go: nothing uses its results, and it has no effect.
-    #[inline]
+    #[inline(always)]
     pub fn is_dead(&self, func: &Function, inst: Inst) -> bool {
         func.results(inst).iter().all(|&result| result.is_value() && self.of(result) == 0)
             && !func.effects(inst).must_stay()
@@ -94,7 +94,7 @@ impl Renames {
     }
 
     /// Brings the sources of `inst` up to date, and says whether any has changed.
-    #[inline]
+    #[inline(always)]
     pub fn apply(&self, func: &mut Function, inst: Inst) -> bool {
         // No branch on the kind of a source: any that is no value reads the last row, which stays 0.
         let Some(last) = self.places.rows().len().checked_sub(1).map(Value::new) else { return false };

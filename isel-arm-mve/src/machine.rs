@@ -136,7 +136,7 @@ pub(crate) fn addend(amount: i32) -> Option<(Op, Operand)> {
 }
 
 /// The machine instruction that `inst`, a row `op` of the table, is once it has registers, and the block that it names.
-#[inline]
+#[inline(always)]
 pub fn instruction(func: &Function, inst: Inst, op: Op) -> Option<(Instruction, Option<Block>)> {
     let (mut results, mut sources) = (func.results(inst).iter(), func.sources(inst).iter());
     let (mut instruction, mut target) = (Instruction::new(op, &[]), None);

@@ -140,7 +140,7 @@ impl Default for Constants {
 
 impl Constants {
     /// Makes room for `read`, if there is any. A failure may leave it changed.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn admit(&mut self, read: Read) -> bool {
         match read {
             Read::Literal(literal) => self.literals.insert(literal),

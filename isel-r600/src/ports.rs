@@ -115,7 +115,7 @@ pub(crate) struct Ports([[u32; 3]; 4]);
 
 impl Ports {
     /// The swizzles with which `slot` can read, less those that would take the same ports as another.
-    #[inline]
+    #[inline(always)]
     fn candidates(&self, needs: &Needs, slot: usize) -> u8 {
         let swizzles = Swizzles::of(slot);
         if slot == TRANS && (needs.constants > 2 || needs.queued != 0) {
@@ -155,7 +155,7 @@ impl Ports {
     }
 
     /// Lets `slot` read with a candidate `swizzle`.
-    #[inline]
+    #[inline(always)]
     fn take(&mut self, needs: &Needs, slot: usize, swizzle: u8) {
         let cycles = &Swizzles::of(slot).cycles[usize::from(swizzle)];
         for (register, &cycle) in needs.registers(slot).into_iter().zip(cycles).filter(|&(register, _)| register != 0) {
@@ -164,7 +164,7 @@ impl Ports {
     }
 
     /// Takes ports for `slot` among those that are free or shared, and gives its swizzle.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn serve(&mut self, needs: &Needs, slot: usize) -> Option<u8> {
         let swizzle = members(self.candidates(needs, slot)).next()?;
         self.take(needs, slot, swizzle);

@@ -137,11 +137,14 @@ impl RegisterFile {
     }
 
     /// Whether `source` is in a legal register wherever its value, of the class `whole`, may be.
-    #[inline]
+    #[inline(always)]
     pub fn is_always_legal(&self, whole: Type, source: Operand) -> bool {
-        whole == source.ty()
-            || self.class(source.ty()).is_universal
-            || (self.class(whole).starts - self.class(source.ty()).legal.shifted_down(source.part_start())).is_empty()
+        whole == source.ty() || self.class(source.ty()).is_universal || self.is_part_always_legal(whole, source)
+    }
+
+    #[inline(never)]
+    fn is_part_always_legal(&self, whole: Type, source: Operand) -> bool {
+        (self.class(whole).starts - self.class(source.ty()).legal.shifted_down(source.part_start())).is_empty()
     }
 }
 

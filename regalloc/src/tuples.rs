@@ -62,22 +62,21 @@ impl TupleSplitter {
         for block in func.blocks() {
             func[block].phis.iter().for_each(|&phi| self.define(func.results(phi), (block, 0)));
             for (index, &inst) in (0..).zip(&func[block].insts) {
-                for source in 0..func.sources(inst).len() as u32 {
+                for source in (0..).zip(func.sources(inst)) {
                     self.read(func, file, inst, source, (block, index));
                 }
                 self.define(func.results(inst), (block, index + 1));
             }
         }
         for (block, &phi) in func.blocks().flat_map(|block| func[block].phis.iter().map(move |phi| (block, phi))) {
-            for (source, edge) in (0..).zip(func.preds_in(func.phi_graph(phi), block)) {
+            for (source, edge) in (0..).zip(func.sources(phi)).zip(func.preds_in(func.phi_graph(phi), block)) {
                 self.read(func, file, phi, source, (edge.block, END));
             }
         }
     }
 
-    #[inline]
-    fn read(&mut self, func: &Function, file: &RegisterFile, inst: Inst, source: u32, at: Gap) {
-        let operand = func.sources(inst)[source as usize];
+    #[inline(always)]
+    fn read(&mut self, func: &Function, file: &RegisterFile, inst: Inst, (source, operand): (u32, &Operand), at: Gap) {
         let Some(value) = operand.as_value() else { return };
         let whole = func.value_type(value);
         if operand.ty() == whole || file.class(operand.ty()).size == file.class(whole).size {

@@ -71,6 +71,7 @@ impl Webs {
         self.contents.copy_within(from..from + usize::from(copy.size), into);
     }
 
+    #[inline(always)]
     fn content(&mut self, func: &Function, survey: &Survey, value: Value) -> usize {
         if self.members[value].content == NONE {
             let first = self.contents.len() as u32;

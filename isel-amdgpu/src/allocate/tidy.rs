@@ -132,7 +132,7 @@ impl TidyBranches {
 }
 
 /// The scalar registers that `inst` reads, and those that it is sure to write.
-#[inline]
+#[inline(always)]
 fn scalars_of(func: &Function, inst: Inst) -> (Scalars, Scalars) {
     let set = |operands: &[Operand]| -> Scalars {
         let registers =

@@ -197,7 +197,7 @@ impl Graph {
     }
 
     /// Makes the newest node follow `from`.
-    #[inline]
+    #[inline(always)]
     fn connect(&mut self, from: NodeId, is_data: bool) {
         let to = self.nodes.len() as NodeId - 1;
         let next_succ = self.nodes[from as usize].first_succ;

@@ -233,13 +233,13 @@ impl Assembler {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push_encoded(&mut self, fixed: Fixed) {
         self.predicate(&fixed.instruction);
         self.append(fixed);
     }
 
-    #[inline]
+    #[inline(always)]
     fn append(&mut self, fixed: Fixed) {
         self.fixed_bytes += fixed.encoded.size();
         self.worst += fixed.encoded.size();

@@ -51,7 +51,7 @@ impl RegisterSet {
     }
 
     /// The results of `inst`, and whatever else it destroys.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn written_by(func: &Function, inst: Inst) -> RegisterSet {
         let clobbers =
             if matches!(func.opcode(inst), CALL | ASSEMBLY) { &func[func[inst].call()].clobbers[..] } else { &[] };

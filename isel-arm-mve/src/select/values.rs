@@ -96,7 +96,7 @@ impl Selector<'_> {
     }
 
     /// The first `N` sources of the producer of `operand`, if that has `opcode`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn made_by<const N: usize>(&self, operand: Operand, opcode: Opcode) -> Option<[Operand; N]> {
         let producer = self.input.producer_if(operand, opcode)?;
         self.input.sources(producer).first_chunk().copied()
@@ -110,7 +110,7 @@ impl Selector<'_> {
     }
 
     /// The other source and the constant of the `opcode` that makes `operand`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn made_with_constant(&self, operand: Operand, opcode: Opcode) -> Option<(Operand, i32)> {
         let [source, constant] = self.made_by(operand, opcode)?;
         Some((source, number(constant)?))
@@ -124,7 +124,7 @@ impl Selector<'_> {
     }
 
     /// The machine value that holds `operand`, which is a value of one register. This asks for it to be computed.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn home(&mut self, operand: Operand) -> Operand {
         let class = self.class_of(operand.ty());
         match self.usage_mut(operand).home.expand() {

@@ -128,7 +128,7 @@ impl AluClause {
     }
 
     /// Whether `operation` must wait for a later group or clause.
-    #[inline]
+    #[inline(always)]
     fn must_wait(&self, Operation { alu, reads, traits, .. }: &Operation) -> bool {
         let is_written = |read| self.written.find(read).is_some();
         let clashes = || {
@@ -142,6 +142,7 @@ impl AluClause {
     }
 
     /// Adds all of `bundle` to the open group, or none.
+    #[inline(always)]
     fn add(&mut self, bundle: &[Operation]) -> bool {
         match bundle {
             [only] => !self.must_wait(only) && self.add_one(only),
@@ -232,6 +233,7 @@ impl Emission<'_> {
         if self.alu.add(bundle) { Ok(()) } else { Err(self.invalid("no group can hold this operation")) }
     }
 
+    #[inline(always)]
     fn operation(&self, inst: Inst) -> Result<Operation> {
         let (func, aux) = (self.func, self.func[inst].aux);
         let Kind::Alu(op) = Kind::of(func.opcode(inst)) else {

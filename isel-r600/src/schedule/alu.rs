@@ -39,7 +39,7 @@ struct Clause {
 
 impl Run<'_> {
     /// Whether registers allow `node` now.
-    #[inline]
+    #[inline(always)]
     pub(super) fn may_start(&self, node: u32) -> bool {
         node as usize == self.frontier
             || self.state.pressure.allows(self.builder.func, self.inst(node), &self.state.webs)
@@ -147,7 +147,7 @@ impl Run<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn member(&self, op: AluOp, sources: &[Operand]) -> Member {
         let mut reads = [Read::Free; 3];
         reads.iter_mut().zip(&sources[..op.sources()]).for_each(|(read, &source)| *read = self.read(op, source));
@@ -228,7 +228,7 @@ impl Run<'_> {
     }
 
     /// Notes that the open group computes the results of `inst`, in `channel` unless they have their own.
-    #[inline]
+    #[inline(always)]
     fn finish(&mut self, inst: Inst, channel: Channel) {
         for index in 0..self.builder.func.results(inst).len() {
             self.finish_result(self.builder.func.results(inst)[index], channel);

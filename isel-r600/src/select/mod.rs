@@ -222,7 +222,7 @@ impl Context<'_> {
     }
 
     /// The first dword of a generic operand.
-    #[inline]
+    #[inline(always)]
     fn get(&self, generic: Operand) -> Operand {
         match (generic.as_value(), generic.kind()) {
             (Some(value), _) => self.state.dwords[self.state.starts[value] as usize],

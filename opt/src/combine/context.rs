@@ -113,7 +113,7 @@ impl<'a, D: Dialect> Context<'a, D> {
     }
 
     /// Deals with one instruction of the input.
-    #[inline]
+    #[inline(always)]
     fn meet(&mut self, inst: Inst) {
         let usage = &mut self.sweep.usage;
         let is_renamed = usage.renames.apply(self.func, inst);
@@ -198,7 +198,7 @@ impl<'a, D: Dialect> Context<'a, D> {
         true
     }
 
-    #[inline]
+    #[inline(always)]
     fn keep(&mut self, inst: Inst) {
         self.sweep.places[inst] = self.place;
         let opcode = self.func.opcode(inst);
@@ -287,13 +287,13 @@ impl<D: Dialect> Context<'_, D> {
 
     /// The instruction whose first result `operand` is, whole; not one that lies ahead, over a back edge.
     /// The operand's modifiers are the rule's to check.
-    #[inline]
+    #[inline(always)]
     pub fn producer(&self, operand: Operand) -> Option<Inst> {
         self.func.producer(operand).filter(|&producer| self.gives(producer, operand))
     }
 
     /// Whether the sweep has met `producer`, and `operand` is the whole of its first result.
-    #[inline]
+    #[inline(always)]
     fn gives(&self, producer: Inst, operand: Operand) -> bool {
         self.func.result(producer) == operand.plain() && self.sweep.places[producer].region != 0
     }
@@ -311,7 +311,7 @@ impl<D: Dialect> Context<'_, D> {
     }
 
     /// The first `N` sources of the [`producer`](Self::producer) of `operand`, if it has `opcode`.
-    #[inline]
+    #[inline(always)]
     pub fn made_by<const N: usize>(&self, operand: Operand, opcode: Opcode) -> Option<[Operand; N]> {
         let matches = |&producer: &Inst| self.func.opcode(producer) == opcode && self.gives(producer, operand);
         self.func.sources(self.func.producer(operand).filter(matches)?).first_chunk().copied()

@@ -73,7 +73,7 @@ impl Usage {
         self.is_newly_dead(func, producer).then_some(producer)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_newly_dead(&self, func: &Function, inst: Inst) -> bool {
         self.counts.is_dead(func, inst) && !self.released[inst]
     }

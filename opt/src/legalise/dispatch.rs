@@ -28,7 +28,7 @@ enum Family {
     Arithmetic,
 }
 
-#[inline]
+#[inline(always)]
 fn family(opcode: Opcode) -> Family {
     use Opcode as O;
     match opcode {
@@ -118,7 +118,7 @@ impl Lowering<'_> {
     }
 
     /// Whether the rules let an operation stay. `result` is the type of its first result.
-    #[inline]
+    #[inline(always)]
     pub fn is_native(&self, head: Head, result: Type, sources: &[Operand]) -> bool {
         let (opcode, rules) = (head.opcode, self.rules);
         match family(opcode) {
@@ -141,14 +141,14 @@ impl Lowering<'_> {
                 rules.is_native(opcode, ty)
                     && (!ty.is_vector() || is_held(result) && sources.iter().all(|source| is_held(source.ty())))
                     && self.odd_source(opcode, sources).is_none()
-                    && !self.may_approximate(head, sources)
+                    && !(matches!(opcode, Opcode::FDIV | Opcode::SQRT) && self.may_approximate(head, sources))
             }
         }
     }
 
     /// A count, exponent or lane number that is not of the type that selection expects: its index, that type, and
     /// how it is extended.
-    #[inline]
+    #[inline(always)]
     fn odd_source(&self, opcode: Opcode, sources: &[Operand]) -> Option<(usize, Type, Extension)> {
         let (index, ty, extension) = match opcode {
             Opcode::SHL | Opcode::LSHR | Opcode::ASHR => {

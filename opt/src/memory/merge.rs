@@ -95,7 +95,7 @@ impl MergeAccesses {
     }
 
     /// Marks the lanes that `inst` needs of its sources, for those that are used of its result.
-    #[inline]
+    #[inline(always)]
     fn note_lanes(&mut self, func: &Function, inst: Inst) {
         let (opcode, sources) = (func.opcode(inst), func.sources(inst));
         for (index, source) in sources.iter().enumerate().filter(|(_, source)| source.ty().is_vector()) {

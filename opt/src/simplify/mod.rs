@@ -39,7 +39,7 @@ impl Dialect for Generic {
         if crate::is_arithmetic(func.opcode(inst)) { Reach::Dominated } else { Reach::of(func, inst) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn learn(&mut self, func: &Function, block: Block, inst: Inst) {
         if self.learned.take() != Some(inst) {
             self.known.learn(func, block, inst);
@@ -161,13 +161,13 @@ impl Cx<'_> {
     }
 
     /// What is known of `operand`, unless its lanes have over 64 bits.
-    #[inline]
+    #[inline(always)]
     fn bits(&self, operand: Operand) -> Option<Bits> {
         (operand.ty().lane_bits() <= 64).then(|| self.dialect.known.of(operand))
     }
 
     /// What is known of the current instruction's result.
-    #[inline]
+    #[inline(always)]
     fn result_bits(&mut self) -> Option<Bits> {
         let block = self.block();
         self.dialect.known.learn(self.func, block, self.inst);

@@ -89,7 +89,7 @@ impl Occupancy {
     }
 
     /// Puts `value` back where it last was, unless it is live.
-    #[inline]
+    #[inline(always)]
     pub fn restore(&mut self, value: Value) {
         let known = &mut self.values[value];
         if std::mem::replace(&mut known.is_live, true) {

@@ -196,7 +196,7 @@ impl Walk<'_> {
     }
 
     /// The best free start for a value that has no home, which then becomes its home if nothing has booked it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn choose_freely(
         &mut self,
         value: Value,

@@ -123,7 +123,7 @@ impl Residency {
         self.residents.push(resident);
     }
 
-    #[inline]
+    #[inline(always)]
     fn admit_new(&mut self, Scope { func, survey, .. }: Scope<'_>, name: Name, is_saved: bool, next_use: Distance) {
         let value = self.names.all[name].value;
         let (weight, is_remade) = (survey.file.class_of(func, value).weight as u16, is_remade(func, value));

@@ -17,6 +17,7 @@ use std::sync::PoisonError;
 
 impl Parser<'_> {
     /// A type, and a scalar or vector of that type.
+    #[inline(always)]
     pub(super) fn typed_operand(&mut self) -> Result<Operand> {
         let ty = self.plain_type()?;
         self.operand(ty)
@@ -42,6 +43,7 @@ impl Parser<'_> {
         }
     }
 
+    #[inline(always)]
     pub(super) fn operand(&mut self, ty: Type) -> Result<Operand> {
         if self.cursor.peek() != b'%' {
             return self.literal(ty);

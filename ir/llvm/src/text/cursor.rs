@@ -83,6 +83,8 @@ impl<'t> Cursor<'t> {
 
     #[inline(never)]
     fn skip_blanks(&mut self) {
+        // The usual end of a line in a body.
+        self.at += if self.rest().starts_with(b"\n  ") { 3 } else { 0 };
         loop {
             match self.peek() {
                 b' ' | b'\n' | b'\t' | b'\r' => self.at += 1,
@@ -182,7 +184,7 @@ impl<'t> Cursor<'t> {
         (number, distance)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn number(&mut self) -> Result<u64> {
         let (number, length) = self.digits(0);
         if length == 0 || self.ahead(length).is_ascii_digit() {

@@ -9,6 +9,7 @@ use crate::{
 use lanec_ir::{CallFlags, Error, Flags, FloatPredicate, IntPredicate, Opcode, Operand, Ordering, Result};
 use smallvec::SmallVec;
 
+#[inline(always)]
 fn binary_opcode(word: &[u8]) -> Option<Opcode> {
     Some(match word {
         b"add" => Opcode::ADD,
@@ -208,7 +209,7 @@ impl Parser<'_> {
         self.cursor.expect(b')').map(|()| Some(value))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn flags(&mut self) -> Flags {
         let mut flags = Flags::empty();
         // Most often a type follows at once, and no flag has a digit in it.

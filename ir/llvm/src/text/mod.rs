@@ -50,6 +50,7 @@ impl<'a> Parser<'a> {
         TypeParser { cursor: &mut self.cursor, types: &mut self.emit.types, index: &self.source.index }
     }
 
+    #[inline(always)]
     fn ty(&mut self) -> Result<Ty> {
         match self.common_type() {
             Some(ty) => Ok(Ty::Plain(ty)),

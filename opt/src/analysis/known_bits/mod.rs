@@ -51,7 +51,7 @@ impl KnownBits {
     }
 
     /// What is known of `operand`. Nothing is of a float, and of over 64 bits this describes the lowest 64.
-    #[inline]
+    #[inline(always)]
     pub fn of(&self, operand: Operand) -> Bits {
         if let Some(&Some(bits)) = operand.as_value().and_then(|value| self.values.get(value)) {
             return bits;
