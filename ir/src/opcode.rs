@@ -275,7 +275,7 @@ opcodes! {
     // Vectors.
     SPLAT "splat" "L>V" [] "Its source in every lane.";
     EXTRACT_LANE "extract_lane" "Vn>L" [] "`vector, index`";
-    INSERT_LANE "insert_lane" "VLn>V" [] "`vector, lane, index`";
+    INSERT_LANE "insert_lane" "VLn>V" [] "`vector, lane, index`; poison if the index is out of range.";
     SHUFFLE "shuffle" "VV*>?" [] "Two vectors, then for each lane of the result an `i32` index into both, or undef.";
     ACTIVE_LANE_MASK "active_lane_mask" "nn>?" [] "`base, end`: lane `i` is whether `base + i < end`, without wrapping.";
     REDUCE "reduce" "V>L" [] (AuxKind::Opcode) "Combines all lanes, in any order, with a binary operation.";

@@ -326,3 +326,8 @@ impl Code<'_> {
         }
     }
 }
+
+/// The source of an `s_bfe` that asks for the one bit at `start`.
+pub(crate) fn one_bit_at(start: u32) -> Operand {
+    word(start | 1 << 16)
+}

@@ -50,7 +50,7 @@ pub use frequency::EstimateFrequencies;
 pub use inline::Inline;
 pub use layout::Layout;
 pub use loops::{Hoist, ReduceStrength, Rotate, Unroll};
-pub use memory::{Annotate, ForwardStores, MergeAccesses};
+pub use memory::{Annotate, ForwardStores, GuardIndices, MergeAccesses};
 pub use promote::Promote;
 pub use simplify::{Generic, Simplify};
 pub use sink::Sink;

@@ -1,8 +1,8 @@
 //! The generic passes, in the order in which they are best run.
 
 use crate::{
-    Annotate, DeadCode, EstimateFrequencies, ForwardStores, Hoist, MergeAccesses, Promote, ReduceStrength, Rotate,
-    ShortCircuit, Simplify, SimplifyCfg, Sink, Tuning, Unroll, analysis::Flow,
+    Annotate, DeadCode, EstimateFrequencies, ForwardStores, GuardIndices, Hoist, MergeAccesses, Promote,
+    ReduceStrength, Rotate, ShortCircuit, Simplify, SimplifyCfg, Sink, Tuning, Unroll, analysis::Flow,
 };
 use lanec_ir::{Function, Module, Opcode, Result, Stage, Symbol};
 
@@ -25,6 +25,7 @@ pub struct Optimiser {
     frequencies: EstimateFrequencies,
     hoist: Hoist,
     strength: ReduceStrength,
+    guard: GuardIndices,
     merge: MergeAccesses,
     short_circuit: ShortCircuit,
     sink: Sink,
@@ -63,6 +64,7 @@ pub static STEPS: &[Step] = &[
     step!("forward-stores", forward_stores, "drops loads whose value is at hand, and stores that nothing sees"),
     step!("hoist", hoist, "moves what does not change out of loops"),
     step!("reduce-strength", reduce_strength, "steps addresses through loops, and counts down to zero"),
+    step!("guard-indices", guard_indices, "copies runs of accesses for the case that their indices do not wrap"),
     step!("merge-accesses", merge_accesses, "makes one wide load or store of several neighbours"),
     step!("dead-code", dead_code, "drops unused cycles of phis"),
 ];
@@ -184,6 +186,13 @@ impl Optimiser {
 
     fn reduce_strength(&mut self, func: &mut Function, module: &Module, tuning: &Tuning) -> Result<()> {
         self.strength.run(func, module, &mut self.flow, tuning).map(drop)
+    }
+
+    fn guard_indices(&mut self, func: &mut Function, module: &Module, tuning: &Tuning) -> Result<()> {
+        if self.guard.run(func, module, tuning)? {
+            self.simplify(func, module, tuning)?;
+        }
+        Ok(())
     }
 
     fn merge_accesses(&mut self, func: &mut Function, _: &Module, tuning: &Tuning) -> Result<()> {

@@ -86,7 +86,8 @@ programs!(
     division,
     long_calls,
     per_lane_after_loop,
-    late_uses
+    late_uses,
+    indexed_array
 );
 
 /// More values than registers live through an `if` with two arms and a loop, each of which some waves enter with no
@@ -151,6 +152,41 @@ fn a_call_may_cross_float_modes() {
     };
     check(&kernel(&callee("", "0.0"), body).replace("(p64.1) {", "(p64.1) {[flush_f32 flush_others]"));
     check(&kernel(&callee("[flush_f32 flush_others]", "3.0"), body));
+}
+
+/// Each load has a base that undoes its index, so an address is out of bounds if its sum was taken not to wrap and did.
+#[test]
+fn indices_may_wrap() {
+    const SUMS: i32 = 18;
+    let cases = [("sext", i32::MAX, 1), ("sext", i32::MIN, -SUMS), ("zext", -1, 1), ("zext", 0, -7), ("sext", 0, -7)];
+    for ((extension, edge, first), varying) in cases.into_iter().flat_map(|case| [(case, "%item"), (case, "%swing")]) {
+        let each = |line: &dyn Fn(i32, i32) -> String| -> String { (0..SUMS).map(|n| line(n, first + n)).collect() };
+        let bases = each(&|n, step| {
+            format!(
+                "%u{n}:i32 = add %hidden, {step}:i32\n%v{n}:i64 = {extension} %u{n}\n%w{n}:i64 = mul %v{n}, -4:i64
+                %p{n}:p64.1 = ptr_add %own, %w{n}\n"
+            )
+        });
+        let loads = each(&|n, step| {
+            format!(
+                "%i{n}:i32 = add %index, {step}:i32\n%e{n}:i64 = {extension} %i{n}\n%b{n}:i64 = shl %e{n}, 2:i64
+                %a{n}:p64.1 = ptr_add %p{n}, %b{n}\n%l{n}:i32 = load[space=1 size=4 align=4] %a{n}
+                %t{}:i32 = add %t{n}, %l{n}\n",
+                n + 1
+            )
+        });
+        let body = format!(
+            "%swing:i32 = mul %group, 35:i32\n%moved:i32 = add {varying}, {}:i32\n%index:i32 = freeze %moved
+            store[space=5 size=4 align=4 volatile] scratch:p32.5, %index
+            %hidden:i32 = load[space=5 size=4 align=4 volatile] scratch:p32.5
+            %t0:i32 = copy %lane\n{bases}{loads}%r:i32 = copy %t{SUMS}",
+            edge.wrapping_sub(if first == -SUMS { 10 } else { 40 })
+        );
+        let (source, options) = (kernel("", &body), Options::for_target("gfx1100"));
+        let unguarded = Options { pipeline: options.pipeline.clone().skip("guard-indices"), ..options.clone() };
+        assert!(compile(&parse(&source), &options).bytes != compile(&parse(&source), &unguarded).bytes, "{body}");
+        check(&source);
+    }
 }
 
 #[test]

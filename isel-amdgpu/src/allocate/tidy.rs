@@ -32,6 +32,7 @@ impl TidyBranches {
             func.drop_logical_graph();
             func.blocks().for_each(|block| remove_idle_flip(func, block));
             self.remove_dead_masks(func);
+            func.blocks().for_each(|block| self.hoist_copies(func, block));
         }
         self.thread(func);
         self.join(func);
@@ -123,6 +124,31 @@ impl TidyBranches {
             });
             insts.reverse();
             (func[block].insts, self.live_in[block]) = (insts, live);
+        }
+    }
+
+    /// Moves the scalar copies of a back edge before the branch that takes it, if the way out does not mind.
+    fn hoist_copies(&mut self, func: &mut Function, block: Block) {
+        const MOST_COPIES: usize = 2;
+        let (&[edge], Some((&jump, copies))) = (func.preds(block), func[block].insts.split_last()) else { return };
+        let is_copy = |&inst: &Inst| matches!(Op::of(func.opcode(inst)), Some(Op::SMovB32 | Op::SMovB64));
+        let goes_back = func.jump_target(jump).is_some_and(|header| header <= edge.block && edge.block < block);
+        if !goes_back || !(1..=MOST_COPIES).contains(&copies.len()) || !copies.iter().all(is_copy) {
+            return;
+        }
+        let (latch, end) = (edge.block, func.terminators_start(edge.block));
+        let others =
+            func.succs(latch).iter().filter(|other| other.block != block).map(|other| self.live_in[other.block]);
+        let branches = func[latch].insts[end..].iter().map(|&inst| match scalars_of(func, inst) {
+            (reads, 0) => reads,
+            _ => Scalars::MAX,
+        });
+        let needed = others.chain(branches).fold(0b11 << EXEC.unit(), |all, some| all | some);
+        if copies.iter().all(|&copy| scalars_of(func, copy).1 & needed == 0) {
+            let mut copies = std::mem::replace(&mut func[block].insts, vec![jump]);
+            copies.pop();
+            func[latch].insts.splice(end..end, copies);
+            self.live_in[block] = self.live_out(func, block);
         }
     }
 

@@ -1,7 +1,7 @@
 //! Rules on comparisons, lane masks and scalar logic.
 
 use super::{Amdgpu, Cx, Machine, Made, ops, writes_exec};
-use crate::code::{MaskOp, exec, modifiers, new_results, word};
+use crate::code::{MaskOp, exec, modifiers, new_results, one_bit_at, word};
 use lanec_amdgpu_isa::{
     Condition, Controls,
     Op::{self, *},
@@ -32,7 +32,8 @@ pub(super) static RULES: &[Rule<Amdgpu>] = &[
         "a branch on m & exec -> on vcc, if m was made under this exec"
     ),
     rule!(bit_test, ops![SCmpEqU32, SCmpLgU32], "(x & 2^k) != 0 -> s_bitcmp").on(Cue::made_by(&ops![SAndB32])),
-    rule!(bit_as_mask, ops![SCselectB32], "bit k of x ? -1 : 0 -> s_bfe_i32").on(Cue::made_by(&ops![SBitcmp1B32])),
+    rule!(bit_as_mask, ops![SCselectB32, SCselectB64], "bit k of x ? -1 : 0 -> s_bfe")
+        .on(Cue::made_by(&ops![SBitcmp1B32])),
     rule!(mask_by_vector, ops![VCndmaskB32], "a scalar comparison that is only a select's mask -> one v_cmp")
         .on(Cue::made_by(&ops![SCselectB32])),
     rule!(invert_logic, ops![SNotB32, SNotB64], "C30: not(and), not(or), not(xor) -> nand, nor, xnor"),
@@ -162,9 +163,13 @@ fn test_behind(cx: &Cx, made: Made) -> Option<Made> {
 
 fn bit_as_mask(cx: &mut Cx) -> Option<Fired> {
     let Made { op: SBitcmp1B32, sources: [value, bit, _], .. } = test_behind(cx, cx.current()?)? else { return None };
-    let (field, scc) =
-        (word(bit.as_const()? as u32 | 1 << 16), new_results(cx.func, cx.dialect.target, SBfeI32, false)[1]);
-    cx.recast(cx.inst, SBfeI32, &[cx.func.results(cx.inst)[0], scc], &[value, field])
+    let field = one_bit_at(bit.as_const()? as u32);
+    let (op, value) = match cx.opcode() == SCselectB32.opcode() {
+        true => (SBfeI32, value),
+        false => (SBfeI64, cx.op(Opcode::BUILD, class::S2, &[value, Operand::undef(class::S1)])),
+    };
+    let scc = new_results(cx.func, cx.dialect.target, op, false)[1];
+    cx.recast(cx.inst, op, &[cx.func.results(cx.inst)[0], scc], &[value, field])
 }
 
 /// In wave64 a vector instruction takes as long to issue as the two scalar ones.

@@ -181,7 +181,7 @@ fn multiply_add<const N: usize>(func: &mut Function, inst: Inst, forms: [Op; N],
 /// Moves a 16-bit literal into the instruction word (C45).
 #[inline]
 fn shrink_scalar(func: &mut Function, inst: Inst, op: Op, generation: Generation) -> Option<()> {
-    if !matches!(op, Op::SMovB32 | Op::SAddI32 | Op::SMulI32) && op.format() != Format::Sopc {
+    if !matches!(op, Op::SMovB32 | Op::SAddI32 | Op::SMulI32 | Op::SCselectB32) && op.format() != Format::Sopc {
         return None;
     }
     let sources = func.sources(inst);
@@ -195,6 +195,9 @@ fn shrink_scalar(func: &mut Function, inst: Inst, op: Op, generation: Generation
         Op::SMovB32 if is_signed => func[inst].opcode = Op::SMovkI32.opcode(),
         Op::SAddI32 if accumulates => func.rewrite(inst, Op::SAddkI32, &[literal, other]),
         Op::SMulI32 if accumulates => func.rewrite(inst, Op::SMulkI32, &[literal, other]),
+        Op::SCselectB32 if accumulates && position == 0 => {
+            func.rewrite(inst, Op::SCmovkI32, &[literal, other, sources[2]])
+        }
         _ if (Op::SCmpLtI32..=Op::SCmpGeU32).contains(&op)
             && other.reg()?.unit() < 128
             && generation < Generation::Gfx12 =>

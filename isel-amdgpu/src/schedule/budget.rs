@@ -15,6 +15,8 @@ use crate::emit::{Abi, Inputs};
 const SPARE: Pressure = Pressure { vgprs: 2, sgprs: 10 };
 /// The same beside the wide tuples of matrix products, where a full bank would have to move loads that are in flight.
 const SPARE_AMONG_TILES: Pressure = Pressure { vgprs: 4, ..SPARE };
+/// What loads may have beyond the plan in a function that spills anyway, so that they need not go one by one.
+const BESIDE_SPILLS: i32 = 8;
 /// By how much more work must get done for a wave to be given up.
 const WORTH_A_WAVE: f32 = 1.1;
 /// What the address of a load from global memory takes for a moment.
@@ -120,9 +122,10 @@ impl Estimator {
     fn ceiling(&self, abi: &Abi, graph: &Graph, least: i32) -> Pressure {
         let best = abi.target.waves_for_vgprs(least.max(0) as u32);
         let spare = if graph.has_matrices { SPARE_AMONG_TILES } else { SPARE };
+        let floor = least + if least > abi.vgpr_limit() as i32 { BESIDE_SPILLS } else { 0 };
         let at = |waves: u32| {
             let all = registers_for(abi, waves) - spare;
-            Pressure { vgprs: all.vgprs.max(least), ..all }
+            Pressure { vgprs: all.vgprs.max(floor), ..all }
         };
         if !graph.has_matrices {
             return at(best);

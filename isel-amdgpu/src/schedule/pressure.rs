@@ -120,6 +120,7 @@ pub struct Sinker {
     end: u32,
     /// Above this many SGPRs they are worth as much as VGPRs.
     scarce_sgprs: i32,
+    vgpr_limit: i32,
 }
 
 impl Sinker {
@@ -134,6 +135,7 @@ impl Sinker {
         plan.peak = Pressure::default();
         self.values.reset(func.value_bound(), ValueState::default());
         (self.end, self.scarce_sgprs) = (count as u32, abi.sgpr_limit() as i32 / 2);
+        self.vgpr_limit = abi.vgpr_limit() as i32;
 
         let mut regions = graph.regions.len();
         for block in func.blocks().rev() {
@@ -168,7 +170,10 @@ impl Sinker {
             self.gather_readers(func, graph, region.start);
             while let Some(earlier) = self.freed.pop() {
                 let is_placed = self.plan.positions[earlier as usize] != NONE;
-                if !is_placed && self.gain(func, graph, earlier, region.start, DEPTH, false) > 0 {
+                // Of loads that share an address, the first to move gains nothing, but lets the others follow.
+                let is_crowded = self.live.vgprs > self.vgpr_limit && graph.nodes[earlier as usize].is_load;
+                if !is_placed && self.gain(func, graph, earlier, region.start, DEPTH, false) + i32::from(is_crowded) > 0
+                {
                     self.place(func, graph, earlier, region.start);
                 }
             }

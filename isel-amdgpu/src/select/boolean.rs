@@ -1,10 +1,16 @@
 //! Comparisons, logic on `i1`, and selects.
 
 use super::{Selector, values::Dwords};
-use crate::code::{MaskOp, ZERO, constant_mask, is_vector, modifiers, word};
-use lanec_amdgpu_isa::{Condition, Op};
+use crate::code::{MaskOp, ZERO, constant_mask, is_vector, modifiers, one_bit_at, word};
+use lanec_amdgpu_isa::{Condition, Op, WaveSize};
 use lanec_ir::{FloatPredicate, Head, Inst, IntPredicate, Opcode, Operand, Type};
 use std::cmp::Ordering;
+
+/// How many tests of one index, among how many instructions, repay decoding it.
+const MIN_TESTS: usize = 5;
+const TEST_WINDOW: usize = 24;
+/// The bit of a decoded index that stands for all larger numbers.
+const LAST_BIT: u32 = u64::BITS - 1;
 
 /// A comparison that is ready to emit.
 struct Comparison {
@@ -153,6 +159,7 @@ impl Selector<'_> {
             {
                 constant_mask(self.code.target, input[inst].float_predicate().holds(None))
             }
+            (Opcode::ICMP, _) if let Some(mask) = self.decoded_index(inst) => mask,
             (Opcode::ICMP | Opcode::FCMP, _) => {
                 let comparison = self.comparison(inst)?;
                 self.compare(comparison, input[inst].head())
@@ -179,6 +186,29 @@ impl Selector<'_> {
             _ => return None,
         };
         self.define(inst, mask)
+    }
+
+    /// The index and the small number that `inst` tests for equality.
+    fn index_test(&self, inst: Inst) -> Option<(Operand, u32)> {
+        let (Opcode::ICMP, &[index, number]) = (self.input.opcode(inst), self.input.sources(inst)) else { return None };
+        let is_test = index.ty() == Type::I32 && self.input[inst].int_predicate() == IntPredicate::Eq;
+        Some((index, number.as_const().filter(|&number| is_test && number < LAST_BIT.into())? as u32))
+    }
+
+    /// The mask for one of many tests of a uniform index, as a store into an array in registers makes them. In wave64
+    /// each would take two instructions, but it takes one from a number that has only the bit of the index set.
+    fn decoded_index(&mut self, inst: Inst) -> Option<Operand> {
+        let (index, number) = (self.code.target.wave == WaveSize::Wave64).then(|| self.index_test(inst))??;
+        if self.decoded.is_none_or(|(decoded, _)| decoded != index) {
+            let scalar =
+                self.selected(index).filter(|&it| !is_vector(it) && self.uses.of(index) as usize >= MIN_TESTS)?;
+            let is_alike = |&&later: &&Inst| self.index_test(later).is_some_and(|(tested, _)| tested == index);
+            self.ahead.iter().take(TEST_WINDOW).filter(is_alike).nth(MIN_TESTS - 2)?;
+            let bit = self.code.run(Op::SMinU32, &[scalar, word(LAST_BIT)]);
+            self.decoded = Some((index, self.code.run(Op::SLshlB64, &[Operand::int(Type::I64, 1), bit])));
+        }
+        let mask = self.code.run(Op::SBfeI64, &[self.decoded?.1, one_bit_at(number)]);
+        Some(mask)
     }
 
     fn arm(&mut self, arm: Operand) -> Dwords {

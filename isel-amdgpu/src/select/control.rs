@@ -1,12 +1,14 @@
 //! Phis and terminators.
 
-use super::{Selector, values::Dwords};
+use super::{Selector, memory::suits_scalar_cache, table, values::Dwords};
 use crate::code::{class_of, is_vector, word};
-use lanec_amdgpu_isa::{Op, machine::class};
+use lanec_amdgpu_isa::{MAX_SOURCES, Op, machine::class};
 use lanec_ir::{Block, Inst, Opcode, Operand, Result, Type};
 
 /// The trap that HSA reserves for `llvm.trap`.
 const HSA_TRAP: u32 = 2;
+/// How many instructions back from the end of a loop are looked at to choose the bank of a float that it carries.
+const LOOKAHEAD: u32 = 6;
 
 /// How many machine phis a generic one becomes. The halves of an `i64` are seldom needed side by side, and
 /// a value of an odd type that comes from a call may have a size that no tuple has.
@@ -49,8 +51,29 @@ impl Selector<'_> {
         let mut known = self.input.sources(phi).iter().filter_map(|&source| self.selected(source));
         // What a loop will compute is not known yet, but floats mostly come from the vector unit.
         let is_header = self.input.preds(block).iter().any(|edge| edge.block >= block);
-        let vector = is_divergent || known.any(is_vector) || is_header && (ty.is_float() || ty.is_vector());
+        let stays_scalar = || ty == Type::F32 && self.code.has(Op::SAddF32) && self.looks_scalar(result, LOOKAHEAD);
+        let vector =
+            is_divergent || known.any(is_vector) || is_header && (ty.is_float() || ty.is_vector()) && !stays_scalar();
         class_of(vector, ty.words() / phi_count(ty))
+    }
+
+    /// Whether the scalar unit can make the uniform `operand`, as far as `depth` instructions back show.
+    fn looks_scalar(&self, operand: Operand, depth: u32) -> bool {
+        let input = self.input;
+        if let Some(selected) = self.selected(operand) {
+            return !is_vector(selected);
+        }
+        let Some(inst) = input.producer(operand).filter(|_| depth > 0) else { return true };
+        match (input.opcode(inst), input.sources(inst)) {
+            (Opcode::LOAD, _) => suits_scalar_cache(&input[input[inst].access()]),
+            (opcode, sources) => {
+                let is_scalar = matches!(opcode, Opcode::PHI | Opcode::SPLIT | Opcode::BITCAST)
+                    || table::direct(opcode, operand.ty()).is_some_and(|choice| choice.scalar.is_some());
+                is_scalar
+                    && sources.len() <= MAX_SOURCES
+                    && sources.iter().all(|&source| self.looks_scalar(source, depth - 1))
+            }
+        }
     }
 
     /// Feeds the phis of the successors of `block`, and ends it.

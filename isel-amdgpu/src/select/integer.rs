@@ -164,12 +164,18 @@ impl Selector<'_> {
         }
         let (narrow, width) = (self.get(source), source.ty().bits());
         let loaded = self.made_by(source, Opcode::LOAD).map(|(_, [address])| address.ty().space());
-        let load = self.code.func.producer(narrow).filter(|_| is_vector(narrow) && width < 32);
+        let is_load = |&inst: &Inst| {
+            let op = Op::of(self.code.func.opcode(inst));
+            is_vector(narrow) || matches!(op, Some(Op::SLoadU8 | Op::SLoadU16 | Op::SLoadI8 | Op::SLoadI16))
+        };
+        let load = self.code.func.producer(narrow).filter(|_| width < 32).filter(is_load);
         match (loaded, load) {
             // A narrow load brings zeros with it, or the sign if nothing else needs those.
             (Some(_), _) if !signed => narrow,
             (Some(space), Some(load)) if self.uses.of(source) == 1 => {
-                self.code.func[load].opcode = table::accessors(space).signed_loads[width as usize / 16].opcode();
+                let ops =
+                    if is_vector(narrow) { table::accessors(space).signed_loads } else { [Op::SLoadI8, Op::SLoadI16] };
+                self.code.func[load].opcode = ops[width as usize / 16].opcode();
                 narrow
             }
             _ => match self.made_by(source, Opcode::TRUNC).map(|(_, [wide])| self.bits.of(wide)) {

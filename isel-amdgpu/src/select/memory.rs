@@ -102,10 +102,8 @@ impl Selector<'_> {
         Ok(())
     }
 
-    /// Loads through the scalar cache, which only suits memory that the kernel has not written (H5).
     fn scalar_load(&mut self, pointer: Operand, access: Access) -> Option<Dwords> {
-        let is_unwritten = access.is_invariant() || access.flags.contains(AccessFlags::UNCLOBBERED);
-        if !matches!(access.space, Space::GLOBAL | Space::CONSTANT) || !is_unwritten || !access.is_plain() {
+        if !suits_scalar_cache(&access) {
             return None;
         }
         if access.size < 4 {
@@ -164,6 +162,12 @@ impl Selector<'_> {
         self.order_after(&access, false);
         Ok(())
     }
+}
+
+/// The scalar cache only suits memory that the kernel has not written (H5).
+pub(super) fn suits_scalar_cache(access: &Access) -> bool {
+    let is_unwritten = access.is_invariant() || access.flags.contains(AccessFlags::UNCLOBBERED);
+    matches!(access.space, Space::GLOBAL | Space::CONSTANT) && is_unwritten && access.is_plain()
 }
 
 fn push_dwords(all: &mut Dwords, tuple: Operand) {

@@ -85,6 +85,8 @@ impl Select {
             values: &mut self.values,
             entry,
             addresses: address::Recent::default(),
+            ahead: &[],
+            decoded: None,
             code: Code::new(Builder::new(&mut self.output, Block::ENTRY), target.subtarget),
         };
         selector.function()?;
@@ -103,6 +105,10 @@ struct Selector<'a> {
     values: &'a mut values::Values,
     entry: entry::Entry,
     addresses: address::Recent,
+    /// The instructions of the block that are still to come.
+    ahead: &'a [Inst],
+    /// The latest index that the block compares with many numbers, and a pair of registers with that bit set.
+    decoded: Option<(Operand, Operand)>,
     code: Code<'a>,
 }
 
@@ -112,7 +118,8 @@ impl Selector<'_> {
         for block in input.blocks() {
             self.enter(block);
             self.phis(block);
-            for &inst in &input[block].insts[..input.terminators_start(block)] {
+            self.ahead = &input[block].insts[..input.terminators_start(block)];
+            while let Some(&inst) = self.ahead.split_off_first() {
                 self.code.origin = input.origin(inst);
                 if !self.uses.is_dead(input, inst) {
                     self.instruction(inst)?;
@@ -131,6 +138,7 @@ impl Selector<'_> {
     fn enter(&mut self, block: Block) {
         self.code.block = block;
         self.addresses.clear();
+        self.decoded = None;
     }
 
     fn instruction(&mut self, inst: Inst) -> Result<()> {

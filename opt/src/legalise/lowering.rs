@@ -49,6 +49,8 @@ pub(super) struct Lowering<'a> {
     pub smallest: bool,
     pub block: Block,
     pub origin: Origin,
+    /// The latest vector that had a lane set at a varying index, and that index.
+    pub last_insert: Option<(Operand, Operand)>,
     /// The number of the first instruction made for `block`.
     first_local: usize,
     /// The first error. Expansions go on with undef, so that they need not check.
@@ -71,7 +73,18 @@ impl<'a> Lowering<'a> {
         buffers.recent.clear();
         let smallest = declaration.attributes.has("minsize");
         let (block, origin) = (Block::ENTRY, Origin::UNKNOWN);
-        Self { func, rules, buffers, declaration, smallest, block, origin, first_local: 0, error: None }
+        Self {
+            func,
+            rules,
+            buffers,
+            declaration,
+            smallest,
+            block,
+            origin,
+            last_insert: None,
+            first_local: 0,
+            error: None,
+        }
     }
 
     pub fn sweep(mut self) -> Result<()> {

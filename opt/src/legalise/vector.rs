@@ -189,8 +189,8 @@ impl Lowering<'_> {
             (Some(at), _) => self.lanes(vector)[at as usize],
             (None, _) if matches!(ty.lane_bits(), 8 | 16) && ty.bits() >= WORD => self.shift_out_lane(vector, index),
             (None, _) => {
-                let lanes = self.lanes(vector);
-                self.choose(lanes, index, 0)
+                let (lanes, (base, step)) = (self.lanes(vector), self.base_and_step(index));
+                self.choose(&lanes, base, 0, step)
             }
         }
     }
@@ -203,19 +203,26 @@ impl Lowering<'_> {
         let (per_unit, padding) = (unit.bits() / lane_bits, Operand::int(unit, 0));
         let units = self.regroup(&[vector, padding], &vec![unit; ty.lanes().div_ceil(per_unit) as usize]);
         let within = if units.len() > 1 { self.and(index, per_unit - 1) } else { index };
-        let (chosen, count) = (self.choose(units, index, per_unit.ilog2()), self.shl(within, lane_bits.ilog2()));
+        let (chosen, count) = (self.choose(&units, index, per_unit.ilog2(), 0), self.shl(within, lane_bits.ilog2()));
         let lowered = self.lshr(chosen, count);
         self.regroup(&[lowered], &[ty.lane()])[0]
     }
 
-    /// The option that `index` numbers, from its bit `lowest` up. Each bit halves the choice.
-    fn choose(&mut self, mut options: Operands, index: Operand, lowest: u32) -> Operand {
-        for bit in (lowest..).take(options.len().next_power_of_two().ilog2() as usize) {
-            let masked = self.and(index, 1 << bit);
-            let is_set = self.icmp(IntPredicate::Ne, masked, 0);
-            options = options.chunks(2).map(|pair| self.select(is_set, pair[pair.len() - 1], pair[0])).collect();
+    /// The option `step` places after the one that `index` numbers, from its bit `lowest` up. Each bit halves the
+    /// choice. The highest goes first, so that choices a few steps apart share most of their selects.
+    fn choose(&mut self, options: &[Operand], index: Operand, lowest: u32, step: i64) -> Operand {
+        let count = options.len().next_power_of_two();
+        let option = |place: usize| options.get(place.wrapping_add(step as usize) % count).copied();
+        let mut left: SmallVec<[Option<Operand>; 16]> = (0..count).map(option).collect();
+        for bit in (0..count.ilog2()).rev() {
+            let masked = self.and(index, 1 << (lowest + bit));
+            let (is_set, (low, high)) = (self.icmp(IntPredicate::Ne, masked, 0), left.split_at(1 << bit));
+            let either = |(&low, &high): (&Option<Operand>, &Option<Operand>)| {
+                high.zip(low).map(|(high, low)| self.select(is_set, high, low)).or(low).or(high)
+            };
+            left = low.iter().zip(high).map(either).collect();
         }
-        options[0]
+        left[0].expect("there is an option")
     }
 
     fn insert_lane(&mut self, vector: Operand, lane: Operand, index: Operand) -> Operand {
@@ -228,14 +235,20 @@ impl Lowering<'_> {
             return self.compose(ty, &parts);
         }
         let (mut lanes, (base, step)) = (self.lanes(vector), self.base_and_step(index));
-        for (at, old) in (0i64..).zip(&mut lanes) {
+        // The vector is poison unless the index that made it was in range, so a lane near an end may be out of reach.
+        let earlier = self.last_insert.filter(|&(made, _)| made == vector).map(|(_, index)| self.base_and_step(index));
+        let distance = earlier.filter(|earlier| earlier.0 == base).map_or(0, |earlier| step.wrapping_sub(earlier.1));
+        for (at, old) in (0i64..).zip(&mut lanes).filter(|(at, _)| (at.wrapping_sub(distance) as u32) < ty.lanes()) {
             let is_here = self.icmp(IntPredicate::Eq, base, at.wrapping_sub(step));
             *old = self.select(is_here, lane, *old);
         }
-        self.join_runs(ty, &lanes)
+        let changed = self.join_runs(ty, &lanes);
+        // A legal vector may be one that something else made too.
+        self.last_insert = (changed.is_value() && matches!(self.shape(ty), Shape::Runs(_))).then_some((changed, index));
+        changed
     }
 
-    /// `index` less a constant, and that constant. Inserts into neighbouring lanes then share their comparisons.
+    /// `index` less a constant, and that constant. Accesses to neighbouring lanes then share their comparisons.
     fn base_and_step(&mut self, index: Operand) -> (Operand, i64) {
         let whole = if let Some((Opcode::TRUNC, &[wide])) = self.made_by(index) { wide } else { index };
         if index.ty() != Type::I32 || !self.rules.is_legal(whole.ty()) {

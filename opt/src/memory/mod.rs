@@ -2,11 +2,13 @@
 
 mod annotate;
 mod forward;
+mod guard;
 mod merge;
 mod writes;
 
 pub use annotate::Annotate;
 pub use forward::ForwardStores;
+pub use guard::GuardIndices;
 pub use merge::MergeAccesses;
 pub(crate) use writes::Writes;
 
