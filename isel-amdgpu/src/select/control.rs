@@ -67,8 +67,9 @@ impl Selector<'_> {
         match (input.opcode(inst), input.sources(inst)) {
             (Opcode::LOAD, _) => suits_scalar_cache(&input[input[inst].access()]),
             (opcode, sources) => {
-                let is_scalar = matches!(opcode, Opcode::PHI | Opcode::SPLIT | Opcode::BITCAST)
-                    || table::direct(opcode, operand.ty()).is_some_and(|choice| choice.scalar.is_some());
+                let is_scalar =
+                    matches!(opcode, Opcode::PHI | Opcode::SPLIT | Opcode::BITCAST | Opcode::SELECT | Opcode::FCMP)
+                        || table::direct(opcode, operand.ty()).is_some_and(|choice| choice.scalar.is_some());
                 is_scalar
                     && sources.len() <= MAX_SOURCES
                     && sources.iter().all(|&source| self.looks_scalar(source, depth - 1))
