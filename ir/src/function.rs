@@ -314,15 +314,17 @@ impl Function {
         let inst = self.insts.push(InstData::new(head.into(), self.operands.len(), results.len(), sources.len()));
         self.origins.push(origin);
         // There are too few for a block copy to pay.
-        results.iter().for_each(|&result| self.operands.push(result));
+        for &result in results {
+            self.operands.push(result);
+            self.define(inst, result);
+        }
         sources.iter().for_each(|&source| self.operands.push(source));
-        self.define(inst, results);
         inst
     }
 
     #[inline]
-    fn define(&mut self, inst: Inst, results: &[Operand]) {
-        for value in results.iter().filter_map(|result| result.as_value()) {
+    fn define(&mut self, inst: Inst, result: Operand) {
+        if let Some(value) = result.as_value() {
             self.values[value].definition = inst.into();
         }
     }
@@ -436,7 +438,7 @@ impl Function {
     #[inline]
     pub fn set_result(&mut self, inst: Inst, index: usize, result: Operand) {
         self.results_mut(inst)[index] = result;
-        self.define(inst, &[result]);
+        self.define(inst, result);
     }
 
     /// Gives `inst` other sources, of any number.
@@ -460,7 +462,7 @@ impl Function {
         self.insts[inst] = InstData::new(head.into(), start, results.len(), sources.len());
         self.results_mut(inst).copy_from_slice(results);
         self.sources_mut(inst).copy_from_slice(sources);
-        self.define(inst, results);
+        results.iter().for_each(|&result| self.define(inst, result));
     }
 
     /// Cuts the sources of `inst` to `count`, or adds sources that the caller then sets.

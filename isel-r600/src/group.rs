@@ -308,7 +308,7 @@ impl Group {
     }
 
     /// Fills the empty `slot`, with the ports as they are if that is possible.
-    #[inline]
+    #[inline(always)]
     fn seat(&mut self, slot: usize, seat: Seat) -> bool {
         self.slots[slot] = Some(seat);
         if let Some(swizzle) = self.ports.serve(&seat.needs, slot) {

@@ -62,11 +62,16 @@ impl Selector<'_> {
     }
 
     /// Dword `index` of `operand`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn dword(&mut self, operand: Operand, index: u32) -> Operand {
-        if let Some(value) = operand.as_value() {
-            return self.values.dwords[(self.values.places[value].0 + index) as usize];
+        match operand.as_value() {
+            Some(value) => self.values.dwords[(self.values.places[value].0 + index) as usize],
+            None => self.constant_dword(operand, index),
         }
+    }
+
+    #[inline(never)]
+    fn constant_dword(&mut self, operand: Operand, index: u32) -> Operand {
         match (operand.kind(), operand.as_word(index)) {
             (_, Some(bits)) => word(bits),
             (OperandKind::Undef, _) => ZERO,

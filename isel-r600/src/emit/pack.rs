@@ -277,7 +277,7 @@ impl Emission<'_> {
         Ok(operation)
     }
 
-    #[inline]
+    #[inline(always)]
     fn source(&self, operand: Operand, op: AluOp, traits: &mut Traits) -> Result<(Source, Read)> {
         if operand.has(ABS) && op.is_three_source() {
             return Err(self.invalid("an operation of three sources cannot take `abs`"));

@@ -100,7 +100,7 @@ impl Pressure {
     }
 
     /// Whether `inst` can be scheduled within the budget, or frees as much as it takes.
-    #[inline]
+    #[inline(always)]
     pub(super) fn allows(&self, func: &Function, inst: Inst, webs: &Webs) -> bool {
         let results = func.results(inst);
         let channel = results.first().and_then(|result| webs.channel(result.as_value()?));

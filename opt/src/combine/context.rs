@@ -289,7 +289,8 @@ impl<D: Dialect> Context<'_, D> {
     /// The operand's modifiers are the rule's to check.
     #[inline(always)]
     pub fn producer(&self, operand: Operand) -> Option<Inst> {
-        self.func.producer(operand).filter(|&producer| self.gives(producer, operand))
+        let producer = self.func.producer(operand)?;
+        self.gives(producer, operand).then_some(producer)
     }
 
     /// Whether the sweep has met `producer`, and `operand` is the whole of its first result.
@@ -313,8 +314,8 @@ impl<D: Dialect> Context<'_, D> {
     /// The first `N` sources of the [`producer`](Self::producer) of `operand`, if it has `opcode`.
     #[inline(always)]
     pub fn made_by<const N: usize>(&self, operand: Operand, opcode: Opcode) -> Option<[Operand; N]> {
-        let matches = |&producer: &Inst| self.func.opcode(producer) == opcode && self.gives(producer, operand);
-        self.func.sources(self.func.producer(operand).filter(matches)?).first_chunk().copied()
+        let producer = self.func.producer_if(operand, opcode)?;
+        if self.gives(producer, operand) { self.func.sources(producer).first_chunk().copied() } else { None }
     }
 
     /// As [`made_by`](Self::made_by), for a [`sole_producer`](Self::sole_producer).

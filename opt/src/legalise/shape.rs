@@ -50,7 +50,7 @@ pub(super) fn run_type(ty: Type, lanes: u32) -> Type {
 }
 
 impl Lowering<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn shape(&self, ty: Type) -> Shape {
         if self.rules.is_legal(ty) {
             Shape::Legal

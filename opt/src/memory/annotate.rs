@@ -212,7 +212,7 @@ fn objects_of(access: &Access) -> Objects {
 }
 
 /// What `inst` may write in device memory, or show of what others have written.
-#[inline]
+#[inline(always)]
 fn written_by(func: &Function, inst: Inst, has_atomics: bool) -> Objects {
     if !writes_memory(func, inst) || func.opcode(inst) == Opcode::BARRIER {
         return 0;

@@ -83,10 +83,14 @@ fn is_plain_access(func: &Function, inst: Inst) -> bool {
     matches!(func.opcode(inst), Opcode::LOAD | Opcode::STORE) && func[func[inst].access()].is_plain()
 }
 
-#[inline]
+#[inline(always)]
 fn writes_memory(func: &Function, inst: Inst) -> bool {
-    let acquires = || func.accesses_of(inst).iter().any(|access| access.ordering.acquires());
-    !crate::is_arithmetic(func.opcode(inst)) && (func.effects(inst).contains(Effects::WRITES) || acquires())
+    !crate::is_arithmetic(func.opcode(inst)) && writes_or_acquires(func, inst)
+}
+
+fn writes_or_acquires(func: &Function, inst: Inst) -> bool {
+    func.effects(inst).contains(Effects::WRITES)
+        || func.accesses_of(inst).iter().any(|access| access.ordering.acquires())
 }
 
 /// Whether an access in `space` may reach device memory.

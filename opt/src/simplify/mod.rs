@@ -43,7 +43,9 @@ impl Dialect for Generic {
     fn learn(&mut self, func: &Function, block: Block, inst: Inst) {
         if self.learned.take() != Some(inst) {
             self.known.learn(func, block, inst);
-            self.conditions.learn(func, block, inst);
+            if !crate::is_arithmetic(func.opcode(inst)) {
+                self.conditions.learn(func, block, inst);
+            }
         }
     }
 

@@ -50,7 +50,7 @@ impl Occupancy {
     }
 
     /// Puts `value` at `start` where it is defined. `home` is what the plan says of it.
-    #[inline]
+    #[inline(always)]
     pub fn define(&mut self, value: Value, class: &ClassInfo, start: u16, home: Option<u16>) {
         let known = &mut self.values[value];
         (known.reg, known.size, known.usual) = (class.reg(start), class.size, home.unwrap_or(start));

@@ -273,7 +273,7 @@ impl Plan {
 
     /// The best unit for the one-unit `value` that is neither `used` nor ever booked in its life: the `liked`
     /// one, or the first in the target's order.
-    #[inline]
+    #[inline(always)]
     pub fn quiet_unit(
         &self,
         survey: &Survey,

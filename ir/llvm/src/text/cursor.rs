@@ -83,8 +83,15 @@ impl<'t> Cursor<'t> {
 
     #[inline(never)]
     fn skip_blanks(&mut self) {
-        // The usual end of a line in a body.
-        self.at += if self.rest().starts_with(b"\n  ") { 3 } else { 0 };
+        match *self.rest() {
+            // The usual way from one instruction to the next.
+            [b'\n', b' ', b' ', next, ..] if !MAY_BE_BLANK[usize::from(next)] => self.at += 3,
+            _ => self.skip_any_blanks(),
+        }
+    }
+
+    #[inline(never)]
+    fn skip_any_blanks(&mut self) {
         loop {
             match self.peek() {
                 b' ' | b'\n' | b'\t' | b'\r' => self.at += 1,

@@ -79,7 +79,10 @@ impl<'a> Parser<'a> {
     /// A scalar or vector type.
     #[inline(always)]
     fn plain_type(&mut self) -> Result<Type> {
-        self.common_type().map_or_else(|| self.other_plain_type(), Ok)
+        match self.common_type() {
+            Some(ty) => Ok(ty),
+            None => self.other_plain_type(),
+        }
     }
 
     fn other_plain_type(&mut self) -> Result<Type> {
