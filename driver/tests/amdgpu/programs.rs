@@ -269,3 +269,30 @@ fn what_is_unsupported_is_refused() {
         assert!(error.to_string().contains(expected), "{error}");
     }
 }
+
+/// 16 sums of 16 products fill all registers, so the factors must not all be loaded at once.
+#[test]
+fn a_loop_that_spills_loads_late() {
+    let each = |count: usize, line: &dyn Fn(usize) -> String| -> String { (0..count).map(line).collect() };
+    let phis = each(256, &|n| format!("%in{n}:i32 = phi entry: {n}:i32, turn: %out{n}\n"));
+    let loads = each(32, &|n| {
+        format!("%a{n}:p64.1 = ptr_add %row, {}:i64\n%l{n}:i32 = load[space=1 size=4 align=4] %a{n}\n", n * 8)
+    });
+    let sums = each(256, &|n| format!("%p{n}:i32 = xor %l{}, %l{}\n%out{n}:i32 = add %in{n}, %p{n}\n", n / 16, 16 + n % 16));
+    let total = each(256, &|n| format!("%t{}:i32 = xor %t{n}, %out{n}\n", n + 1));
+    let body = format!(
+        "%t0:i32 = copy %x\njump turn
+        turn:\n%i:i32 = phi entry: %lane, turn: %next\n%turns:i32 = phi entry: %group, turn: %more\n{phis}
+        %at:i32 = and %i, 0xfc:i32\n%wide:i64 = zext %at\n%row:p64.1 = ptr_add %data, %wide\n{loads}{sums}
+        %next:i32 = add %i, %x\n%more:i32 = add %turns, 1:i32\n%again:i1 = icmp[ult] %more, 4:i32
+        branch %again, turn, done
+        done:\n{total}%r:i32 = copy %t256"
+    );
+    let source = kernel("", &body).replace("(p64.1) {", r#"(p64.1) "amdgpu-flat-work-group-size"="1,32" {"#);
+    let (program, words) = (parse(&source), (0..GROUP_SIZE * 2).map(|word| word * 0x0101_0107));
+    let launch = Launch::linear("kernel", 1, 1, vec![Argument::Buffer(Data::from_words(words))]);
+    let output = compile(&program, &Options::for_target("gfx1100"));
+    let scratch = output.functions[0].figures.iter().find(|figure| figure.0 == "scratch_bytes");
+    assert!(matches!(scratch, Some((_, Figure::Number(..144)))), "{scratch:?}");
+    assert!(simulate(&output, &launch).unwrap().args == interpret(&program, &launch, 32).args);
+}

@@ -15,7 +15,7 @@ use crate::emit::{Abi, Inputs};
 const SPARE: Pressure = Pressure { vgprs: 2, sgprs: 10 };
 /// The same beside the wide tuples of matrix products, where a full bank would have to move loads that are in flight.
 const SPARE_AMONG_TILES: Pressure = Pressure { vgprs: 4, ..SPARE };
-/// What loads may have beyond the plan in a function that spills anyway, so that they need not go one by one.
+/// What loads may have beyond the plan where they were delayed to save spills, so that they need not go one by one.
 const BESIDE_SPILLS: i32 = 8;
 /// By how much more work must get done for a wave to be given up.
 const WORTH_A_WAVE: f32 = 1.1;
@@ -96,7 +96,7 @@ impl Estimator {
                 self.fixed_cycles += unhindered;
             }
         }
-        let ceiling = self.ceiling(abi, graph, least);
+        let ceiling = self.ceiling(abi, graph, plan);
         let more = |&vgprs: &i32| (vgprs < ceiling.vgprs).then(|| (vgprs + 1 + vgprs / 8).min(ceiling.vgprs));
         let steps = std::iter::successors(Some(least), more);
         let (for_loads, _) = self.cheapest(steps.clone().map(|vgprs| (vgprs, vgprs)));
@@ -119,10 +119,11 @@ impl Estimator {
 
     /// The registers that keep the best occupancy. The tiles of matrix products are so wide that a few more registers can
     /// save a whole round of loads, so there one step of occupancy is given up if that gets more work done.
-    fn ceiling(&self, abi: &Abi, graph: &Graph, least: i32) -> Pressure {
+    fn ceiling(&self, abi: &Abi, graph: &Graph, plan: &Plan) -> Pressure {
+        let least = plan.peak.vgprs;
         let best = abi.target.waves_for_vgprs(least.max(0) as u32);
         let spare = if graph.has_matrices { SPARE_AMONG_TILES } else { SPARE };
-        let floor = least + if least > abi.vgpr_limit() as i32 { BESIDE_SPILLS } else { 0 };
+        let floor = least + if plan.has_late_loads && least > abi.vgpr_limit() as i32 { BESIDE_SPILLS } else { 0 };
         let at = |waves: u32| {
             let all = registers_for(abi, waves) - spare;
             Pressure { vgprs: all.vgprs.max(floor), ..all }

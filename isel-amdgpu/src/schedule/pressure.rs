@@ -94,6 +94,8 @@ pub struct Plan {
     pub endings: Vec<Ending>,
     pub reads: Vec<u32>,
     pub peak: Pressure,
+    /// Whether loads were moved down only so that less is spilled.
+    pub has_late_loads: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -132,7 +134,7 @@ impl Sinker {
         plan.positions.resize(count, NONE);
         plan.endings.clear();
         plan.reads.clear();
-        plan.peak = Pressure::default();
+        (plan.peak, plan.has_late_loads) = (Pressure::default(), false);
         self.values.reset(func.value_bound(), ValueState::default());
         (self.end, self.scarce_sgprs) = (count as u32, abi.sgpr_limit() as i32 / 2);
         self.vgpr_limit = abi.vgpr_limit() as i32;
@@ -169,11 +171,14 @@ impl Sinker {
             }
             self.gather_readers(func, graph, region.start);
             while let Some(earlier) = self.freed.pop() {
-                let is_placed = self.plan.positions[earlier as usize] != NONE;
+                if self.plan.positions[earlier as usize] != NONE {
+                    continue;
+                }
+                let gain = self.gain(func, graph, earlier, region.start, DEPTH, false);
                 // Of loads that share an address, the first to move gains nothing, but lets the others follow.
-                let is_crowded = self.live.vgprs > self.vgpr_limit && graph.nodes[earlier as usize].is_load;
-                if !is_placed && self.gain(func, graph, earlier, region.start, DEPTH, false) + i32::from(is_crowded) > 0
-                {
+                let leads = gain == 0 && self.live.vgprs > self.vgpr_limit && graph.nodes[earlier as usize].is_load;
+                if gain > 0 || leads {
+                    self.plan.has_late_loads |= leads;
                     self.place(func, graph, earlier, region.start);
                 }
             }

@@ -1,5 +1,6 @@
 //! Testing at run time that the indices of many accesses do not wrap.
 
+use super::reaches_device;
 use crate::{Tuning, duplicate::Duplicator};
 use lanec_ir::{
     BRANCH_ODDS, Block, Builder, Convention, Effects, Function, Inst, IntPredicate, Module, Opcode, Operand, Result,
@@ -45,7 +46,8 @@ impl GuardIndices {
         func.expect_stage(Stage::Generic, "guard-indices")?;
         let is_kernel =
             || module.declaration(func.symbol).is_some_and(|it| it.signature.convention == Convention::Kernel);
-        if !tuning.shares_addresses || func.accesses.len() < MIN_SUMS || !is_kernel() {
+        let far = func.accesses.values().filter(|access| access.offset.is_none() && reaches_device(access.space));
+        if !tuning.shares_addresses || far.take(MIN_SUMS).count() < MIN_SUMS || !is_kernel() {
             return Ok(false);
         }
         let mut chosen = Vec::new();
