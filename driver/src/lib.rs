@@ -34,6 +34,7 @@ mod session;
 #[cfg(any(feature = "amdgpu-sim", feature = "r600-sim"))]
 mod simulation;
 mod targets;
+mod threads;
 mod worker;
 
 pub use compiler::Compiler;
@@ -48,3 +49,4 @@ pub use position::Position;
 #[cfg(any(feature = "amdgpu-sim", feature = "r600-sim"))]
 pub use simulation::{Simulation, SimulationError};
 pub use targets::{passes, processors, rules};
+pub use threads::share_out;

@@ -6,6 +6,7 @@ use crate::{
     inlining::{self, Callees},
     input::Bodies,
     pipeline::{Action, Plan, Step},
+    threads::share_out,
     worker::Worker,
 };
 use lanec_ir::{Attributes, Declaration, EntityRef, Function, Stage, Symbol, SymbolData};
@@ -13,8 +14,6 @@ use std::{
     cmp::Reverse,
     mem,
     panic::{self, AssertUnwindSafe},
-    sync::atomic::{AtomicUsize, Ordering},
-    thread,
     time::Instant,
 };
 
@@ -157,24 +156,12 @@ impl<'a, B: Backend> Session<'a, B> {
         let size: usize = symbols.iter().map(|&symbol| self.bodies.size(symbol)).sum();
         let threads = self.request.options.threads.min(symbols.len()).min(size / INSTRUCTIONS_PER_THREAD).max(1);
         workers.resize_with(workers.len().max(threads), Worker::default);
-        let (own, others) = workers[..threads].split_first_mut().expect("there is always a worker");
-        if others.is_empty() {
+        if let [own] = &mut workers[..threads] {
             return symbols.into_iter().map(|symbol| compile(own, symbol)).collect();
         }
         symbols.sort_by_key(|&symbol| Reverse(self.bodies.size(symbol)));
-        let taken = AtomicUsize::new(0);
-        let work = |worker: &mut Worker| {
-            let jobs = std::iter::from_fn(|| symbols.get(taken.fetch_add(1, Ordering::Relaxed)));
-            jobs.map(|&symbol| (symbol, compile(worker, symbol))).collect::<Vec<_>>()
-        };
-        let mut results = thread::scope(|scope| {
-            // If the system grants fewer threads, those that there are do all of the work.
-            let spawn = |worker| thread::Builder::new().spawn_scoped(scope, || work(worker)).ok();
-            let threads: Vec<_> = others.iter_mut().map_while(spawn).collect();
-            let mut results = work(own);
-            results.extend(threads.into_iter().flat_map(|thread| thread.join().expect("panics are caught")));
-            results
-        });
+        let mut results =
+            share_out(&mut workers[..threads], &symbols, |worker, &symbol| (symbol, compile(worker, symbol)));
         results.sort_unstable_by_key(|&(symbol, _)| symbol);
         results.into_iter().map(|(_, result)| result).collect()
     }

@@ -35,6 +35,15 @@ impl<'a> Builder<'a> {
         builder
     }
 
+    /// Lets `emit` append to `block`, ahead of its terminators and with their origin.
+    pub fn before_end<T>(func: &mut Function, block: Block, emit: impl FnOnce(&mut Builder) -> T) -> T {
+        let (origin, end) = (func.origin(func.terminator(block)), func.terminators_start(block));
+        let terminators: SmallVec<[Inst; 2]> = func[block].insts.drain(end..).collect();
+        let result = emit(&mut Builder { func, block, origin });
+        func[block].insts.extend(terminators);
+        result
+    }
+
     /// Appends an instruction that exists already.
     #[inline]
     pub fn keep(&mut self, inst: Inst) {

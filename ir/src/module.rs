@@ -224,6 +224,15 @@ impl Attributes {
         self.iter().rfind(|&(key, _)| key == name).map(|(_, value)| value)
     }
 
+    /// The value of `name`, if it starts with `N` positive numbers between commas.
+    pub fn numbers<const N: usize>(&self, name: &str) -> Option<[u32; N]> {
+        let (mut fields, mut numbers) = (self.get(name)?.split(','), [0; N]);
+        for number in &mut numbers {
+            *number = fields.next()?.trim().parse().ok().filter(|&number| number > 0)?;
+        }
+        Some(numbers)
+    }
+
     /// Whether `name` is among them.
     pub fn has(&self, name: &str) -> bool {
         self.get(name).is_some()

@@ -1,5 +1,6 @@
 //! Where the procedure call standard (AAPCS32) puts arguments and results.
 
+use crate::machine::VECTOR_BYTES;
 use std::ops::Range;
 
 use lanec_arm_isa::reg;
@@ -207,8 +208,6 @@ impl Placement {
         start as i32
     }
 }
-
-const VECTOR_BYTES: u32 = 16;
 
 /// The type as which a value of type `ty` is passed.
 ///

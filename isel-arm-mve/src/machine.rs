@@ -15,6 +15,11 @@ use lanec_ir::{
 
 use crate::intrinsics;
 
+/// The bits in a Q register.
+pub(crate) const VECTOR_BITS: u32 = 128;
+/// The bytes in a Q register, and the bits in `p0`.
+pub(crate) const VECTOR_BYTES: u32 = VECTOR_BITS / 8;
+
 /// `r0` to `r15`, and the zero register.
 pub const CORE_BANK: BankId = BankId(0);
 /// `s0` to `s31`, which the D and Q registers overlay.

@@ -13,15 +13,6 @@ pub(crate) fn reopen(func: &mut Function, block: Block) -> Builder<'_> {
     Builder { origin, ..Builder::new(func, block) }
 }
 
-/// Lets `emit` append to `block`, ahead of its terminator.
-pub(crate) fn insert_before_end<T>(func: &mut Function, block: Block, emit: impl FnOnce(&mut Builder) -> T) -> T {
-    let terminator = func.terminator(block);
-    let mut builder = reopen(func, block);
-    let result = emit(&mut builder);
-    builder.keep(terminator);
-    result
-}
-
 /// The result of an extension, sum, product or shift, which is emitted only if constants do not decide it.
 pub(crate) fn folded(builder: &mut Builder, opcode: Opcode, ty: Type, sources: &[Operand]) -> Operand {
     let neutral = Operand::int(ty.as_int(), (opcode == Opcode::MUL).into());

@@ -32,6 +32,7 @@ mod duplicate;
 mod edit;
 mod frequency;
 pub mod gpu;
+mod hash;
 mod inline;
 mod layout;
 pub mod legalise;

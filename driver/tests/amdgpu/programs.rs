@@ -278,7 +278,8 @@ fn a_loop_that_spills_loads_late() {
     let loads = each(32, &|n| {
         format!("%a{n}:p64.1 = ptr_add %row, {}:i64\n%l{n}:i32 = load[space=1 size=4 align=4] %a{n}\n", n * 8)
     });
-    let sums = each(256, &|n| format!("%p{n}:i32 = xor %l{}, %l{}\n%out{n}:i32 = add %in{n}, %p{n}\n", n / 16, 16 + n % 16));
+    let sums =
+        each(256, &|n| format!("%p{n}:i32 = xor %l{}, %l{}\n%out{n}:i32 = add %in{n}, %p{n}\n", n / 16, 16 + n % 16));
     let total = each(256, &|n| format!("%t{}:i32 = xor %t{n}, %out{n}\n", n + 1));
     let body = format!(
         "%t0:i32 = copy %x\njump turn

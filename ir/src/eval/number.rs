@@ -113,7 +113,7 @@ impl Number {
     }
 
     /// Itself as an unsigned number, or the largest `u64` if it is greater.
-    pub fn saturated(&self) -> u64 {
+    pub(crate) fn saturated(&self) -> u64 {
         if self.limbs.iter().skip(1).all(|&limb| limb == 0) { self.low() } else { u64::MAX }
     }
 
@@ -159,7 +159,7 @@ impl Number {
     }
 
     /// Itself shifted left, by any count.
-    pub fn shifted_left(&self, count: u32) -> Self {
+    pub(crate) fn shifted_left(&self, count: u32) -> Self {
         let (limbs, bits) = (count / LIMB, count % LIMB);
         Self::from_fn(self.ty, |index| {
             let source = index.wrapping_sub(limbs);

@@ -62,7 +62,7 @@ impl Datum {
     }
 
     /// The bytes that a store writes.
-    pub fn to_bytes(&self) -> SmallVec<[u8; 16]> {
+    pub(crate) fn to_bytes(&self) -> SmallVec<[u8; 16]> {
         if let [Some(only)] = &*self.lanes {
             return only.bytes().collect();
         }

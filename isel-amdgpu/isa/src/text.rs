@@ -21,7 +21,7 @@ impl Instruction {
     }
 
     /// The text of the VOPD that [`encode_pair`](Self::encode_pair) gives.
-    pub fn display_pair<'a>(&'a self, second: &'a Self, target: Subtarget) -> impl Display {
+    fn display_pair<'a>(&'a self, second: &'a Self, target: Subtarget) -> impl Display {
         let [x, y] = [self, second].map(|half| Text::new(half, target, None, true));
         fmt::from_fn(move |f| write!(f, "{x} :: {y}"))
     }

@@ -178,7 +178,7 @@ impl Abi {
     }
 
     /// How many SGPRs the hardware writes before the kernel starts.
-    pub fn entry_sgprs(&self) -> u8 {
+    pub(crate) fn entry_sgprs(&self) -> u8 {
         self.user_sgprs() + self.system_inputs().count()
     }
 

@@ -116,7 +116,7 @@ impl Arguments {
     }
 
     /// Where the hidden arguments start.
-    pub fn hidden_offset(&self) -> u32 {
+    pub(crate) fn hidden_offset(&self) -> u32 {
         self.end.saturating_add(7) & !7
     }
 

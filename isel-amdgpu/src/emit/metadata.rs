@@ -57,13 +57,11 @@ fn kernel<'a>(kernel: &'a Kernel) -> Node<'a> {
         (".vgpr_count", Number(resources.vgprs)),
         (".wavefront_size", Number(abi.target.wave.lanes())),
     ];
-    let attribute = |name| data.as_function().and_then(|function| function.attributes.get(name));
-    let sizes =
-        attribute("reqd_work_group_size").map(|sizes| sizes.split(',').map(|size| size.trim().parse().map(Number)));
-    if let Some(Ok(sizes)) = sizes.map(Iterator::collect) {
-        fields.push((".reqd_workgroup_size", List(sizes)));
+    let attributes = data.as_function().map(|function| &function.attributes);
+    if let Some(sizes) = attributes.and_then(|all| all.numbers::<3>("reqd_work_group_size")) {
+        fields.push((".reqd_workgroup_size", List(sizes.map(Number).into())));
     }
-    if matches!(attribute("uniform-work-group-size"), Some("" | "true")) {
+    if matches!(attributes.and_then(|all| all.get("uniform-work-group-size")), Some("" | "true")) {
         fields.push((".uniform_work_group_size", Number(1)));
     }
     if abi.generation() > Generation::Gfx9 {

@@ -119,8 +119,8 @@ fn checked_frame(bytes: u64, origin: Origin) -> Result<u32> {
 
 fn max_group_size(func: &Function, module: &Module, declaration: &Declaration, is_kernel: bool) -> u32 {
     const MOST: u32 = 1024;
-    let range = declaration.attributes.get("amdgpu-flat-work-group-size").and_then(|range| range.split_once(','));
-    let stated = range.and_then(|(_, most)| most.trim().parse().ok()).filter(|_| is_kernel);
+    let stated =
+        declaration.attributes.numbers("amdgpu-flat-work-group-size").map(|[_, most]| most).filter(|_| is_kernel);
     let bounded = LaunchBounds::of(func, module).group_size.iter().fold(1u32, |all, &size| all.saturating_mul(size));
     stated.unwrap_or(MOST).min(if is_kernel { bounded } else { MOST }).clamp(1, MOST)
 }

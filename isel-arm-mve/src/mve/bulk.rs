@@ -5,9 +5,9 @@ use lanec_ir::{
     Access, Block, Builder, Declaration, Function, Inst, IntPredicate, Opcode as O, Operand, Result, Stage, Type,
 };
 
-use super::lanes::{Sign, VECTOR_BYTES, element, full, mask_of};
+use super::lanes::{Sign, element, full, mask_of};
 use super::opcodes::early;
-use crate::machine::POINTER;
+use crate::machine::{POINTER, VECTOR_BYTES};
 use crate::subtarget::{Features, Goal, Subtarget};
 
 /// The constant sizes for which a loop beats both separate stores and a call.

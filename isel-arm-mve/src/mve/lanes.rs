@@ -3,12 +3,8 @@
 use lanec_arm_isa::Element;
 use lanec_ir::{Operand, Type, TypeKind};
 
-use crate::machine::{POINTER, PREDICATE, VECTOR};
+use crate::machine::{POINTER, PREDICATE, VECTOR, VECTOR_BITS};
 
-/// The bits in a Q register.
-pub(super) const VECTOR_BITS: u32 = 128;
-/// The bytes in a Q register, and the bits in `p0`.
-pub(super) const VECTOR_BYTES: u32 = VECTOR_BITS / 8;
 /// The predicate that selects every lane.
 pub(super) const ALL_LANES: i32 = 0xffff;
 

@@ -60,7 +60,7 @@ mod share;
 mod steps;
 mod transfer;
 
-use lanec_ir::{Block, Builder, Function, Opcode, Operand};
+use lanec_ir::{Function, Opcode, Operand};
 
 pub use bulk::ExpandBulk;
 pub(crate) use lanes::class_of;
@@ -82,13 +82,4 @@ pub(crate) use transfer::transfer_of;
 fn made_by<const N: usize>(func: &Function, operand: Operand, opcode: Opcode) -> Option<[Operand; N]> {
     let producer = func.producer_if(operand, opcode)?;
     func.sources(producer).first_chunk().copied()
-}
-
-/// Lets `emit` append to `block`, ahead of its terminators.
-fn before_end<T>(func: &mut Function, block: Block, emit: impl FnOnce(&mut Builder) -> T) -> T {
-    let (origin, end) = (func.origin(func.terminator(block)), func.terminators_start(block));
-    let terminators = func[block].insts.split_off(end);
-    let result = emit(&mut Builder { func, block, origin });
-    func[block].insts.extend(terminators);
-    result
 }

@@ -2,10 +2,11 @@
 
 use hashbrown::HashMap;
 use lanec_arm_isa::Op;
-use lanec_ir::{Block, Function, Inst, Opcode, Operand, Renames, Result, Stage, Table, Type, UseCounts, Value};
+use lanec_ir::{
+    Block, Builder, Function, Inst, Opcode, Operand, Renames, Result, Stage, Table, Type, UseCounts, Value,
+};
 use lanec_opt::analysis::Flow;
 
-use super::before_end;
 use super::opcodes::vector_row;
 use crate::machine::{CONSTANT, CORE, DOUBLE, FLAGS, PREDICATE, SINGLE, immediate, op_of, opcode};
 use crate::transfer::Transfer;
@@ -99,7 +100,7 @@ impl ShareVectors {
         self.made.insert(key, result);
         if let Some(value) = result.as_value().filter(|_| home != block) {
             self.homes[value] = home;
-            before_end(func, home, |builder| builder.keep(inst));
+            Builder::before_end(func, home, |builder| builder.keep(inst));
         }
         home == block
     }

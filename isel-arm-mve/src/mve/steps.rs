@@ -4,8 +4,7 @@ use lanec_arm_isa::Op;
 use lanec_ir::{Block, Function, Graph, Inst, Operand, Result, Stage};
 use smallvec::SmallVec;
 
-use super::lanes::VECTOR_BYTES;
-use crate::machine::{PREDICATE, VECTOR, op_of, opcode};
+use crate::machine::{PREDICATE, VECTOR, VECTOR_BYTES, op_of, opcode};
 
 /// How far from the access its pointer's step is sought.
 const REACH: usize = 64;

@@ -2,6 +2,7 @@
 
 use lanec_arm_isa::Op;
 
+use crate::machine::VECTOR_BYTES;
 use crate::transfer::{Transfer, scaled};
 
 /// The most lanes by which an offset moves the address.
@@ -22,5 +23,5 @@ pub(crate) fn transfer_of(op: Op) -> Option<Transfer> {
         Op::VSTRH_NARROW => (2, [Op::VSTRH_NARROW_PRE, Op::VSTRH_NARROW_POST]),
         _ => return None,
     };
-    Some(scaled(super::lanes::VECTOR_BYTES, op, REACH, scale, Some(write_back)))
+    Some(scaled(VECTOR_BYTES, op, REACH, scale, Some(write_back)))
 }

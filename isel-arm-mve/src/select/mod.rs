@@ -10,6 +10,7 @@ mod bits;
 mod calls;
 mod carries;
 mod choices;
+mod compares;
 mod conditions;
 mod control;
 mod flags;
@@ -30,6 +31,7 @@ use lanec_opt::analysis::KnownBits;
 use crate::frame::Needs;
 use crate::subtarget::Subtarget;
 pub(crate) use memory::Address;
+pub(crate) use values::NO_SHIFT;
 
 /// The selection pass.
 #[derive(Default)]

@@ -1,5 +1,6 @@
 //! Value numbering: finding an earlier instruction that computes the same.
 
+use crate::hash::mix;
 use hashbrown::{DefaultHashBuilder, HashTable, hash_table::Entry};
 use lanec_ir::{
     AccessFlags, AuxKind, Effects, EntityRef, Flags, Function, Inst, Opcode, Operand, OperandKind, Table, Value,
@@ -106,12 +107,10 @@ impl Numbering {
     }
 
     fn hash(&self, func: &Function, inst: Inst) -> u32 {
-        const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
         let word = |source: &Operand| match source.as_value() {
             Some(value) => u64::from(value.as_u32()) << 16 | u64::from(source.part_start()),
             None => source.as_const().map_or_else(|| self.hasher.hash_one(source), |bits| !bits),
         };
-        let mix = |state: u64, word: u64| (state.rotate_left(23) ^ word).wrapping_mul(ODD);
         // The first two sources count alike, in case they commute.
         let (first, rest) = func.sources(inst).split_at(func.sources(inst).len().min(2));
         let head = func.opcode(inst).index() as u64 | u64::from(compared_aux(func, inst)) << 16;

@@ -28,11 +28,7 @@ pub struct Lanes {
 impl Lanes {
     /// The layout for a function, whose `reqd_work_group_size` is heeded.
     pub fn of(declaration: &Declaration, wave_size: u32) -> Self {
-        let group_size = declaration.attributes.get("reqd_work_group_size").and_then(|text| {
-            let mut sizes = text.split(',').map(|size| size.trim().parse().ok());
-            Some([sizes.next()??, sizes.next()??, sizes.next()??])
-        });
-        Self { wave_size, group_size }
+        Self { wave_size, group_size: declaration.attributes.numbers("reqd_work_group_size") }
     }
 
     /// Whether all lanes of a wave have one `local_id` in `dimension`.

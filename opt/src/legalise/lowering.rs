@@ -1,6 +1,7 @@
 //! The sweep, and the state that all expansions share.
 
 use super::{Helper, Rules, divide::Division, quotient::Root, shape::StandIn};
+use crate::hash::mix;
 use lanec_ir::{
     Block, Builder, CallSite, Declaration, Effects, Error, FloatMode, Function, Head, Inst, InstData, Opcode, Operand,
     Origin, ParamFlags, Renames, Result, Signature, Table, Type, Value,
@@ -253,10 +254,7 @@ impl<'a> Lowering<'a> {
     }
 }
 
-/// The same on every run, unlike the standard hashers.
 fn recent_slot(head: Head, sources: &[Operand]) -> usize {
-    const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
-    let mix = |hash: u64, word: u64| (hash.rotate_left(23) ^ word).wrapping_mul(GOLDEN_RATIO);
     let word =
         |source: &Operand| source.as_value().map_or(!source.as_const().unwrap_or(0), |value| value.as_u32().into());
     let hash = sources.iter().map(word).fold(mix(head.aux.into(), head.opcode.index() as u64), mix);

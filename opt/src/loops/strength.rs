@@ -4,7 +4,7 @@ use super::linear::{Extension, Linear, Reader, Term};
 use crate::{
     DeadCode, Tuning,
     analysis::{ExitTest, Flow, KnownBits, SimpleLoop},
-    edit::{folded, insert_before_end},
+    edit::folded,
 };
 use lanec_ir::{
     Block, Builder, Function, Inst, IntPredicate, Module, Opcode, Operand, Result, Stage, Table, Type, UseCounts, Value,
@@ -128,7 +128,7 @@ impl ReduceStrength {
         let is_alone = uses(counter.phi) + uses(counter.update) == 3 && uses(compare) == 1;
         let step = counter.step.as_signed().filter(|_| is_alone && test.predicate == IntPredicate::Ne)?;
         (limit.ty().bits() == u32::BITS && !(test.is_after_step && limit.as_const() == Some(0))).then_some(())?;
-        let total = insert_before_end(func, inner.preheader, |builder| {
+        let total = Builder::before_end(func, inner.preheader, |builder| {
             let distance = ExitTest { is_after_step: false, ..test }.emit_distance(builder);
             let total = if test.is_after_step { distance } else { builder.binary_imm(Opcode::ADD, distance, step) };
             if step < 0 { builder.binary(Opcode::SUB, Operand::int(total.ty(), 0), total) } else { total }
@@ -137,7 +137,7 @@ impl ReduceStrength {
         let (head, branch) = (func[compare].head(), func.terminator(inner.latch));
         let zero = Operand::int(total.ty(), 0);
         func.sources_mut(branch)[0] =
-            insert_before_end(func, inner.latch, |builder| builder.op(head, Type::I1, &[left, zero]));
+            Builder::before_end(func, inner.latch, |builder| builder.op(head, Type::I1, &[left, zero]));
         Some(())
     }
 }
@@ -212,7 +212,7 @@ fn add_counter(func: &mut Function, inner: &SimpleLoop, start: Operand, step: Op
     let last_two =
         func[inner.latch].insts.len().checked_sub(2).filter(|&at| Some(func[inner.latch].insts[at]) == condition);
     let test = last_two.map(|at| func[inner.latch].insts.remove(at));
-    insert_before_end(func, inner.latch, |builder| {
+    Builder::before_end(func, inner.latch, |builder| {
         let phi = builder.phi(inner.header, start.ty());
         let current = builder.func.result(phi);
         let next = builder.binary(opcode, current, step);
@@ -228,7 +228,7 @@ fn step_pointer(func: &mut Function, inner: &SimpleLoop, group: &Group) {
     let changing: Vec<(Term, Operand)> = steps(func, inner, &group.sum).collect();
     let first_value =
         |func: &Function, term: &Term| inner.induction(func, term.operand).map_or(term.operand, |it| it.start);
-    let (start, step) = insert_before_end(func, inner.preheader, |builder| {
+    let (start, step) = Builder::before_end(func, inner.preheader, |builder| {
         let (mut offset, mut step) = (Operand::int(ty, group.sum.constant), Operand::int(ty, 0));
         for term in &group.sum.terms[1..] {
             let part = term.emit(builder, first_value(builder.func, term), ty);

@@ -4,7 +4,7 @@ use super::{Location, is_plain_access, writes_memory};
 use crate::{
     Tuning,
     bytes::{self, Placed},
-    edit::{folded, insert_before_end},
+    edit::folded,
 };
 use lanec_ir::{
     Access, AccessFlags, Base, Block, Builder, Effects, Function, Inst, Opcode, Operand, Renames, Result, Space, Stage,
@@ -269,7 +269,7 @@ fn gather_arguments(func: &mut Function) {
         insts.retain(|&inst| is_argument(func, inst).map(|location| loads.push((inst, location))).is_none());
         func[block].insts = insts;
     }
-    insert_before_end(func, Block::ENTRY, |builder| {
+    Builder::before_end(func, Block::ENTRY, |builder| {
         for (load, location) in loads {
             builder.func.sources_mut(load)[0] = address_of(builder, &location);
             builder.keep(load);

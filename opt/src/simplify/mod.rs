@@ -94,11 +94,6 @@ impl Simplify {
         self.sweep(func, module, tuning, false, 0)
     }
 
-    /// Simplifies a [legal](crate::legalise) function. It makes only what every target has.
-    pub fn run_on_legal(&mut self, func: &mut Function, module: &Module, tuning: &Tuning) -> Result<()> {
-        self.sweep(func, module, tuning, true, 0)
-    }
-
     pub(crate) fn release(&mut self) {
         self.combiner.release();
         self.dialect = Generic::default();

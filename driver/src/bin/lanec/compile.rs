@@ -9,13 +9,12 @@ use crate::{
     watch::Watcher,
 };
 use indicatif::ProgressBar;
-use lanec::{Compiler, Emit, FunctionStatistics, Options, Output, Pipeline};
+use lanec::{Compiler, Emit, FunctionStatistics, Options, Output, Pipeline, share_out};
 use std::{
     collections::HashSet,
     fs, mem,
     num::NonZeroUsize,
     path::{Path, PathBuf},
-    sync::atomic::{AtomicUsize, Ordering},
     thread,
 };
 
@@ -97,27 +96,17 @@ fn many_files(
     fs::create_dir_all(folder).map_err(|error| Failure::file(folder, error))?;
     let threads = settings.options.threads.min(inputs.len());
     settings.options.threads /= threads;
-    let (progress, taken) = (ProgressBar::new(inputs.len() as u64), AtomicUsize::new(0));
-    let work = || {
-        let (mut compiler, mut results) = (Compiler::default(), Vec::new());
-        while let Some(index) = Some(taken.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < inputs.len()) {
-            let output = one_file(&mut compiler, &inputs[index], &outputs[index], &settings);
-            results.push((index, output.map(|output| output.functions)));
-            progress.inc(1);
-        }
-        results
-    };
-    let mut results = thread::scope(|scope| {
-        let others: Vec<_> =
-            (1..threads).map_while(|_| thread::Builder::new().spawn_scoped(scope, work).ok()).collect();
-        let mut results = work();
-        results.extend(others.into_iter().flat_map(|thread| thread.join().expect("the compiler catches panics")));
-        results
+    let progress = ProgressBar::new(inputs.len() as u64);
+    let mut compilers: Vec<_> = (0..threads).map(|_| Compiler::default()).collect();
+    let jobs: Vec<_> = inputs.iter().zip(&outputs).collect();
+    let results = share_out(&mut compilers, &jobs, |compiler, (input, output)| {
+        let output = one_file(compiler, input, output, &settings);
+        progress.inc(1);
+        output.map(|output| output.functions)
     });
     progress.finish_and_clear();
-    results.sort_unstable_by_key(|&(index, _)| index);
     let mut functions = Vec::new();
-    let failures = results.into_iter().filter_map(|(_, result)| result.map(|more| functions.extend(more)).err());
+    let failures = results.into_iter().filter_map(|result| result.map(|more| functions.extend(more)).err());
     failures.reduce(Failure::and).map_or(Ok(functions), Err)
 }
 

@@ -10,23 +10,20 @@
 
 use lanec_arm_isa::Op;
 use lanec_ir::{
-    Block, Builder, Effects, Flags, Function, Graph, Inst, IntPredicate, Opcode as O, Operand, Renames, Result, Stage,
-    Table, Type, UseCounts, Value,
+    Block, Builder, Effects, Function, Graph, Inst, IntPredicate, Opcode as O, Operand, Renames, Result, Stage, Table,
+    UseCounts, Value,
 };
 use lanec_opt::analysis::{Flow, SimpleLoop};
 use lanec_opt::{DeadCode, SimplifyCfg, Tuning};
-use smallvec::SmallVec;
 
+use super::blocks::{LONGEST, along, is_harmless, other_successor};
 use super::count::{Counting, Turns};
 use super::facts::{Facts, comparison, entry_condition};
 use super::likeness::{Likeness, State};
-use super::linear::{Atom, Linear, significant_bits};
-use crate::mve::before_end;
-use crate::mve::lanes::{Sign, container, element, is_mask};
+use super::linear::{Atom, Linear, emit_as, ratio, significant_bits};
+use super::recount::{count_down, drop_promises};
+use crate::mve::lanes::is_mask;
 use crate::mve::opcodes::early;
-
-/// The most instructions of a body or a remainder.
-pub(super) const LONGEST: usize = 128;
 
 /// Makes one loop of a vector loop and the block after it that does the last elements under `vctp`, where that loop
 /// can then be tail-predicated. It runs after [`LowerVectors`](crate::mve::LowerVectors).
@@ -93,30 +90,6 @@ struct Folder<'a> {
     homes: &'a Table<Value, Block>,
     uses: &'a UseCounts,
     inner: &'a SimpleLoop<'a>,
-}
-
-pub(super) fn work(func: &Function, block: Block) -> &[Inst] {
-    &func[block].insts[..func.terminators_start(block)]
-}
-
-pub(super) fn is_harmless(func: &Function, block: Block) -> bool {
-    work(func, block).iter().all(|&inst| func.effects(inst).is_speculatable())
-}
-
-pub(super) fn other_successor(func: &Function, block: Block, known: Block) -> Option<Block> {
-    let &[first, second] = func.succs(block) else { return None };
-    (first.block == known).then_some(second.block).or((second.block == known).then_some(first.block))
-}
-
-/// What `phi`, which is in `block`, takes from `from`.
-pub(super) fn along(func: &Function, phi: Inst, from: Block, block: Block) -> Option<Operand> {
-    Some(func.sources(phi)[func.pred_index(Graph::Linear, from, block)?])
-}
-
-/// The factor by which `unit` is `sum`.
-pub(super) fn ratio(sum: &Linear, unit: &Linear) -> Option<i32> {
-    let &(atom, scale) = unit.terms.first()?;
-    sum.scale_of(atom).checked_div(scale).filter(|&factor| unit.clone() * factor == *sum)
 }
 
 impl Folder<'_> {
@@ -316,7 +289,7 @@ impl Folder<'_> {
         vctp: Inst,
     ) -> Option<(Operand, Linear)> {
         let ((entered, truth), preheader) = (entry_condition(func, self.inner.preheader)?, self.inner.preheader);
-        let (elements, turns, condition) = before_end(func, shape.guard, |builder| {
+        let (elements, turns, condition) = Builder::before_end(func, shape.guard, |builder| {
             let (mut elements, mut turns) =
                 ((counts.turns.clone() * counts.lanes + &counts.rest).emit(builder, &[]), counts.turns.clone());
             if !counts.is_exact {
@@ -339,36 +312,6 @@ impl Folder<'_> {
     }
 }
 
-/// Takes from `insts` the flags that make poison of a result that is out of range.
-pub(super) fn drop_promises(func: &mut Function, insts: impl IntoIterator<Item = Inst>) {
-    insts.into_iter().for_each(|inst| func[inst].flags -= Flags::NUW | Flags::NSW | Flags::INBOUNDS | Flags::EXACT);
-}
-
-/// Makes `inner`, a loop of one block, turn until it has done `elements`. Gives their mask, which is of type `ty`.
-pub(super) fn count_down(func: &mut Function, inner: &SimpleLoop, elements: Operand, ty: Type) -> Operand {
-    let (body, lanes) = (inner.header, ty.lanes() as i32);
-    let goes_on = inner.latch_condition(func).is_some_and(|(_, goes_on)| goes_on);
-    let (left, condition) = before_end(func, body, |builder| {
-        let left = falling_counter(builder, inner, elements, lanes);
-        (left, builder.icmp(if goes_on { IntPredicate::Ugt } else { IntPredicate::Ule }, left, Operand::i32(lanes)))
-    });
-    func.sources_mut(func.terminator(body))[0] = condition;
-    let (mask, origin) = (func.new_value(ty), func.origin(func.terminator(body)));
-    let vctp = func.new_inst(early(Op::VCTP), &[mask], &[left, element(container(ty), Sign::Bits)], origin);
-    func[body].insts.insert(0, vctp);
-    mask
-}
-
-/// A new counter of `inner`, which falls from `first` by `step`. `builder` appends to the latch.
-pub(super) fn falling_counter(builder: &mut Builder, inner: &SimpleLoop, first: Operand, step: i32) -> Operand {
-    let phi = builder.phi(inner.header, Type::I32);
-    let left = builder.func.result(phi);
-    let fewer = builder.binary_imm(O::ADD, left, -i64::from(step));
-    builder.set_phi_source(inner.header, phi, inner.preheader, first);
-    builder.set_phi_source(inner.header, phi, inner.latch, fewer);
-    left
-}
-
 /// A value that the body carries round, and that the remainder takes one step further.
 struct Carried {
     /// Its phi in the body.
@@ -379,21 +322,4 @@ struct Carried {
     result: Operand,
     /// Its phi in the join.
     joined: Inst,
-}
-
-/// Emits `sum` as a value of type `ty`. An address is made from the pointer in it.
-pub(super) fn emit_as(builder: &mut Builder, sum: &Linear, ty: Type) -> Operand {
-    let pointers: SmallVec<[Operand; 1]> = sum
-        .terms
-        .iter()
-        .filter_map(|term| match *term {
-            (Atom::Value(value), 1) if value.ty() == ty && ty.is_pointer() => Some(value),
-            _ => None,
-        })
-        .collect();
-    let offset = pointers.first().map_or(sum.clone(), |&pointer| sum.clone() - Atom::Value(pointer)).emit(builder, &[]);
-    match pointers.first() {
-        Some(&pointer) => builder.binary(O::PTR_ADD, pointer, offset),
-        None => builder.cast(O::BITCAST, ty, offset),
-    }
 }

@@ -3,8 +3,8 @@
 use lanec_arm_isa::Op;
 use lanec_ir::analysis::Loop;
 use lanec_ir::{
-    Block, Function, Inst, IntPredicate, Opcode as O, Operand, Origin, Renames, Result, Stage, Table, Type, UseCounts,
-    Value,
+    Block, Builder, Function, Inst, IntPredicate, Opcode as O, Operand, Origin, Renames, Result, Stage, Table, Type,
+    UseCounts, Value,
 };
 use lanec_opt::DeadCode;
 use lanec_opt::analysis::{Flow, SimpleLoop};
@@ -13,11 +13,10 @@ use smallvec::SmallVec;
 use super::count::{Counting, Elements, Turns};
 use super::counters::Counters;
 use super::facts::{Facts, comparison, entry_condition};
-use super::fold::falling_counter;
 use super::idle::idle_without;
 use super::linear::{Atom, Linear};
+use super::recount::falling_counter;
 use super::{COUNTS_ELEMENTS, HARDWARE_LOOPS, LoopKind, LoopReport, Obstacle};
-use crate::mve::before_end;
 use crate::mve::lanes::{Sign, container, element, is_full, is_mask};
 use crate::mve::opcodes::{LOOP_CONTINUES, LOOP_START, early};
 use crate::subtarget::{Features, Goal, Subtarget};
@@ -208,12 +207,14 @@ fn convert(func: &mut Function, inner: &SimpleLoop, Plan { turns, existing, tail
     let tail = tail.and_then(Result::ok);
     let tested = if tail.is_none() { test_the_count(func, inner.preheader, &turns) } else { None };
     let mut counts = SmallVec::<[Operand; 2]>::new();
-    counts.push(tested.unwrap_or_else(|| before_end(func, inner.preheader, |builder| turns.emit(builder, &existing))));
+    counts.push(
+        tested.unwrap_or_else(|| Builder::before_end(func, inner.preheader, |builder| turns.emit(builder, &existing))),
+    );
     counts.extend(tail.map(|tail| count_elements(func, inner, &tail, &existing, renames)));
-    before_end(func, inner.preheader, |builder| builder.emit(LOOP_START, &[], &counts));
+    Builder::before_end(func, inner.preheader, |builder| builder.emit(LOOP_START, &[], &counts));
     let (branch, header) = (func.terminator(inner.latch), Operand::block(inner.header));
     let [_, then, otherwise] = func.args(branch);
-    let continues = before_end(func, inner.latch, |builder| builder.op(LOOP_CONTINUES, Type::I1, &[]));
+    let continues = Builder::before_end(func, inner.latch, |builder| builder.op(LOOP_CONTINUES, Type::I1, &[]));
     func.rewrite(branch, O::BRANCH, &[continues, header, if then == header { otherwise } else { then }]);
 }
 
@@ -236,7 +237,7 @@ fn test_the_count(func: &mut Function, preheader: Block, turns: &Turns) -> Optio
         return None;
     }
     let guard = func.preds(preheader)[0].block;
-    let (count, condition) = before_end(func, guard, |builder| {
+    let (count, condition) = Builder::before_end(func, guard, |builder| {
         let count = builder.binary_imm(O::LSHR, tested, shift.into());
         (count, builder.icmp(if truth { IntPredicate::Ne } else { IntPredicate::Eq }, count, Operand::i32(0)))
     });
@@ -254,13 +255,14 @@ fn count_elements(
 ) -> Operand {
     let ty = func.result(tail.masks[0]).ty();
     let lanes = Operand::i32(ty.lanes() as i32);
-    let (first, start) = before_end(func, inner.preheader, |builder| {
+    let (first, start) = Builder::before_end(func, inner.preheader, |builder| {
         let first = tail.elements.emit(builder, existing);
         let is_negative = matches!(tail.start, Elements::UnlessNegative)
             .then(|| builder.icmp(IntPredicate::Slt, first, Operand::i32(0)));
         (first, is_negative.map_or(first, |is_negative| builder.select(is_negative, lanes, first)))
     });
-    let left = before_end(func, inner.latch, |builder| falling_counter(builder, inner, first, ty.lanes() as i32));
+    let left =
+        Builder::before_end(func, inner.latch, |builder| falling_counter(builder, inner, first, ty.lanes() as i32));
     let (mask, head) = (func.new_value(ty), early(Op::VCTP).with_flags(COUNTS_ELEMENTS));
     let vctp = func.new_inst(head, &[mask], &[left, element(container(ty), Sign::Bits)], func.origin(tail.masks[0]));
     func[inner.header].insts.insert(0, vctp);
@@ -282,7 +284,7 @@ fn pull_in_selects(func: &mut Function, inner: &SimpleLoop, masks: &[Inst]) -> O
             return true;
         };
         func.sources_mut(phi)[back] = func.result(inst);
-        before_end(func, inner.latch, |builder| builder.keep(inst));
+        Builder::before_end(func, inner.latch, |builder| builder.keep(inst));
         false
     });
     func[exit].insts = insts;

@@ -1,16 +1,17 @@
 //! Showing that a remainder, with every lane active, does what one turn of its loop does.
 
 use lanec_arm_isa::Traits;
-use lanec_ir::{AuxKind, Block, Effects, Flags, Function, Inst, Opcode as O, Operand, Table, Value};
+use lanec_ir::{AuxKind, Block, Builder, Effects, Flags, Function, Inst, Opcode as O, Operand, Table, Value};
 use lanec_opt::analysis::SimpleLoop;
 use smallvec::SmallVec;
 
 use super::fold::Shape;
 use super::linear::Linear;
 use super::reach::{grain, is_reduction, is_sum, local_inputs};
-use crate::mve::lanes::{VECTOR_BYTES, is_full, is_mask, is_zero};
+use crate::machine::VECTOR_BYTES;
+use crate::mve::lanes::{is_full, is_mask, is_zero};
+use crate::mve::made_by;
 use crate::mve::opcodes::row_of;
-use crate::mve::{before_end, made_by};
 
 /// The most pairs of values that are compared for one loop.
 const FUEL: u32 = 1024;
@@ -332,7 +333,7 @@ impl Steps {
             known.iter().rfind(|known| known.0 == value).map_or(value, |known| known.1)
         };
         self.known.push((self.mask, mask));
-        before_end(func, body, |builder| {
+        Builder::before_end(func, body, |builder| {
             let mut insts = std::mem::take(&mut builder.func[body].insts);
             insts.retain(|&inst| !builder.func.effects(inst).must_stay());
             builder.func[body].insts = insts;

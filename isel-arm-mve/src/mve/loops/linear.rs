@@ -284,3 +284,26 @@ fn greatest(func: &Function, operand: Operand, depth: u32) -> u64 {
     };
     bound.min(most)
 }
+
+/// The factor by which `unit` is `sum`.
+pub(super) fn ratio(sum: &Linear, unit: &Linear) -> Option<i32> {
+    let &(atom, scale) = unit.terms.first()?;
+    sum.scale_of(atom).checked_div(scale).filter(|&factor| unit.clone() * factor == *sum)
+}
+
+/// Emits `sum` as a value of type `ty`. An address is made from the pointer in it.
+pub(super) fn emit_as(builder: &mut Builder, sum: &Linear, ty: Type) -> Operand {
+    let pointers: SmallVec<[Operand; 1]> = sum
+        .terms
+        .iter()
+        .filter_map(|term| match *term {
+            (Atom::Value(value), 1) if value.ty() == ty && ty.is_pointer() => Some(value),
+            _ => None,
+        })
+        .collect();
+    let offset = pointers.first().map_or(sum.clone(), |&pointer| sum.clone() - Atom::Value(pointer)).emit(builder, &[]);
+    match pointers.first() {
+        Some(&pointer) => builder.binary(O::PTR_ADD, pointer, offset),
+        None => builder.cast(O::BITCAST, ty, offset),
+    }
+}

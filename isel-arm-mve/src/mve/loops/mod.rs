@@ -3,6 +3,7 @@
 //! The counter is `lr` itself and never a value. The allocator leaves `lr` alone in a function with such a loop, so no
 //! copy or spill can come between a loop and its counter, and nothing that is decided on SSA has to be undone.
 
+mod blocks;
 mod count;
 mod counters;
 mod facts;
@@ -13,6 +14,7 @@ mod idle;
 mod likeness;
 mod linear;
 mod reach;
+mod recount;
 mod report;
 mod scalar;
 mod starts;

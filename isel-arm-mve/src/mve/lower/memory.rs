@@ -6,10 +6,9 @@ use smallvec::SmallVec;
 
 use super::intrinsics::{GATHERS, SCATTERS};
 use super::{Results, Rewriter};
-use crate::machine::POINTER;
+use crate::machine::{POINTER, VECTOR_BITS, VECTOR_BYTES};
 use crate::mve::lanes::{
-    Sign, VECTOR_BITS, VECTOR_BYTES, container, element, full, has_register_lanes, is_all_ones, is_full, is_promoted,
-    is_zero,
+    Sign, container, element, full, has_register_lanes, is_all_ones, is_full, is_promoted, is_zero,
 };
 use crate::mve::opcodes::{LOAD_FOUR, LOAD_TWO, STORE_FOUR, STORE_TWO, early};
 

@@ -5,8 +5,9 @@ use lanec_ir::{Flags, Head, Inst, IntPredicate, Opcode as O, Operand, Type};
 use smallvec::SmallVec;
 
 use super::{Results, Rewriter};
+use crate::machine::VECTOR_BITS;
 use crate::mve::lanes::{
-    ALL_LANES, Sign, VECTOR_BITS, container, element, has_register_lanes, is_full, is_mask, is_promoted, is_zero,
+    ALL_LANES, Sign, container, element, has_register_lanes, is_full, is_mask, is_promoted, is_zero,
 };
 use crate::mve::opcodes::{FROM_PREDICATE, TO_PREDICATE, early, row_of};
 

@@ -9,8 +9,8 @@ use lanec_ir::{Access, Align, Base, Inst, Opcode as O, Operand, SlotData, Space,
 use smallvec::SmallVec;
 
 use super::{Results, Rewriter};
-use crate::machine::POINTER;
-use crate::mve::lanes::{Sign, VECTOR_BITS, container, element, full, is_full, is_promoted, mask_of};
+use crate::machine::{POINTER, VECTOR_BITS};
+use crate::mve::lanes::{Sign, container, element, full, is_full, is_promoted, mask_of};
 use crate::mve::opcodes::early;
 
 /// The most operations in an interleaved computation.

@@ -4,8 +4,8 @@ use lanec_arm_isa::Op;
 use lanec_ir::{Access, Align, Effects, Inst, Opcode as O, Operand, Space, Type};
 
 use super::rows::{Operands, Recipe};
-use crate::machine::{CORE, LOW, VECTOR, VECTOR_PAIR, VECTOR_QUAD};
-use crate::mve::lanes::{Sign, VECTOR_BYTES, container, element, is_full, is_promoted, is_zero};
+use crate::machine::{CORE, LOW, VECTOR, VECTOR_BYTES, VECTOR_PAIR, VECTOR_QUAD};
+use crate::mve::lanes::{Sign, container, element, is_full, is_promoted, is_zero};
 use crate::mve::transfer_of;
 use crate::select::{Address, Selector};
 

@@ -4,8 +4,8 @@ use lanec_arm_isa::Op;
 use lanec_ir::{Inst, Opcode as O, Operand, Type};
 
 use super::rows::Operands;
-use crate::machine::{CORE, DOUBLE, SINGLE, VECTOR, opcode};
-use crate::mve::lanes::{Sign, VECTOR_BITS, container, element, full, is_mask, is_promoted};
+use crate::machine::{CORE, DOUBLE, SINGLE, VECTOR, VECTOR_BITS, opcode};
+use crate::mve::lanes::{Sign, container, element, full, is_mask, is_promoted};
 use crate::select::Selector;
 use crate::subtarget::Features;
 

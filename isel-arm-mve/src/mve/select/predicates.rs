@@ -4,12 +4,10 @@ use lanec_arm_isa::{Condition, Op, Traits};
 use lanec_ir::{Flags, FloatPredicate, Inst, IntPredicate, Opcode as O, Operand, Type};
 
 use super::rows::{Guard, Recipe};
-use crate::machine::{CORE, PREDICATE, VECTOR, ZR, opcode};
-use crate::mve::lanes::{ALL_LANES, Sign, VECTOR_BYTES, container, element, is_all_ones, is_zero};
+use crate::machine::{CORE, PREDICATE, VECTOR, VECTOR_BYTES, ZR, opcode};
+use crate::mve::lanes::{ALL_LANES, Sign, container, element, is_all_ones, is_zero};
 use crate::mve::opcodes::{early, row_of};
-use crate::select::Selector;
-
-const NO_SHIFT: Operand = Operand::i32(0);
+use crate::select::{NO_SHIFT, Selector};
 
 /// The condition of `vcmp` that is `predicate`, and how it reads the lanes.
 fn integer_test(predicate: IntPredicate) -> Option<(Condition, Sign)> {

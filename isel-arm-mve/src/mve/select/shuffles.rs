@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::moves::single;
 use super::rows::Operands;
-use crate::machine::{DOUBLE, SINGLE, VECTOR};
+use crate::machine::{DOUBLE, SINGLE, VECTOR, VECTOR_BITS};
 use crate::mve::lanes::{Sign, element, full};
 use crate::select::Selector;
 use crate::subtarget::Features;
@@ -95,7 +95,7 @@ impl Selector<'_> {
 
     fn permute(&mut self, sources: [Operand; 2], picks: &[Option<u32>]) -> Option<Operand> {
         let count = picks.len() as u32;
-        let ty = full(Type::int(crate::mve::lanes::VECTOR_BITS / count));
+        let ty = full(Type::int(VECTOR_BITS / count));
         let source_of = |pick: u32| (sources[(pick / count) as usize], pick % count);
         if count == 2 {
             let half = |&pick: &Option<u32>| {

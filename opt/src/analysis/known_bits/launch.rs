@@ -23,15 +23,6 @@ impl Default for LaunchBounds {
     }
 }
 
-fn positive_numbers<const N: usize>(text: &str) -> Option<[u32; N]> {
-    let mut fields = text.split(',').map(|field| field.trim().parse().ok().filter(|&number| number > 0));
-    let mut numbers = [0; N];
-    for number in &mut numbers {
-        *number = fields.next()??;
-    }
-    Some(numbers)
-}
-
 impl LaunchBounds {
     /// The bounds that `reqd_work_group_size`, `amdgpu-flat-work-group-size` and `amdgpu-max-num-workgroups` set,
     /// and the function's fact `max_group_count`.
@@ -41,13 +32,13 @@ impl LaunchBounds {
         let Some(declaration) = module.declaration(func.symbol) else {
             return bounds;
         };
-        let attribute = |name| declaration.attributes.get(name);
-        if let Some(size) = attribute("reqd_work_group_size").and_then(positive_numbers) {
+        let attributes = &declaration.attributes;
+        if let Some(size) = attributes.numbers("reqd_work_group_size") {
             (bounds.group_size, bounds.is_exact) = (size, true);
-        } else if let Some([_, most]) = attribute("amdgpu-flat-work-group-size").and_then(positive_numbers) {
+        } else if let Some([_, most]) = attributes.numbers("amdgpu-flat-work-group-size") {
             bounds.group_size = [most; 3];
         }
-        if let Some(count) = attribute("amdgpu-max-num-workgroups").and_then(positive_numbers) {
+        if let Some(count) = attributes.numbers("amdgpu-max-num-workgroups") {
             bounds.group_count = count.map(|count| count.min(bounds.group_count[0]));
         }
         bounds

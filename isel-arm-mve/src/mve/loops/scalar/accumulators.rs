@@ -6,8 +6,8 @@ use smallvec::SmallVec;
 use super::lanes::Lanes;
 use super::shape::{Pair, Way};
 use crate::mve::lanes::is_zero;
-use crate::mve::loops::fold::{along, drop_promises};
-use crate::mve::{before_end, made_by};
+use crate::mve::loops::{blocks::along, recount::drop_promises};
+use crate::mve::made_by;
 
 /// The most operations that one turn may chain into a total.
 const LONGEST_CHAIN: usize = 4;
@@ -169,7 +169,7 @@ impl Accumulator {
             func.pred_index(Graph::Linear, body, body)?,
         );
         let old = func.result(self.phi);
-        let kept = before_end(func, body, |builder| builder.select(mask, self.next, old));
+        let kept = Builder::before_end(func, body, |builder| builder.select(mask, self.next, old));
         func.sources_mut(self.phi)[back] = kept;
         *func.sources_mut(last).last_mut()? = kept;
         Some(())

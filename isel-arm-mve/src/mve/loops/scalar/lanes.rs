@@ -5,7 +5,7 @@ use lanec_ir::{Effects, Flags, Function, Inst, Opcode as O, Operand, Type};
 use super::memory::Stream;
 use super::shape::Pair;
 use crate::mve::lanes::{is_full, is_mask, is_promoted};
-use crate::mve::loops::fold::along;
+use crate::mve::loops::blocks::along;
 use crate::mve::made_by;
 
 /// The most pairs of values that are compared for one loop. It also bounds the depth.

@@ -3,8 +3,8 @@
 use lanec_ir::{Access, Block, Effects, Function, Inst, Opcode as O};
 
 use super::shape::Pair;
+use crate::mve::loops::blocks::work;
 use crate::mve::loops::facts::Facts;
-use crate::mve::loops::fold::work;
 use crate::mve::loops::linear::{Atom, Linear};
 
 /// An access that walks through an array, in both loops.

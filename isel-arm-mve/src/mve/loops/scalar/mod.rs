@@ -21,10 +21,10 @@ use lanec_ir::{
 use lanec_opt::analysis::{Flow, SimpleLoop};
 use lanec_opt::{DeadCode, SimplifyCfg, Tuning};
 
+use super::blocks::{along, is_harmless};
 use super::facts::Facts;
-use super::fold::{along, count_down, drop_promises, emit_as, is_harmless, ratio};
-use super::linear::{Atom, Linear};
-use crate::mve::before_end;
+use super::linear::{Atom, Linear, emit_as, ratio};
+use super::recount::{count_down, drop_promises};
 use crate::subtarget::{Features, Subtarget};
 use accumulators::Accumulator;
 use lanes::Lanes;
@@ -169,7 +169,7 @@ impl Proof {
             func[body].insts.iter().filter(|&&inst| func.results(inst).iter().all(|own| !own.ty().is_vector()));
         let counts: Vec<Inst> = counts.chain(&func[preheader].insts).chain(&func[middle].insts).copied().collect();
         drop_promises(func, counts);
-        let total = before_end(func, preheader, |builder| pair.total.emit(builder, &[]));
+        let total = Builder::before_end(func, preheader, |builder| pair.total.emit(builder, &[]));
         let mask = count_down(func, &vector, total, Type::I1.vector(pair.lanes));
         let insts = std::mem::take(&mut func[body].insts);
         let mut builder = Builder::new(func, body);
@@ -184,7 +184,7 @@ impl Proof {
         self.accumulators.iter().for_each(|accumulator| _ = accumulator.keep_tail(func, body, mask));
         for (phi, last) in &self.counters {
             let ty = func.result(*phi).ty();
-            before_end(func, middle, |builder| {
+            Builder::before_end(func, middle, |builder| {
                 let last = emit_as(builder, last, ty);
                 builder.set_phi_source(join, *phi, middle, last);
             });

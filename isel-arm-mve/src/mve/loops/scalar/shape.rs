@@ -4,10 +4,10 @@ use lanec_ir::analysis::Dominators;
 use lanec_ir::{Block, Function, Inst, IntPredicate, Opcode as O, Operand, Table, Value};
 use lanec_opt::analysis::{Flow, SimpleLoop};
 
+use crate::mve::loops::blocks::{LONGEST, along, is_harmless, other_successor};
 use crate::mve::loops::count::{Counting, Turns};
 use crate::mve::loops::facts::{Facts, comparison, entry_condition};
-use crate::mve::loops::fold::{LONGEST, along, is_harmless, other_successor, ratio};
-use crate::mve::loops::linear::{Atom, Linear};
+use crate::mve::loops::linear::{Atom, Linear, ratio};
 
 /// A vector loop of one block, and the scalar loop that follows it when elements are left.
 pub(super) struct Pair<'a> {
