@@ -1,4 +1,4 @@
-//! Runs an object on the simulator: `run [--strict] OBJECT --launch LAUNCH.json`. Without a launch, lists its code.
+//! Runs an object on the simulator: `run_clauses [--strict] OBJECT --launch LAUNCH.json`. Without a launch, lists its code.
 
 use std::error::Error;
 use std::{env, fs};
@@ -10,7 +10,7 @@ use lanec_r600_sim::Simulator;
 fn main() -> Result<(), Box<dyn Error>> {
     let (strict, arguments): (Vec<_>, Vec<_>) = env::args().skip(1).partition(|argument| argument == "--strict");
     let simulator = Simulator { strict: !strict.is_empty(), ..Simulator::default() };
-    let path = arguments.first().ok_or("usage: run [--strict] OBJECT [--launch LAUNCH.json]")?;
+    let path = arguments.first().ok_or("usage: run_clauses [--strict] OBJECT [--launch LAUNCH.json]")?;
     let object = Object::parse(&fs::read(path)?)?;
     match arguments.iter().skip_while(|argument| *argument != "--launch").nth(1) {
         Some(path) => {

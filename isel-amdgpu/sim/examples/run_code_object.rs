@@ -1,4 +1,4 @@
-//! Runs one launch: `run OBJECT --launch LAUNCH.json [--target TARGET]`.
+//! Runs one launch: `run_code_object OBJECT --launch LAUNCH.json [--target TARGET]`.
 
 use std::error::Error;
 use std::fs;
@@ -22,7 +22,7 @@ fn main() -> ExitCode {
         [object, "--launch", launch] => run(object, launch, None),
         [object, "--launch", launch, "--target", target] => run(object, launch, Some(target)),
         _ => {
-            eprintln!("usage: run OBJECT --launch LAUNCH.json [--target TARGET]");
+            eprintln!("usage: run_code_object OBJECT --launch LAUNCH.json [--target TARGET]");
             return ExitCode::from(2);
         }
     };
