@@ -2,7 +2,7 @@
 
 use crate::{Result, backend::Backend, session::Session, worker::Worker};
 use lanec_ir::{Convention, EntityRef, Error, Function, Linkage, Module, Opcode, Symbol, SymbolData, SymbolKind};
-use std::mem;
+use std::{cmp::Reverse, mem};
 
 /// The most instructions that a function may have once its callees are inlined.
 const MAX_SIZE: usize = 4_000_000;
@@ -91,8 +91,11 @@ pub(crate) fn prepare<B: Backend>(session: &Session<B>, worker: &mut Worker) -> 
         return Ok(Callees::default());
     }
     let mut ready = Callees { bodies: vec![None; waiting.len()] };
+    // Where a cycle is entered decides which call stays, so that must not depend on the order of the input.
+    let mut roots: Vec<_> = module.symbols.keys().filter(|symbol| waiting[symbol.index()]).collect();
+    roots.sort_unstable_by_key(|&symbol| Reverse(&module[symbol].name));
     // Each entry is a function that has been read, and the callees that are still to be looked at.
-    let mut stack = vec![(None::<Box<Function>>, module.symbols.keys().rev().collect::<Vec<_>>())];
+    let mut stack = vec![(None::<Box<Function>>, roots)];
     while let Some((func, pending)) = stack.last_mut() {
         if let Some(symbol) = pending.pop().map(|symbol| definition(module, symbol)) {
             if mem::take(&mut waiting[symbol.index()]) {

@@ -55,22 +55,31 @@ pub(crate) fn compile<B: Backend>(request: Request, bodies: &Bodies, workers: &m
     let done = session.all(workers, |worker, job| {
         session.timed("encode", worker, |worker| B::encode(worker.passes.of::<B>(), &mut worker.func, job))
     });
-    let done = done.map_err(|error| match (error, bodies) {
+    let mut done = done.map_err(|error| match (error, bodies) {
         #[cfg(feature = "llvm")]
         (Error::Input(error), Bodies::Llvm(bodies)) => bodies.explain(request.module, error).into(),
         (other, _) => other,
     })?;
     let _span = tracing::info_span!("write").entered();
+    done.sort_by_key(|done| layout_key(&request.module[done.symbol]));
     let backend = match done.first() {
         Some(first) => session.backend(first.symbol)?,
         None => B::new(request, &Attributes::default())?,
     };
     let (codes, others): (_, Vec<_>) = done.into_iter().map(|done| (done.product, (done.symbol, done.rules))).unzip();
     let finished = backend.finish(request, codes)?;
-    let functions = others.into_iter().zip(finished.figures).filter(|_| request.options.statistics);
+    let mut functions: Vec<_> =
+        others.into_iter().zip(finished.figures).filter(|_| request.options.statistics).collect();
+    functions.sort_unstable_by_key(|&((symbol, _), _)| symbol);
     let statistics =
         |((symbol, rules), figures)| FunctionStatistics { name: request.module[symbol].name.clone(), figures, rules };
-    Ok(Output { bytes: finished.bytes, functions: functions.map(statistics).collect() })
+    Ok(Output { bytes: finished.bytes, functions: functions.into_iter().map(statistics).collect() })
+}
+
+/// Functions lie in the order of their names, so that moving one in the input changes no byte. Those that name a section
+/// keep their order within it, since start-up code may run from one into the next.
+fn layout_key(data: &SymbolData) -> (Option<&str>, &str) {
+    data.section.as_deref().map_or((None, &data.name), |section| (Some(section), ""))
 }
 
 impl<'a, B: Backend> Session<'a, B> {

@@ -117,6 +117,8 @@ bitflags::bitflags! {
         const NO_INLINE = 1 << 4;
         /// It seldom runs.
         const COLD = 1 << 5;
+        /// The callee need not do what the C library's function of its name does.
+        const NO_BUILTIN = 1 << 6;
     }
 }
 

@@ -26,7 +26,7 @@
 //!
 //! | pass | stage | what it does |
 //! | --- | --- | --- |
-//! | [`ExpandStack`], [`ExpandAtomics`], [`ExposeTailCalls`] | generic | what must come before selection |
+//! | [`ExpandStack`], [`InlineRoots`], [`ExpandAtomics`], [`ExposeTailCalls`] | generic | what must come before selection |
 //! | the shared legaliser | generic | by [`legal_rules`] |
 //! | [`Select`] | generic to selected | chooses instructions, and follows the procedure call standard |
 //! | [`WriteBack`], [`ShareConstants`] | selected | pre- and post-indexing; constants out of loops |
@@ -50,6 +50,7 @@ pub mod mve;
 mod object;
 mod prepare;
 mod registers;
+mod roots;
 mod select;
 mod subtarget;
 mod transfer;
@@ -63,6 +64,7 @@ pub use legal::legal_rules;
 pub use machine::isa;
 pub use object::{Object, Sections};
 pub use prepare::{ExpandAtomics, ExpandStack, ExposeTailCalls};
+pub use roots::InlineRoots;
 pub use select::Select;
 pub use subtarget::{Features, FramePointer, Goal, Processor, Subtarget};
 pub use write_back::WriteBack;

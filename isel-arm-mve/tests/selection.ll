@@ -110,3 +110,16 @@ define i32 @atomic_add(ptr %p) nounwind {
 declare i32 @llvm.smax.i32(i32, i32)
 declare i32 @llvm.smin.i32(i32, i32)
 declare float @llvm.fma.f32(float, float, float)
+
+declare float @sqrtf(float)
+
+define float @root_calls_only_below_zero(float %x) {
+  %root = call float @sqrtf(float %x)
+  %r = fadd float %root, %root
+  ret float %r
+}
+
+define float @root_of_the_users_own(float %x) {
+  %r = tail call float @sqrtf(float %x) nobuiltin
+  ret float %r
+}

@@ -13,6 +13,7 @@ pub(crate) struct Arm(Subtarget);
 #[derive(Default)]
 pub(crate) struct Passes {
     stack: arm::ExpandStack,
+    roots: arm::InlineRoots,
     atomics: arm::ExpandAtomics,
     /// The legaliser's rules for the last function, and what they depend on.
     rules: Option<((Features, Goal), Rules)>,
@@ -73,6 +74,8 @@ impl Backend for Arm {
     const TABLE: &[Row<Self>] = &[
         pass("expand-stack", Stage::Generic, "Makes `va_start` a plain store, and aligns slots to words",
             |passes: &mut Passes, func, job| passes.stack.run(func, job.declaration)),
+        pass("inline-roots", Stage::Generic, "Calls `sqrtf` and `sqrt` only for arguments below zero",
+            |passes: &mut Passes, func, job| passes.roots.run(func, job.module, &job.backend.0)),
         Row::Optimise,
         pass("expand-atomics", Stage::Generic, "Makes atomic updates loops of exclusive accesses",
             |passes: &mut Passes, func, _| passes.atomics.run(func)),

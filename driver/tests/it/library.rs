@@ -33,6 +33,47 @@ fn threads_do_not_change_the_bytes() {
     }
 }
 
+/// `ping` and `pong` call each other, so inlining must pick the same call to keep.
+#[test]
+fn the_order_of_functions_does_not_change_the_bytes() {
+    let calling = |name: &str, step: u32, other: &str| {
+        format!(
+            "define i32 @{name}(i32 %n) {{\n%more = icmp ugt i32 %n, {step}\nbr i1 %more, label %on, label %end
+            on:\n%less = sub i32 %n, {step}\n%r = call i32 @{other}(i32 %less)\n%s = xor i32 %r, %n\nret i32 %s
+            end:\nret i32 %n\n}}\n"
+        )
+    };
+    let kernel = |name: &str, convention: &str, callee: &str| {
+        format!(
+            "define {convention} void @{name}(ptr %p, i32 %n) {{
+            %r = call i32 @{callee}(i32 %n)\nstore i32 %r, ptr %p\nret void\n}}\n"
+        )
+    };
+    for (target, convention, last) in
+        [("gfx1100", "amdgpu_kernel", "ping"), ("cortex-m55", "", "ping"), ("redwood", "amdgpu_kernel", "end")]
+    {
+        let mut functions = [
+            kernel("b", convention, "ping"),
+            calling("ping", 1, "pong"),
+            calling("pong", 2, last),
+            kernel("a", convention, "pong"),
+            "define i32 @end(i32 %n) {\nret i32 7\n}\n".to_owned(),
+        ];
+        let options = Options::for_target(target);
+        let forwards = compile(&functions.concat(), &options).unwrap();
+        functions.reverse();
+        assert!(compile(&functions.concat(), &options).unwrap() == forwards, "{target}");
+    }
+}
+
+#[test]
+fn functions_that_name_a_section_keep_their_order() {
+    let input = ["z", "a"].map(|name| format!("define void @{name}() section \".init\" {{\nret void\n}}\n")).concat();
+    let text = compile(&input, &Options { emit: Emit::Assembly, ..Options::for_target("cortex-m55") }).unwrap();
+    let text = String::from_utf8(text).unwrap();
+    assert!(text.find("\nz:").unwrap() < text.find("\na:").unwrap(), "{text}");
+}
+
 #[test]
 fn the_first_error_wins_on_any_number_of_threads() {
     let input = repeated(SAXPY, "@saxpy").replace("%group, 6", "%missing, 6");

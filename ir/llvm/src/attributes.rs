@@ -148,6 +148,7 @@ impl CallTraits {
                 "noreturn" => traits.flags |= CallFlags::NO_RETURN,
                 "returns_twice" => traits.flags |= CallFlags::RETURNS_TWICE,
                 "noinline" => traits.flags |= CallFlags::NO_INLINE,
+                "nobuiltin" => traits.flags |= CallFlags::NO_BUILTIN,
                 "cold" => traits.flags |= CallFlags::COLD,
                 "convergent" => traits.convergent = true,
                 "willreturn" => traits.never |= Effects::ORDERED,

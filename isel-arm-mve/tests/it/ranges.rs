@@ -69,8 +69,8 @@ fn table(padding: &str) -> String {
 fn run(shape: Shape, sizes: impl IntoIterator<Item = usize>) -> Option<String> {
     let (board, mut ir, mut main) = (Board::new(FloatAbi::Hard)?, String::new(), String::new());
     for size in sizes {
-        write!(ir, "define i32 @f{size}(i32 %n) nounwind noinline {{\n{}}}\n", shape(&padding(size))).unwrap();
-        writeln!(main, "int f{size}(int); for (int n = 0; n < 4; n++) CHECK(f{size}(n) == n + 1);").unwrap();
+        write!(ir, "define i32 @f{size:07}(i32 %n) nounwind noinline {{\n{}}}\n", shape(&padding(size))).unwrap();
+        writeln!(main, "int f{size:07}(int); for (int n = 0; n < 4; n++) CHECK(f{size:07}(n) == n + 1);").unwrap();
     }
     ir += "declare void @llvm.arm.hint(i32)\n";
     let main = board.clang_object("main.c", &format!("#include \"check.h\"\nint main(void) {{ {main} }}"), &[]);

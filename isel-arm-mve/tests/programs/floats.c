@@ -36,6 +36,8 @@ int main(void) {
     CHECK(__builtin_floor(HIDE(-1.5)) == -2 && __builtin_ceilf(HIDE(1.25f)) == 2 && (int)__builtin_roundf(HIDE(2.5f)) == 3);
     CHECK(__builtin_fabs(HIDE(-0.1)) == 0.1 && __builtin_copysignf(HIDE(3.0f), HIDE(-0.0f)) == -3);
     CHECK(__builtin_fmax(HIDE(1.0), __builtin_nan("")) == 1 && __builtin_sqrtf(HIDE(2.25f)) == 1.5f);
+    CHECK(__builtin_sqrt(HIDE(6.25)) == 2.5 && __builtin_signbit(__builtin_sqrtf(HIDE(-0.0f))));
+    CHECK(__builtin_isnan(__builtin_sqrtf(HIDE(-1.0f))) && __builtin_isnan(__builtin_sqrt(HIDE(__builtin_nan("")))));
     CHECK(__builtin_fmaf(HIDE(2.0f), HIDE(-3.0f), HIDE(0.5f)) == -5.5f && __builtin_powi(HIDE(2.0), HIDE(10)) == 1024);
     CHECK((float)HIDE(0xffffffffffffffffull) == 0x1p64f && (unsigned long long)HIDE(0x1p63) == 1ull << 63);
     return 0;
