@@ -138,6 +138,12 @@ impl Access {
         self.flags.contains(AccessFlags::INVARIANT) || self.space == Space::CONSTANT
     }
 
+    /// Of a load: whether no earlier store has written what it reads.
+    #[inline]
+    pub fn is_unclobbered(&self) -> bool {
+        self.flags.contains(AccessFlags::UNCLOBBERED)
+    }
+
     /// Whether one of the two may write a byte that the other touches.
     pub fn may_alias(&self, other: &Self) -> bool {
         if !self.space.may_overlap(other.space) || self.is_invariant() || other.is_invariant() {

@@ -267,8 +267,13 @@ impl Graph {
                 });
                 chain.writers.push(id);
             } else {
+                let is_unclobbered = access.is_some_and(Access::is_unclobbered);
+                let feeds = |writer: NodeId| match is_unclobbered {
+                    true => plain_access(func, self.nodes[writer as usize].inst).is_none(),
+                    false => conflicts(self, writer),
+                };
                 let mut writers = chain.writers.iter().rev().enumerate();
-                let writer = writers.find(|&(distance, &writer)| distance >= ALIAS_WINDOW || conflicts(self, writer));
+                let writer = writers.find(|&(distance, &writer)| distance >= ALIAS_WINDOW || feeds(writer));
                 writer.inspect(|&(_, &writer)| self.connect(writer, false));
                 chain.readers.push((id, chain.writers.len()));
             }

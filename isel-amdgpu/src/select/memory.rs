@@ -8,7 +8,7 @@ use super::{
 };
 use crate::code::{dword, dwords, word};
 use lanec_amdgpu_isa::{Flags as OpFlags, Format, Op};
-use lanec_ir::{Access, AccessFlags, Error, Head, Inst, Operand, Result, Space};
+use lanec_ir::{Access, Error, Head, Inst, Operand, Result, Space};
 use smallvec::SmallVec;
 
 /// The most that one vector instruction loads or stores.
@@ -166,7 +166,7 @@ impl Selector<'_> {
 
 /// The scalar cache only suits memory that the kernel has not written (H5).
 pub(super) fn suits_scalar_cache(access: &Access) -> bool {
-    let is_unwritten = access.is_invariant() || access.flags.contains(AccessFlags::UNCLOBBERED);
+    let is_unwritten = access.is_invariant() || access.is_unclobbered();
     matches!(access.space, Space::GLOBAL | Space::CONSTANT) && is_unwritten && access.is_plain()
 }
 

@@ -193,7 +193,7 @@ impl Graph {
         let mut accesses = std::mem::take(&mut self.spaces[space]);
         let access_of = |node: u32, nodes: &[Node]| &func.accesses_of(nodes[node as usize].inst)[0];
         let access = access_of(node, &self.nodes);
-        if writes || !access.flags.contains(lanec_ir::AccessFlags::UNCLOBBERED) {
+        if writes || !access.is_unclobbered() {
             accesses.fence.into_iter().for_each(|fence| self.add_edge(fence, node, false));
             for &earlier in accesses.writers.iter().chain(accesses.readers.iter().filter(|_| writes)) {
                 if access_of(earlier, &self.nodes).may_alias(access) {

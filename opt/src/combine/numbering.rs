@@ -2,9 +2,7 @@
 
 use crate::hash::mix;
 use hashbrown::{DefaultHashBuilder, HashTable, hash_table::Entry};
-use lanec_ir::{
-    AccessFlags, AuxKind, Effects, EntityRef, Flags, Function, Inst, Opcode, Operand, OperandKind, Table, Value,
-};
+use lanec_ir::{AuxKind, Effects, EntityRef, Flags, Function, Inst, Opcode, Operand, OperandKind, Table, Value};
 use std::hash::BuildHasher;
 
 /// Where an instruction may stand in for an equal one.
@@ -39,7 +37,7 @@ impl Reach {
 }
 
 fn reads_constants(func: &Function, inst: Inst) -> bool {
-    matches!(func.accesses_of(inst), [access] if access.is_invariant() || access.flags.contains(AccessFlags::UNCLOBBERED))
+    matches!(func.accesses_of(inst), [access] if access.is_invariant() || access.is_unclobbered())
 }
 
 /// The instructions whose newest source is one value. Those that read no value go with the first.

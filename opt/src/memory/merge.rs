@@ -36,6 +36,17 @@ struct Entry {
     epoch: u32,
 }
 
+impl Entry {
+    fn may_swap_with(&self, later: &Self) -> bool {
+        match (&self.location, &later.location) {
+            _ if !self.writes && !later.writes => true,
+            (Some(_), Some(read)) if !later.writes && read.access.is_unclobbered() => true,
+            (Some(location), other) | (other, Some(location)) => !location.conflicts_with(other),
+            (None, None) => false,
+        }
+    }
+}
+
 /// One access that is to be made.
 #[derive(Debug)]
 struct Plan {
@@ -196,11 +207,13 @@ impl MergeAccesses {
     /// Whether loads can all move up to the first of them, or stores down to the last.
     fn can_gather(&self, members: &[usize], span: Range<usize>) -> bool {
         let is_clear = |&member: &usize| {
-            let Entry { location: Some(location), writes, .. } = &self.entries[member] else { return false };
-            let crossed = if *writes { member + 1..span.end } else { span.start..member };
-            self.entries[crossed]
-                .iter()
-                .all(|other| other.is_gone || !(*writes || other.writes) || !location.conflicts_with(&other.location))
+            let own = &self.entries[member];
+            let is_apart =
+                |earlier: &Entry, later: &Entry| earlier.is_gone || later.is_gone || earlier.may_swap_with(later);
+            match own.writes {
+                true => self.entries[member + 1..span.end].iter().all(|later| is_apart(own, later)),
+                false => self.entries[span.start..member].iter().all(|earlier| is_apart(earlier, own)),
+            }
         };
         span.len() <= MAX_DISTANCE && members.iter().all(is_clear)
     }

@@ -2,7 +2,7 @@
 
 use super::{Location, is_plain_access, writes_memory};
 use lanec_ir::{
-    AccessFlags, Block, Function, Inst, Table,
+    Block, Function, Inst, Table,
     analysis::{Loop, Loops},
 };
 use std::ops::Range;
@@ -45,7 +45,7 @@ impl Writes {
         let Some(location) = Location::of(func, load).filter(|_| is_plain_access(func, load)) else { return false };
         let blocks = loops.blocks(inner);
         location.access.is_invariant()
-            || location.access.flags.contains(AccessFlags::UNCLOBBERED)
+            || location.access.is_unclobbered()
             || (blocks.len() <= MAX_SCAN && blocks.iter().all(|&block| self.spare(self.of_block(block), &location)))
     }
 }
