@@ -1,6 +1,8 @@
 //! Reading inputs, and writing outputs whole or not at all.
 
 use crate::failure::Failure;
+#[cfg(target_os = "linux")]
+use rustix::fs::{CWD, RenameFlags, renameat_with};
 use std::{
     fs,
     io::{self, Read, Write},
@@ -44,13 +46,19 @@ pub fn note(text: &str) {
     let _ = io::stderr().write_all(text.as_bytes());
 }
 
-/// Writes a file beside `path`, and then renames it.
+/// Writes a file beside `path`, and then renames it. `permissions` are those of the file that it replaces.
 fn replace(path: &Path, bytes: &[u8], permissions: Option<fs::Permissions>) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     let mut file = tempfile::Builder::new().make_in(folder, |name| fs::File::create_new(name))?;
     file.as_file_mut().write_all(bytes)?;
     if let Some(permissions) = permissions {
         file.as_file().set_permissions(permissions)?;
+        // Renaming over a file makes ext4 write to the disk at once, which takes a tenth of a short run. After an
+        // exchange it is the old file that `file` deletes.
+        #[cfg(target_os = "linux")]
+        if renameat_with(CWD, file.path(), CWD, path, RenameFlags::EXCHANGE).is_ok() {
+            return Ok(());
+        }
     }
     file.persist(path).map(drop).map_err(|error| error.error)
 }
