@@ -5,7 +5,6 @@ mod bench;
 mod fuzz;
 mod pipeline;
 mod shell;
-mod tune;
 
 use clap::Parser;
 use shell::{Result, cargo, run};
@@ -21,8 +20,6 @@ enum Task {
     Bench(bench::Arguments),
     /// Run the fuzz targets in turn, and report their speed and findings
     Fuzz(fuzz::Arguments),
-    /// Build a faster lanec, guided by a profile of how it compiles some inputs
-    Tune(tune::Arguments),
     /// Check formatting, lints, tests and documentation
     Ci,
 }
@@ -34,7 +31,6 @@ fn main() -> ExitCode {
         Task::Pipeline(arguments) => pipeline::show(&arguments),
         Task::Bench(arguments) => bench::measure(&arguments),
         Task::Fuzz(arguments) => fuzz::rotate(&arguments),
-        Task::Tune(arguments) => tune::build(&arguments),
         Task::Ci => check_all(),
     };
     result.map_or_else(shell::report, |()| ExitCode::SUCCESS)

@@ -59,13 +59,8 @@ pub fn build(kind: &str, name: &str) -> Result<PathBuf> {
 }
 
 pub fn build_in(package: &str, kind: &str, name: &str) -> Result<PathBuf> {
-    program_of(&mut cargo("build"), package, kind, name)
-}
-
-/// As [`build_in`], by a `cargo build` that has settings of its own.
-pub fn program_of(build: &mut Command, package: &str, kind: &str, name: &str) -> Result<PathBuf> {
     let arguments = ["--release", "--package", package, kind, name, "--message-format", "json-render-diagnostics"];
-    let (messages, _) = output(build.args(arguments).stderr(Stdio::inherit()))?;
+    let (messages, _) = output(cargo("build").args(arguments).stderr(Stdio::inherit()))?;
     let messages = messages.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
     let mut programs = messages.filter(|message| message["target"]["name"] == name);
     Ok(programs
