@@ -80,16 +80,17 @@ fn exclusive_loop(func: &mut Function, block: Block, index: usize, access: Acces
     let (inst, done) = (func[block].insts[index], func.split_block(block, index + 1));
     let (opcode, results, sources) = (func.opcode(inst), func.results(inst).to_vec(), func.sources(inst).to_vec());
     let (ty, retry) = (results[0].ty(), func.new_block());
+    let integer = Type::int(ty.bits());
     func[block].insts.pop();
     let mut builder = Builder { origin: func.origin(inst), func, block };
     builder.jump(retry);
     builder.block = retry;
     let load = builder.accessing(LOAD_EXCLUSIVE[usize::from(access.ordering.acquires())], access);
     let word = builder.op(load, Type::I32, &[sources[0]]);
-    let bits = builder.cast(Opcode::TRUNC, ty.as_int(), word);
-    builder.emit(if ty.is_int() { Opcode::COPY } else { Opcode::BITCAST }, &results[..1], &[bits]);
+    let bits = builder.cast(Opcode::TRUNC, integer, word);
+    builder.emit(if ty == integer { Opcode::COPY } else { Opcode::BITCAST }, &results[..1], &[bits]);
     let new = if opcode == Opcode::CMPXCHG {
-        let expected = builder.cast(Opcode::BITCAST, ty.as_int(), sources[1]);
+        let expected = builder.cast(Opcode::BITCAST, integer, sources[1]);
         builder.emit(Opcode::ICMP.with_aux(IntPredicate::Eq as u32), &results[1..], &[bits, expected]);
         let matched = builder.func.new_block();
         builder.branch(results[1], matched, done);
@@ -98,7 +99,7 @@ fn exclusive_loop(func: &mut Function, block: Block, index: usize, access: Acces
     } else {
         updated(&mut builder, opcode, results[0], sources[1])
     };
-    let bits = builder.cast(Opcode::BITCAST, ty.as_int(), new);
+    let bits = builder.cast(Opcode::BITCAST, integer, new);
     let word = builder.cast(Opcode::ZEXT, Type::I32, bits);
     let store = builder.accessing(STORE_EXCLUSIVE[usize::from(access.ordering.releases())], access);
     let status = builder.op(store, Type::I32, &[word, sources[0]]);
