@@ -32,6 +32,8 @@ const VECTORS: [Type; 10] = [
 const CONSTANTS: [i64; 15] = [1, 2, 3, 5, 7, 14, 16, 31, 32, 45, 641, 0x7fff_fffb, -1, -7, -16];
 /// Masks of `fclass`: NaN, infinite, finite, normal, zero or denormal, negative, and two with gaps.
 const CLASS_MASKS: [i64; 8] = [0x3, 0x204, 0x1f8, 0x108, 0xf0, 0x3c, 0x155, 0x2aa];
+/// The widths that an exponent may have besides 32 bits.
+const EXPONENTS: [Type; 3] = [Type::I16, Type::int(33), Type::I64];
 const GROUP_SIZE: usize = 32;
 /// How many rows are tried for each that has a defined result.
 const ATTEMPTS: usize = 40;
@@ -83,6 +85,12 @@ impl Probe {
         };
         let constants = constants.iter().step_by(if last.is_vector() && opcode != O::FCLASS { 4 } else { 1 });
         probes.extend(constants.map(|&number| Self { constant: Some(Operand::int(last, number)), ..self.clone() }));
+        let exponents: &[Type] = match opcode {
+            O::FREXP | O::LDEXP => &EXPONENTS,
+            O::POWI => &[Type::I16],
+            _ => &[],
+        };
+        probes.extend(exponents.iter().map(|&lane| self.with_exponent(lane)));
         let flags: &[Flags] = match opcode {
             O::FCLASS => &[],
             O::FDIV | O::SQRT => &[Flags::empty(), Flags::RELAXED],
@@ -95,6 +103,13 @@ impl Probe {
                 ..self
             });
         }
+    }
+
+    fn with_exponent(&self, lane: Type) -> Self {
+        let mut probe = self.clone();
+        let Typed { sources, results, .. } = &mut probe.operation;
+        sources.iter_mut().chain(results).filter(|ty| ty.is_int()).for_each(|ty| *ty = ty.with_lane(lane));
+        probe
     }
 
     /// The kernel, with about `rows` rows of inputs, unless no input gives a defined result. Each `seed` picks

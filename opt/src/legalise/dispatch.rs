@@ -82,7 +82,7 @@ impl Lowering<'_> {
             return self.lower(head, types, &sources);
         }
         let operation = Operation { head, results: types, sources };
-        if self.is_native(head, result, sources) || self.rules.keeps(self.func, operation) {
+        if self.is_native(head, types.iter().copied(), sources) || self.rules.keeps(self.func, operation) {
             return self.keep(head, types, sources);
         }
         let is_lanewise = result.is_vector() || sources.first().is_some_and(|source| source.ty().is_vector());
@@ -117,10 +117,10 @@ impl Lowering<'_> {
         [results[0], results[1]]
     }
 
-    /// Whether the rules let an operation stay. `result` is the type of its first result.
+    /// Whether the rules let an operation stay.
     #[inline(always)]
-    pub fn is_native(&self, head: Head, result: Type, sources: &[Operand]) -> bool {
-        let (opcode, rules) = (head.opcode, self.rules);
+    pub fn is_native(&self, head: Head, mut results: impl Iterator<Item = Type>, sources: &[Operand]) -> bool {
+        let (opcode, rules, result) = (head.opcode, self.rules, results.next().unwrap_or(Type::VOID));
         match family(opcode) {
             Family::Common => self.odd_source(opcode, sources).is_none(),
             Family::Regrouping => {
@@ -141,6 +141,7 @@ impl Lowering<'_> {
                 rules.is_native(opcode, ty)
                     && (!ty.is_vector() || is_held(result) && sources.iter().all(|source| is_held(source.ty())))
                     && self.odd_source(opcode, sources).is_none()
+                    && (opcode != Opcode::FREXP || results.all(|exponent| exponent.lane() == Type::I32))
                     && !(matches!(opcode, Opcode::FDIV | Opcode::SQRT) && self.may_approximate(head, sources))
             }
         }
@@ -169,7 +170,8 @@ impl Lowering<'_> {
 
     fn fit_source(&mut self, opcode: Opcode, mut source: Operand, ty: Type, extension: Extension) -> Operand {
         if opcode == Opcode::LDEXP && source.ty().lane_bits() > ty.lane_bits() {
-            source = self.clamp(source, i32::MIN.into(), i32::MAX.into());
+            // Past any float's range, yet short of overflowing where a C library adds the number's own exponent.
+            source = self.clamp(source, i16::MIN.into(), i16::MAX.into());
         }
         self.resize(source, ty, extension)
     }

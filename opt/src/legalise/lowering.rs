@@ -127,9 +127,9 @@ impl<'a> Lowering<'a> {
 
     #[inline]
     fn is_legal(&self, inst: Inst) -> bool {
-        let result = self.func.results(inst).first().map_or(Type::VOID, |result| result.ty());
+        let results = self.func.results(inst).iter().map(|result| result.ty());
         self.func.operands(inst).iter().all(|operand| self.rules.is_legal(operand.ty()))
-            && self.is_native(self.func[inst].head(), result, self.func.sources(inst))
+            && self.is_native(self.func[inst].head(), results, self.func.sources(inst))
     }
 
     /// A few instructions on huge types would otherwise take all memory.
