@@ -80,7 +80,7 @@ impl Opcode {
     /// | `b` | `i1`, with as many lanes as the others |
     /// | `c` | as `b`, or one `i1` for all lanes |
     /// | `L` | a lane of the type that the capital letter stands for |
-    /// | `n`, `a`, `k` | a scalar integer, a scalar pointer, an integer constant |
+    /// | `n`, `a`, `k` | a scalar integer, a scalar pointer, an `i32` constant |
     /// | `B` | a block |
     /// | `?`, `*` | anything; any number of anything |
     pub fn signature(self) -> Option<&'static str> {
@@ -233,7 +233,7 @@ opcodes! {
     LOG2 "log2" "F>F" [] "The logarithm to base 2.";
     LOG10 "log10" "F>F" [] "The logarithm to base 10.";
     POW "pow" "FF>F" [] "`a^b`";
-    POWI "powi" "Fn>F" [] "`a^n` for an integer `n`.";
+    POWI "powi" "Fn>F" [] "`a^n` for an integer `n` of at most 32 bits.";
     SIN "sin" "F>F" [] "The sine.";
     COS "cos" "F>F" [] "The cosine.";
     TAN "tan" "F>F" [] "The tangent.";
@@ -309,7 +309,7 @@ opcodes! {
     FENCE "fence" ">" [READS WRITES ORDERED] (Access) "Orders accesses, by the ordering and scope of its own; in one space unless that is flat.";
     MEMCPY "memcpy" "aan>" [READS WRITES] (AccessPair) "`to, from, bytes`, which are equal or do not overlap.";
     MEMMOVE "memmove" "aan>" [READS WRITES] (AccessPair) "`to, from, bytes`";
-    MEMSET "memset" "ann>" [WRITES] (Access) "`to, byte, bytes`";
+    MEMSET "memset" "ann>" [WRITES] (Access) "`to, byte, bytes`. Of a wider `byte`, the low eight bits count.";
     PREFETCH "prefetch" "ak>" [ORDERED] "`address, for_writing`: a hint.";
 
     // The stack.
@@ -336,11 +336,11 @@ opcodes! {
     // The lanes of a wave.
     LANE_ID "lane_id" ">n" [DIVERGENT] "The work-item's place in its wave.";
     WAVE_SIZE "wave_size" ">n" [] "Lanes per wave.";
-    BALLOT "ballot" "b>n" [CONVERGENT UNIFORM] "A bit for each active lane whose source is true.";
+    BALLOT "ballot" "b>n" [CONVERGENT UNIFORM] "An `i32` or `i64` with a bit for each active lane whose source is true.";
     READ_FIRST_LANE "read_first_lane" "T>T" [CONVERGENT UNIFORM] "Its source in the lowest active lane.";
     READ_LANE "read_lane" "Tn>T" [CONVERGENT UNIFORM] "`value, lane`: the lane is the same for all.";
     SHUFFLE_LANES "shuffle_lanes" "Tn>T" [CONVERGENT DIVERGENT] "`value, lane`: each reads an active lane of its own choice.";
-    WAVE_REDUCE "wave_reduce" "Tk>T" [CONVERGENT DIVERGENT] (AuxKind::Opcode) "`value, cluster`: combines the active lanes of each cluster; 0 is the wave.";
+    WAVE_REDUCE "wave_reduce" "Tk>T" [CONVERGENT DIVERGENT] (AuxKind::Opcode) "`value, cluster`: combines the active lanes of each cluster, a power of two; 0 is the wave.";
     WAVE_SCAN "wave_scan" "T>T" [CONVERGENT DIVERGENT] (AuxKind::Opcode) "Combines the active lanes up to and with this one.";
     WAVE_EXCLUSIVE_SCAN "wave_exclusive_scan" "T>T" [CONVERGENT DIVERGENT] (AuxKind::Opcode) "Combines the active lanes before this one.";
 }

@@ -3,8 +3,8 @@
 mod types;
 
 use crate::{
-    AuxKind, Block, Effects, Error, Flags, Function, Graph, Inst, Module, Opcode, Operand, OperandKind, Origin, Result,
-    Stage, SymbolKind, Table, Value, analysis::Dominators,
+    Block, Effects, Error, Flags, Function, Graph, Inst, Module, Opcode, Operand, OperandKind, Origin, Result, Stage,
+    SymbolKind, Table, Value, analysis::Dominators,
 };
 
 /// Checks `func` against the rules of its stage, and names the first instruction that breaks one.
@@ -145,10 +145,6 @@ impl Verifier<'_> {
         let is_intrinsic = info.effects.contains(Effects::INTRINSIC);
         if func.stage == Stage::Generic {
             require(func.opcode(inst).is_generic() || is_intrinsic, "generic code has no machine instructions")?;
-            if info.aux == AuxKind::Opcode {
-                let combines = matches!(func[inst].combiner().signature(), Some("II>I" | "FF>F"));
-                require(combines, "lanes are combined by a binary operation")?;
-            }
             return types::generic(func, self.module, inst);
         }
         require(!is_intrinsic, "machine code has no intrinsics")?;

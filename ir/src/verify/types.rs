@@ -1,7 +1,7 @@
 //! Checks the operands of generic opcodes.
 
 use super::{Check, require};
-use crate::{Function, Inst, Module, Opcode, Operand, Param, Type};
+use crate::{AuxKind, Effects, Function, Inst, Module, Opcode, Operand, Ordering, Param, Type};
 
 /// What the letters of one instruction's [signature](Opcode::signature) have stood for so far.
 #[derive(Default)]
@@ -32,7 +32,7 @@ impl Bindings {
             && match letter {
                 b'?' => true,
                 b'n' | b'a' => !ty.is_vector(),
-                b'k' => !ty.is_vector() && operand.is_const(),
+                b'k' => ty == Type::I32 && operand.is_const(),
                 b'c' if !ty.is_vector() => true,
                 b'L' => bind(&mut self.lane, ty),
                 b'a'..=b'z' => bind(&mut self.shape, ty.with_lane(Type::I1)),
@@ -94,9 +94,16 @@ pub(super) fn generic(func: &Function, module: &Module, inst: Inst) -> Check {
         Opcode::LOCAL_ID | Opcode::GROUP_ID | Opcode::GROUP_SIZE | Opcode::GROUP_COUNT | Opcode::GLOBAL_SIZE => {
             to == Type::I32 && sources[0].as_const() < Some(3)
         }
+        Opcode::LANE_ID | Opcode::WAVE_SIZE => to == Type::I32,
+        Opcode::BALLOT => from == Type::I1 && matches!(to, Type::I32 | Type::I64),
+        Opcode::WAVE_REDUCE => sources[1].as_const().is_some_and(|cluster| cluster.count_ones() <= 1),
+        Opcode::POWI => sources[1].ty().bits() <= i32::BITS,
+        Opcode::CMPXCHG => !to.is_vector(),
+        Opcode::MEMSET => sources[1].ty().bits() >= u8::BITS,
         Opcode::SHUFFLE => {
             let is_index = |index: &Operand| {
-                index.is_undef() || index.as_const().is_some_and(|at| at < u64::from(from.lanes()) * 2)
+                let is_inside = index.as_const().is_some_and(|at| at < u64::from(from.lanes()) * 2);
+                index.is_undef() || index.ty() == Type::I32 && is_inside
             };
             to.is_vector()
                 && to.lane() == from.lane()
@@ -112,7 +119,33 @@ pub(super) fn generic(func: &Function, module: &Module, inst: Inst) -> Check {
         }
         _ => true,
     };
-    require(fits, "type mismatch")
+    require(fits, "type mismatch")?;
+    if func.info(inst).aux == AuxKind::Opcode {
+        require(can_combine(func[inst].combiner(), to), "lanes are combined by a commutative operation on their type")?;
+    }
+    require(has_own_size_if_atomic(func, inst), "an atomic access has the size of its value, a power of two")
+}
+
+fn can_combine(opcode: Opcode, ty: Type) -> bool {
+    let takes_type = match opcode.signature() {
+        Some("II>I") => ty.is_int(),
+        Some("FF>F") => ty.is_float(),
+        _ => false,
+    };
+    takes_type && opcode.generic_info().effects.contains(Effects::COMMUTATIVE)
+}
+
+/// Targets choose an atomic instruction by the size that the access states.
+fn has_own_size_if_atomic(func: &Function, inst: Inst) -> bool {
+    let is_ordered = || func.accesses_of(inst)[0].ordering != Ordering::NotAtomic;
+    let value = match func.opcode(inst) {
+        Opcode::LOAD if is_ordered() => func.results(inst)[0],
+        Opcode::STORE if is_ordered() => func.sources(inst)[1],
+        opcode if opcode.is_atomic_update() || opcode == Opcode::CMPXCHG => func.sources(inst)[1],
+        _ => return true,
+    };
+    let size = func.accesses_of(inst)[0].size;
+    size.is_power_of_two() && size.checked_mul(u8::BITS) == Some(value.ty().bits())
 }
 
 /// The generic opcodes that machine code keeps: those that only move values and control.

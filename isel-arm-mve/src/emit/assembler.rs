@@ -8,7 +8,7 @@ use std::fmt::{self, Display};
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use hashbrown::HashMap;
-use lanec_arm_isa::{BlockMask, Condition, Encoded, Flags, Instruction, Op, Traits};
+use lanec_arm_isa::{BlockMask, Condition, Encoded, Flags, Instruction, Op, Traits, reg};
 use lanec_ir::{Error, Operand, Origin, Result};
 
 use super::RelocationKind;
@@ -316,10 +316,13 @@ impl Assembler {
     }
 
     /// Adds a table branch, whose targets all lie ahead and within 128 KiB.
-    pub fn table(&mut self, index: u8, targets: Box<[Label]>) {
+    pub fn table(&mut self, index: u8, targets: Box<[Label]>) -> Result<()> {
+        let branch = Instruction::new(Op::TBB, &[reg::PC.into(), index.into()]);
+        branch.encode().ok_or_else(|| self.unencodable(&branch))?;
         self.open_block = None;
         let largest = 4 + 2 * targets.len() as u32;
         self.mark(Mark::Table { index, targets, entry_bytes: 1 }, largest);
+        Ok(())
     }
 
     /// Adds a load of `literal` from a pool.

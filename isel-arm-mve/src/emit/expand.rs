@@ -237,10 +237,7 @@ impl Expander<'_> {
             (machine::TAIL_CALL, _, &[callee, ..]) => self.transfer(callee, Op::BX, Op::B, RelocationKind::Jump),
             (machine::RETURN, ..) => self.push(Op::BX, &[reg::LR.into()]),
             (machine::POP_RETURN, _, &[list, ..]) => self.push(Op::POP, &[immediate(list)]),
-            (machine::TABLE_BRANCH, _, [index, targets @ ..]) => {
-                self.table_branch(unit(*index), targets, block);
-                Ok(())
-            }
+            (machine::TABLE_BRANCH, _, [index, targets @ ..]) => self.table_branch(unit(*index), targets, block),
             (machine::ASSEMBLY, ..) => self.inline_assembly(inst),
             _ => Err(self.malformed(inst)),
         }
@@ -341,7 +338,7 @@ impl Expander<'_> {
     }
 
     /// A table holds short forward distances only, so it sends other entries to jumps that stand right behind it.
-    fn table_branch(&mut self, index: u8, targets: &[Operand], block: Block) {
+    fn table_branch(&mut self, index: u8, targets: &[Operand], block: Block) -> Result<()> {
         let Buffers { positions, trampolines, .. } = &mut *self.buffers;
         trampolines.grow(self.func.block_count(), None);
         let mut distant = Vec::new();
@@ -356,10 +353,11 @@ impl Expander<'_> {
         });
         let entries: Box<[Label]> = entries.collect();
         self.assembler.make_room(2 * entries.len() as u32 + 4 * distant.len() as u32);
-        self.assembler.table(index, entries);
+        self.assembler.table(index, entries)?;
         for target in distant {
             self.assembler.bind(trampolines[target].take().expect("a distant target has a trampoline"));
             self.assembler.jump(label(target));
         }
+        Ok(())
     }
 }

@@ -44,7 +44,8 @@ impl Reference {
             Op::WLS => (subtract(second, 0), Condition::Eq),
             Op::LE => (subtract(first, 1), Condition::Hi),
             Op::B_COND => {
-                self.skipped_if = Some(Condition::from_operand(first)?.inverse());
+                let condition = Condition::from_operand(first).filter(|&it| it != Condition::Always)?;
+                self.skipped_if = Some(condition.inverse());
                 self.instruction = Instruction::new(Op::B, &[]);
                 return Some(());
             }

@@ -17,7 +17,7 @@ mod sequences;
 mod unwind;
 mod wrap;
 
-use lanec_ir::{Builder, Function, Opcode, Result, SlotKind, Stage};
+use lanec_ir::{Block, Builder, Error, Function, Opcode, Result, SlotKind, Stage};
 
 use crate::abi::STACK_ALIGN;
 use crate::machine::{CALL, RETURN, TAIL_CALL};
@@ -105,6 +105,7 @@ impl LowerFrame {
         frame.record(func);
         self.wrap.run(func, &frame, subtarget, &self.survey.needs_frame);
         for block in func.blocks() {
+            expect_exit_alone(func, block)?;
             std::mem::swap(&mut self.old, &mut func[block].insts);
             func[block].insts.clear();
             let is_framed = self.wrap.is_framed(block);
@@ -134,5 +135,16 @@ impl LowerFrame {
             }
         }
         Ok(())
+    }
+}
+
+/// An epilogue goes right before its exit, which must not put it among the branches of the block.
+fn expect_exit_alone(func: &Function, block: Block) -> Result<()> {
+    let terminators = &func[block].insts[func.terminators_start(block)..];
+    match terminators.iter().find(|&&inst| matches!(func.opcode(inst), RETURN | TAIL_CALL)) {
+        Some(&exit) if terminators.len() > 1 => {
+            Err(Error::invalid(func.origin(exit), "until the frame is made, an exit is its block's only terminator"))
+        }
+        _ => Ok(()),
     }
 }

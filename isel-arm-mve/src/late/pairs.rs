@@ -49,7 +49,7 @@ impl Words {
     }
 
     fn end(&self) -> i32 {
-        self.offset + (self.registers.len() as u32 * WORD) as i32
+        self.offset.saturating_add_unsigned(self.registers.len() as u32 * WORD)
     }
 
     fn overwrites_base(&self) -> bool {

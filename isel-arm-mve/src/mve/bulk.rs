@@ -67,7 +67,10 @@ fn expand(func: &mut Function, block: Block, place: usize) {
     let accesses: Vec<Access> = func.accesses_of(inst).iter().map(moving).collect();
     func[block].insts.pop();
     let mut builder = Builder { origin: func.origin(inst), func, block };
-    let filler = (!copies).then(|| builder.op(O::SPLAT, BYTES, &[source]));
+    let filler = (!copies).then(|| {
+        let byte = builder.cast(O::TRUNC, Type::I8, source);
+        builder.op(O::SPLAT, BYTES, &[byte])
+    });
     let has_bytes = builder.icmp(IntPredicate::Ne, bytes, Operand::i32(0));
     builder.branch(has_bytes, body, done);
     builder.block = body;

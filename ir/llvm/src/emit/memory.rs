@@ -234,9 +234,13 @@ impl Emitter<'_> {
             return Err(self.not_a_pointer(address.ty()));
         }
         let layout = self.types.layout(ty, self.out.origin)?;
+        let is_atomic = options.ordering != Ordering::NotAtomic;
         let size = match ty {
+            Ty::Plain(ty) if is_atomic && (ty.bits() < u8::BITS || !ty.bits().is_power_of_two()) => {
+                return Err(self.invalid("the bytes of an atomic access number a power of two"));
+            }
             Ty::Plain(ty) => ty.bytes(),
-            _ if options.ordering != Ordering::NotAtomic => return Err(self.invalid("an aggregate cannot be atomic")),
+            _ if is_atomic => return Err(self.invalid("an aggregate cannot be atomic")),
             _ => layout.size as u32,
         };
         Ok(self.access(address, size, options.align.unwrap_or(layout.align), options))
