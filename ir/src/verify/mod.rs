@@ -89,7 +89,10 @@ impl Verifier<'_> {
             let is_misplaced = match func.opcode(inst) {
                 Opcode::PHI => true,
                 Opcode::PARAMS => block != Block::ENTRY || index > 0,
-                _ if func.stage == Stage::Generic => is_terminator && index + 1 < data.insts.len(),
+                // No generic terminator falls through to another.
+                opcode if opcode.is_generic() || func.stage == Stage::Generic => {
+                    is_terminator && index + 1 < data.insts.len()
+                }
                 _ => is_terminator && index < terminators,
             };
             if is_misplaced || func[inst].flags.contains(Flags::JOINS_NEXT) && index + 1 == data.insts.len() {

@@ -1,7 +1,7 @@
 //! What the sweep needs to know ahead of time about the order of the blocks.
 
 use lanec_ir::{
-    Block, Error, Function, Graph, Result, Table,
+    Block, Error, Function, Graph, Opcode, Result, Table,
     analysis::{Dominators, Loops},
 };
 
@@ -47,7 +47,15 @@ impl Plan {
             func.preds(header).len() == 2 && func.preds(header).iter().all(|edge| is_expected(edge.block))
         };
         let ends_once = func.blocks().rev().skip(1).all(|block| !func.succs(block).is_empty());
+        let branches_plainly = |block| {
+            func.succs(block).is_empty()
+                || matches!(
+                    func.opcode(func[block].insts[func.terminators_start(block)]),
+                    Opcode::JUMP | Opcode::BRANCH
+                )
+        };
         if self.loops.is_reducible()
+            && func.blocks().all(branches_plainly)
             && self.loops.nested_order().is_sorted()
             && self.loops.all().all(is_canonical)
             && ends_once
