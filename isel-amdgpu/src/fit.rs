@@ -144,6 +144,7 @@ impl Fitter<'_> {
         let vector = match slot.place {
             Place::Vgpr => true,
             Place::VgprOrInline if constant.is_none_or(|bits| !slot.ty.is_inline(bits)) => true,
+            Place::AnyButLiteral if constant.is_some_and(|bits| !slot.ty.is_inline(bits)) => true,
             Place::Tied if op.is_valu() || op.format().is_memory() => true,
             Place::Tied if !source.is_value() => false,
             Place::Sgpr | Place::Vcc | Place::M0 if !is_register => false,
